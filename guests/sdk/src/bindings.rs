@@ -1,0 +1,30 @@
+//! The generated side of `wit/`.
+
+#[allow(unsafe_code, missing_docs, reason = "generated code")]
+pub mod function {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "function",
+        pub_export_macro: true,
+        export_macro_name: "export_runner",
+        additional_derives: [PartialEq, Eq],
+    });
+}
+
+/// Apart from `function`, so that a guest without `prepare` does not export it.
+#[allow(unsafe_code, missing_docs, reason = "generated code")]
+pub mod preparation {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        inline: "package bulkhead:sdk; world preparation { export bulkhead:guest/preparer@1.0.0; }",
+        world: "bulkhead:sdk/preparation",
+        with: {
+            "bulkhead:guest/documents@1.0.0": crate::bindings::documents,
+            "bulkhead:guest/problems@1.0.0": crate::bindings::problems,
+        },
+        pub_export_macro: true,
+        export_macro_name: "export_preparer",
+    });
+}
+
+pub use function::bulkhead::guest::*;

@@ -1,0 +1,56 @@
+//! Ties a guest's functions to the component's exports.
+
+pub use crate::bindings::function::{self, exports::bulkhead::guest::runner::Guest as Runner};
+pub use crate::bindings::preparation::{
+    self, exports::bulkhead::guest::preparer::Guest as Preparer,
+};
+pub use crate::bindings::problems::Problem;
+use crate::{Preparation, Result, Step};
+
+/// Calls a guest's `run`.
+pub fn run(run: impl FnOnce(&Step) -> Result<()>) -> Result<(), Problem> {
+    run(&Step::new()).map_err(Problem::from)
+}
+
+/// Calls a guest's `prepare`.
+pub fn prepare(
+    prepare: impl FnOnce(&Preparation) -> Result<Vec<u8>>,
+    input: Option<String>,
+) -> Result<Vec<u8>, Problem> {
+    prepare(&Preparation::new(input)).map_err(Problem::from)
+}
+
+/// Makes a crate a guest: `export!(run)` or `export!(run, prepare: prepare)`.
+///
+/// `run` is a `fn(&Step) -> Result<()>`, and `prepare` a `fn(&Preparation) -> Result<Vec<u8>>`.
+#[macro_export]
+macro_rules! export {
+    ($run:path $(, prepare: $prepare:path)? $(,)?) => {
+        #[allow(dead_code, reason = "only WebAssembly builds export it")]
+        const _: () = {
+            struct Exports;
+
+            impl $crate::export::Runner for Exports {
+                fn run() -> ::core::result::Result<(), $crate::export::Problem> {
+                    $crate::export::run($run)
+                }
+            }
+            #[cfg(target_family = "wasm")]
+            $crate::export::function::export_runner!(Exports with_types_in $crate::export::function);
+
+            $(
+                impl $crate::export::Preparer for Exports {
+                    fn prepare(
+                        input: ::core::option::Option<::std::string::String>,
+                    ) -> ::core::result::Result<::std::vec::Vec<u8>, $crate::export::Problem> {
+                        $crate::export::prepare($prepare, input)
+                    }
+                }
+                #[cfg(target_family = "wasm")]
+                $crate::export::preparation::export_preparer!(
+                    Exports with_types_in $crate::export::preparation
+                );
+            )?
+        };
+    };
+}

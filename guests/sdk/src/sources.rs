@@ -1,0 +1,38 @@
+use crate::{Entry, EntryKind, SourceError, host};
+
+/// Opens the files that an input refers to.
+#[derive(Debug, Clone, Copy)]
+pub struct Sources(pub(crate) ());
+
+impl Sources {
+    /// Opens the tree that holds a reference: a path under a directory that the operator names.
+    pub fn open(&self, reference: &str) -> Result<Source, SourceError> {
+        host::sources::open(reference).map(Source)
+    }
+}
+
+/// A read-only tree of files. Paths are relative to its root and use `/`; `.` is the root.
+#[derive(Debug)]
+pub struct Source(host::sources::Source);
+
+impl Source {
+    /// The path of the file or folder that the reference named.
+    pub fn start(&self) -> String {
+        self.0.start()
+    }
+
+    /// What is at a path.
+    pub fn kind(&self, path: &str) -> Result<EntryKind, SourceError> {
+        self.0.kind(path)
+    }
+
+    /// A file's content.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, SourceError> {
+        self.0.read(path)
+    }
+
+    /// A folder's members, sorted by name.
+    pub fn entries(&self, path: &str) -> Result<Vec<Entry>, SourceError> {
+        self.0.entries(path)
+    }
+}

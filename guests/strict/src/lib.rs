@@ -1,0 +1,114 @@
+//! Decodes a step's input, with errors that name the field and the likely fix.
+//!
+//! The SDK and the host share this, so that every input is refused in the same words.
+
+pub mod pointer;
+
+use serde::Deserialize;
+use serde_path_to_error::Segment;
+
+/// Below this Jaro-Winkler similarity, a suggestion misleads more than it helps.
+const MIN_SIMILARITY: f64 = 0.75;
+
+/// Why a JSON text does not fit a type.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mismatch {
+    /// A JSON Pointer to the value at fault.
+    pub pointer: String,
+    /// The cause, and the likely fix.
+    pub message: String,
+}
+
+/// Decodes JSON text whose nesting the host has already bounded.
+///
+/// Give structs `#[serde(deny_unknown_fields)]`, and a misspelt field is refused with the nearest
+/// valid name.
+pub fn decode<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, Mismatch> {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    deserializer.disable_recursion_limit();
+    serde_path_to_error::deserialize(&mut deserializer).map_err(|error| Mismatch {
+        pointer: pointer::from_keys(error.path().iter().filter_map(key)),
+        message: explain(error.inner()),
+    })
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Names are short; the cut keeps a huge one from costing quadratic time.
+    let fold = |text: &str| text.chars().take(256).collect::<String>().to_lowercase();
+    let name = fold(name);
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&name, &fold(candidate)), candidate))
+        .filter(|(similarity, _)| *similarity >= MIN_SIMILARITY)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+fn key(segment: &Segment) -> Option<String> {
+    match segment {
+        Segment::Seq { index } => Some(index.to_string()),
+        Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
+        Segment::Unknown => None,
+    }
+}
+
+fn explain(error: &serde_json::Error) -> String {
+    // The position is in JSON that the host wrote, which the user never saw.
+    let text = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    let text = text.strip_suffix(&position).unwrap_or(&text);
+    suggest(text).unwrap_or_else(|| text.to_owned())
+}
+
+/// Rewrites serde's "unknown field `a`, expected one of `b`, `c`".
+fn suggest(text: &str) -> Option<String> {
+    let (what, rest) = match text.strip_prefix("unknown field `") {
+        Some(rest) => ("field", rest),
+        None => ("value", text.strip_prefix("unknown variant `")?),
+    };
+    let (name, expected) = rest.rsplit_once("`, expected ")?;
+    let valid: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+    Some(match nearest(name, valid.iter().copied()) {
+        Some(likely) => format!("unknown {what} {name:?}; did you mean {likely:?}?"),
+        None => format!("unknown {what} {name:?}; use one of: {}", valid.join(", ")),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, Deserialize, PartialEq)]
+    #[serde(deny_unknown_fields)]
+    struct Port {
+        number: u16,
+        protocol: Option<String>,
+    }
+
+    fn mismatch(json: &str) -> (String, String) {
+        let Mismatch { pointer, message } = decode::<Vec<Port>>(json).unwrap_err();
+        (pointer, message)
+    }
+
+    #[test]
+    fn a_misspelt_field_gets_its_path_and_the_nearest_name() {
+        let (pointer, message) = mismatch(r#"[{"number":1},{"number":2,"protocl":"TCP"}]"#);
+        assert_eq!(pointer, "/1/protocl");
+        assert_eq!(message, r#"unknown field "protocl"; did you mean "protocol"?"#);
+    }
+
+    #[test]
+    fn a_field_like_no_other_gets_the_valid_names() {
+        let (pointer, message) = mismatch(r#"[{"a/b":1}]"#);
+        assert_eq!(pointer, "/0/a~1b");
+        assert_eq!(message, r#"unknown field "a/b"; use one of: number, protocol"#);
+    }
+
+    #[test]
+    fn a_wrong_type_gets_its_path_and_no_position() {
+        let (pointer, message) = mismatch(r#"[{"number":true}]"#);
+        assert_eq!(pointer, "/0/number");
+        assert_eq!(message, "invalid type: boolean `true`, expected u16");
+    }
+}
