@@ -1,0 +1,88 @@
+//! A document's value, and where its parts are in the file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde_json::Value;
+
+/// A place in a file. Both numbers count from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    /// The line.
+    pub line: usize,
+    /// The column, in characters.
+    pub column: usize,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.line, self.column)
+    }
+}
+
+/// One document of a stream.
+#[derive(Clone)]
+pub struct Document {
+    /// What it holds, with aliases and merge keys resolved.
+    pub value: Value,
+    pub(crate) places: Places,
+}
+
+impl Document {
+    /// Where the document's content starts.
+    pub fn start(&self) -> Position {
+        self.places.at
+    }
+
+    /// Where the part at a path of keys and list indices is, or else the nearest part above it.
+    pub fn position(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Position {
+        let mut places = &self.places;
+        for segment in path {
+            let part = match &places.parts {
+                Parts::None => None,
+                Parts::Items(items) => {
+                    segment.as_ref().parse().ok().and_then(|i: usize| items.get(i))
+                }
+                Parts::Members(members) => members.get(segment.as_ref()),
+            };
+            let Some(part) = part else { break };
+            places = part;
+        }
+        places.at
+    }
+
+    /// Takes the items of the list under a top-level key, each as a document of its own.
+    pub fn take_items(&mut self, key: &str) -> Option<Vec<Self>> {
+        let Parts::Members(members) = &mut self.places.parts else { return None };
+        let Parts::Items(places) = &mut members.get_mut(key)?.parts else { return None };
+        let values = self.value.get_mut(key)?.as_array_mut()?;
+        Some(
+            values
+                .drain(..)
+                .zip(places.drain(..))
+                .map(|(value, places)| Self { value, places })
+                .collect(),
+        )
+    }
+}
+
+/// Shows the place alone, since a document may hold secrets.
+impl fmt::Debug for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Document(at {})", self.start())
+    }
+}
+
+/// A tree in the shape of a value. A mapping's member is placed at its key.
+#[derive(Clone)]
+pub(crate) struct Places {
+    pub at: Position,
+    pub parts: Parts,
+}
+
+#[derive(Clone)]
+pub(crate) enum Parts {
+    None,
+    Items(Vec<Places>),
+    Members(BTreeMap<String, Places>),
+}
