@@ -1,0 +1,123 @@
+//! Decides where each step runs.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use bulkhead_proto::Document;
+
+use crate::Runner;
+use crate::composition::Step;
+use crate::console::Console;
+use crate::manifest::Manifest;
+use crate::object::Object;
+
+const RUNTIME: &str = "render.crossplane.io/runtime";
+const DEVELOPMENT_TARGET: &str = "render.crossplane.io/runtime-development-target";
+const DEFAULT_TARGET: &str = "localhost:9443";
+
+/// Words in the names of the functions whose steps the default guest takes.
+const WITHOUT_INPUT: [&str; 2] = ["bulkhead", "auto-ready"];
+
+/// Words in the names of the other functions that Bulkhead replaces.
+const WITH_INPUT: [&str; 5] =
+    ["patch-and-transform", "environment-configs", "function-kcl", "go-templating", "cel-filter"];
+
+/// Where a step runs.
+pub(crate) enum Runtime {
+    Bulkhead,
+    /// At this gRPC target.
+    Development(String),
+}
+
+/// The FUNCTIONS argument, by name.
+pub(crate) struct Functions(HashMap<String, Function>);
+
+#[derive(Default, Clone)]
+struct Function {
+    /// The last part of the package's repository, such as `function-kcl`.
+    package: String,
+    address: Option<String>,
+}
+
+impl Functions {
+    /// `overrides` are annotations for all of the functions.
+    pub fn new(manifests: &[Manifest], overrides: &[(&str, &str)]) -> Result<Self> {
+        let mut functions = HashMap::new();
+        for manifest in manifests {
+            let kind = manifest.require(&["kind"])?;
+            if kind != "Function" {
+                let message = format!("expected a Function, found a {kind}; check the arguments");
+                return Err(manifest.error(&["kind"], message));
+            }
+            let object = manifest.object();
+            let annotation = |key| {
+                let given = overrides.iter().rfind(|(overridden, _)| *overridden == key);
+                given.map_or(object.annotation(key), |(_, value)| value)
+            };
+            let address = match (annotation(RUNTIME), annotation(DEVELOPMENT_TARGET)) {
+                ("Development", "") => Some(DEFAULT_TARGET.into()),
+                ("Development", target) => Some(target.into()),
+                ("" | "Docker", _) => None,
+                (other, _) => {
+                    let message = format!("{RUNTIME} must be Development or Docker, not {other:?}");
+                    return Err(manifest.error(&["metadata", "annotations", RUNTIME], message));
+                }
+            };
+            let package = repository(object.text(&["spec", "package"])).into();
+            functions.insert(
+                manifest.require(&["metadata", "name"])?.into(),
+                Function { package, address },
+            );
+        }
+        Ok(Self(functions))
+    }
+
+    pub fn runtime(
+        &self,
+        step: &Step,
+        input: Option<&Document>,
+        runner: &impl Runner,
+        console: &mut Console<impl Write>,
+    ) -> Result<Runtime> {
+        let name = &step.function_ref.name;
+        let Function { package, address } = self.0.get(name).cloned().unwrap_or_default();
+        let is_one_of =
+            |words: &[&str]| words.iter().any(|w| has_words(name, w) || has_words(&package, w));
+        let is_replaced = is_one_of(&WITHOUT_INPUT) || is_one_of(&WITH_INPUT);
+        let has_guest =
+            input.map_or(is_one_of(&WITHOUT_INPUT), |input| runner.has_guest_for(input));
+        let subject = format!("{}: step {:?} calls {name:?}", step.place, step.name);
+
+        match address {
+            // Someone's own function may well take an input that Bulkhead knows too.
+            Some(address) if !(is_replaced && has_guest) => Ok(Runtime::Development(address)),
+            _ if has_guest => Ok(Runtime::Bulkhead),
+            // Bulkhead's answer says what is wrong with the input.
+            _ if is_replaced && input.is_some() => Ok(Runtime::Bulkhead),
+            _ if is_replaced => bail!("{subject} with no input, and that function needs one"),
+            _ if input.is_none() && package.is_empty() && !has_words(name, "function") => {
+                console.warn(format!(
+                    "{subject} with no input, so it runs the default guest; if that is another function, \
+                     give it a development address in FUNCTIONS"
+                ));
+                Ok(Runtime::Bulkhead)
+            }
+            _ => bail!(
+                "{subject}, which Bulkhead does not replace. Start that function yourself with --insecure, \
+                 and list it in the FUNCTIONS file with the annotations `{RUNTIME}: Development` and \
+                 `{DEVELOPMENT_TARGET}: HOST:PORT`"
+            ),
+        }
+    }
+}
+
+fn repository(package: &str) -> &str {
+    let last = package.rsplit_once('/').map_or(package, |(_, last)| last);
+    last.split_once([':', '@']).map_or(last, |(repository, _)| repository)
+}
+
+/// Whether a name has these whole words, as `crossplane-contrib-function-kcl` has `function-kcl`.
+fn has_words(name: &str, words: &str) -> bool {
+    format!("-{name}-").contains(&format!("-{words}-"))
+}

@@ -1,0 +1,80 @@
+//! Loads all that the command line names.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use bulkhead_yaml::Document;
+use serde_json::{Map, Value};
+
+use crate::args::{Args, pairs};
+use crate::cluster::Cluster;
+use crate::composite::Composite;
+use crate::composition::Composition;
+use crate::console::Console;
+use crate::functions::Functions;
+use crate::manifest::{self, Manifest};
+use crate::schemas::Schemas;
+use crate::xrd::Xrd;
+
+pub(crate) struct Inputs {
+    pub xr: Composite,
+    pub composition: Composition,
+    pub functions: Functions,
+    /// The composed resources that exist. They are in `cluster` too.
+    pub observed: Vec<Manifest>,
+    pub cluster: Cluster,
+    pub context: Value,
+}
+
+impl Inputs {
+    pub fn load(args: &Args, console: &mut Console<impl Write>) -> Result<Self> {
+        let xr = manifest::read_one(&args.composite_resource, None, console)?;
+        let composition = manifest::read_one(&args.composition, Some("Composition"), console)?;
+        let composition = Composition::new(&composition)?;
+        let xrd = match &args.xrd {
+            Some(path) => Some(Xrd::new(manifest::read_one(path, Some(Xrd::KIND), console)?)),
+            None => None,
+        };
+        let xr = Composite::new(&xr, &composition, xrd.as_ref())?;
+
+        let read = |path: Option<&Path>| path.map_or(Ok(Vec::new()), manifest::read_all);
+        let annotations = pairs("--function-annotations", &args.function_annotations)?;
+        let functions = Functions::new(&read(args.functions.as_deref())?, &annotations)?;
+
+        let mut cluster = Cluster::new(Schemas::load(args.required_schemas.as_deref())?);
+        let observed = read(args.observed_resources.as_deref())?;
+        observed.iter().try_for_each(|resource| cluster.add(resource))?;
+        for path in &args.required_resources {
+            manifest::read_all(path)?.iter().try_for_each(|resource| cluster.add(resource))?;
+        }
+        read(args.function_credentials.as_deref())?
+            .iter()
+            .try_for_each(|secret| cluster.add_secret(secret))?;
+
+        Ok(Self { xr, composition, functions, observed, cluster, context: context(args)? })
+    }
+}
+
+fn context(args: &Args) -> Result<Value> {
+    let mut context = Map::new();
+    for (key, path) in pairs("--context-files", &args.context_files)? {
+        let documents = bulkhead_yaml::read_file(path.as_ref());
+        let documents = documents.with_context(|| format!("--context-files {key}"))?;
+        context.insert(key.into(), only_value(path, documents)?);
+    }
+    for (key, text) in pairs("--context-values", &args.context_values)? {
+        let source = format!("--context-values {key}");
+        context.insert(key.into(), only_value(&source, bulkhead_yaml::parse(&source, text)?)?);
+    }
+    Ok(context.into())
+}
+
+fn only_value(source: &str, mut documents: Vec<Document>) -> Result<Value> {
+    ensure!(
+        documents.len() <= 1,
+        "{source}: a context value is one YAML document, not {}",
+        documents.len()
+    );
+    Ok(documents.pop().map(|document| document.value).unwrap_or_default())
+}

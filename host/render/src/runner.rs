@@ -1,0 +1,32 @@
+//! What rendering needs from the sandbox.
+
+use std::time::Duration;
+
+use bulkhead_proto::Document;
+use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
+
+/// Runs the steps that Bulkhead has guests for.
+pub trait Runner {
+    /// Whether an input is meant for one of the guests, be it valid or not.
+    fn has_guest_for(&self, input: &Document) -> bool;
+
+    /// Answers a request. Every failure is a Fatal result, and dropping the future stops the guest.
+    fn run(&self, request: RunFunctionRequest) -> impl Future<Output = Ran>;
+}
+
+/// A response, with what it took.
+#[derive(Debug, Default)]
+pub struct Ran {
+    /// The answer.
+    pub response: RunFunctionResponse,
+    /// The time in the sandbox.
+    pub time: Duration,
+    /// The fuel that the guests used.
+    pub fuel: u64,
+    /// The most bytes of memory that one guest had.
+    pub peak_memory: u64,
+    /// What the guests printed on their standard output.
+    pub stdout: String,
+    /// What they printed on their standard error.
+    pub stderr: String,
+}
