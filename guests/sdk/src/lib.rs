@@ -33,6 +33,7 @@ mod document;
 mod error;
 #[doc(hidden)]
 pub mod export;
+mod metadata;
 mod preparation;
 mod resources;
 mod sources;
@@ -52,6 +53,7 @@ pub use bindings::sources::{Entry, EntryKind, Error as SourceError};
 pub use bulkhead_strict::{nearest, pointer};
 pub use document::Document;
 pub use error::{Error, Result};
+pub use metadata::ObjectMeta;
 pub use preparation::{Preparation, decode_input};
 pub use resources::{Composite, Desired, Observed, SecretData, Subject};
 pub use serde_json::{self, Value, json};
