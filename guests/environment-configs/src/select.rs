@@ -1,0 +1,77 @@
+//! Chooses among the configs that Crossplane found for a source.
+
+use bulkhead_sdk::{Document, Error, Result, Value, bail};
+
+use crate::path::Path;
+use crate::plan::{Mode, Selector};
+use crate::sort;
+
+/// Enough names to recognise a selector that is too wide, in an event of readable length.
+const MAX_NAMES_SHOWN: usize = 5;
+
+pub fn named(name: &str, found: Vec<Document>, optional: bool) -> Result<Vec<Document>> {
+    match found.len() {
+        0 if !optional => bail!(
+            "the EnvironmentConfig {name:?} does not exist; \
+             create it, or set policy.resolution: Optional"
+        ),
+        0 | 1 => Ok(found),
+        count => bail!("{count} EnvironmentConfigs are named {name:?}; keep one"),
+    }
+}
+
+pub fn labelled(
+    selector: &Selector,
+    found: Vec<Document>,
+    optional: bool,
+) -> Result<Vec<Document>> {
+    match (&selector.mode, found.len()) {
+        (Mode::Unknown(mode), _) => {
+            let message = format!("unknown value {mode:?}; use one of: Single, Multiple");
+            Err(Error::new(message).at("/selector/mode"))
+        }
+        (_, 0) if optional => Ok(found),
+        (Mode::Single, 0) | (Mode::Multiple { min: 1.., .. }, 0) => bail!(
+            "the selector matches no EnvironmentConfig; \
+             create one, or set policy.resolution: Optional"
+        ),
+        (Mode::Single, 1) | (Mode::Multiple { .. }, 0) => Ok(found),
+        (Mode::Single, count) => {
+            let names: Vec<String> = found.iter().take(MAX_NAMES_SHOWN).map(name).collect();
+            bail!(
+                "the selector matches {count} EnvironmentConfigs, among them {}; \
+                 narrow it to one, or set mode: Multiple",
+                names.join(", ")
+            )
+        }
+        (Mode::Multiple { min, .. }, count) if (count as u64) < *min => {
+            bail!("minMatch asks for {min} EnvironmentConfigs, but the selector matches {count}")
+        }
+        (Mode::Multiple { max, sort_by, .. }, _) => {
+            let mut sorted =
+                sorted(found, sort_by).map_err(|e| e.at("/selector/sortByFieldPath"))?;
+            sorted.truncate(max.and_then(|max| max.try_into().ok()).unwrap_or(usize::MAX));
+            Ok(sorted)
+        }
+    }
+}
+
+pub fn name(config: &Document) -> String {
+    config.get("/metadata/name").ok().flatten().unwrap_or_default()
+}
+
+/// A config that lacks the field sorts as `""` or as 0.
+fn sorted(configs: Vec<Document>, sort_by: &str) -> Result<Vec<Document>> {
+    let path = Path::parse(sort_by)?;
+    let keys = configs.iter().map(|config| path.read(config)).collect::<Result<Vec<_>>>()?;
+    let present = || keys.iter().flatten();
+    let mut keyed: Vec<_> = keys.iter().map(Option::as_ref).zip(configs).collect();
+    if present().all(Value::is_string) {
+        sort::by_key(&mut keyed, |(key, _)| key.and_then(Value::as_str).unwrap_or_default());
+    } else if present().all(Value::is_number) {
+        sort::by_key(&mut keyed, |(key, _)| key.and_then(Value::as_f64).unwrap_or_default());
+    } else if keyed.len() > 1 {
+        bail!("cannot sort by {sort_by}: its values must be all strings or all numbers");
+    }
+    Ok(keyed.into_iter().map(|(_, config)| config).collect())
+}
