@@ -1,0 +1,158 @@
+//! Go's `encoding/json`.
+
+use std::fmt::{self, Write};
+
+use crate::strconv::{self, FloatFormat};
+use crate::{Value, strings};
+
+/// A value holds NaN or an infinity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NotFinite;
+
+impl fmt::Display for NotFinite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON has no NaN and no infinity")
+    }
+}
+
+impl std::error::Error for NotFinite {}
+
+/// `json.Unmarshal` into an `any`: every number is a `float64`.
+pub fn unmarshal(text: &[u8]) -> Result<Value, serde_json::Error> {
+    serde_json::from_str(&strings::to_valid_utf8(text)).map(Value::with_floats)
+}
+
+/// `json.Marshal`, which escapes what is unsafe in HTML.
+pub fn marshal(value: &Value) -> Result<String, NotFinite> {
+    Encoder { out: String::new(), escape_html: true }.encode(value)
+}
+
+/// The same with no escapes but those that JSON requires, which is how the host writes JSON.
+pub fn marshal_plain(value: &Value) -> Result<String, NotFinite> {
+    Encoder { out: String::new(), escape_html: false }.encode(value)
+}
+
+struct Encoder {
+    out: String,
+    escape_html: bool,
+}
+
+impl Encoder {
+    fn encode(mut self, value: &Value) -> Result<String, NotFinite> {
+        self.value(value)?;
+        Ok(self.out)
+    }
+
+    fn value(&mut self, value: &Value) -> Result<(), NotFinite> {
+        match value {
+            Value::Nil => self.out.push_str("null"),
+            Value::Bool(truth) => self.out.push_str(strconv::format_bool(*truth)),
+            Value::Int(number) => self.out.push_str(itoa::Buffer::new().format(*number)),
+            Value::Float(number) => self.float(*number)?,
+            Value::String(text) => self.string(text),
+            Value::List(items) => {
+                self.out.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    self.out.extend((index > 0).then_some(','));
+                    self.value(item)?;
+                }
+                self.out.push(']');
+            }
+            Value::Map(members) => {
+                self.out.push('{');
+                for (index, (key, member)) in members.iter().enumerate() {
+                    self.out.extend((index > 0).then_some(','));
+                    self.string(key.as_bytes());
+                    self.out.push(':');
+                    self.value(member)?;
+                }
+                self.out.push('}');
+            }
+        }
+        Ok(())
+    }
+
+    fn float(&mut self, number: f64) -> Result<(), NotFinite> {
+        if !number.is_finite() {
+            return Err(NotFinite);
+        }
+        self.out += &if number == 0.0 || (1e-6..1e21).contains(&number.abs()) {
+            strconv::format_float(number, FloatFormat::Fixed, None)
+        } else {
+            strconv::format_float(number, FloatFormat::Exponent, None).replace("e-0", "e-")
+        };
+        Ok(())
+    }
+
+    fn string(&mut self, text: &[u8]) {
+        self.out.reserve(text.len() + 2);
+        self.out.push('"');
+        match str::from_utf8(text) {
+            Ok(text) => self.escaped(text),
+            Err(_) => {
+                let replacement = if self.escape_html { "\\ufffd" } else { "\u{fffd}" };
+                for chunk in text.utf8_chunks() {
+                    self.escaped(chunk.valid());
+                    self.out.extend(chunk.invalid().iter().map(|_| replacement));
+                }
+            }
+        }
+        self.out.push('"');
+    }
+
+    fn escaped(&mut self, mut text: &str) {
+        loop {
+            let special = |byte| matches!(byte, ..0x20 | b'"' | b'\\');
+            let found = match self.escape_html {
+                true => text.find(|c| {
+                    matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}')
+                }),
+                false => text.bytes().position(special),
+            };
+            let (plain, rest) = text.split_at(found.unwrap_or(text.len()));
+            self.out.push_str(plain);
+            let mut rest = rest.chars();
+            match rest.next() {
+                None => return,
+                Some('"') => self.out.push_str("\\\""),
+                Some('\\') => self.out.push_str("\\\\"),
+                Some('\u{8}') => self.out.push_str("\\b"),
+                Some('\u{c}') => self.out.push_str("\\f"),
+                Some('\n') => self.out.push_str("\\n"),
+                Some('\r') => self.out.push_str("\\r"),
+                Some('\t') => self.out.push_str("\\t"),
+                Some(other) => _ = write!(self.out, "\\u{:04x}", u32::from(other)),
+            }
+            text = rest.as_str();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn again(text: &str) -> String {
+        marshal(&unmarshal(text.as_bytes()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn keys_are_sorted_and_the_last_of_two_wins() {
+        assert_eq!(again(r#"{"b": 1, "a": [true, null], "b": 2}"#), r#"{"a":[true,null],"b":2}"#);
+    }
+
+    #[test]
+    fn only_very_large_and_very_small_numbers_get_an_exponent() {
+        assert_eq!(again("[1e20,1e21,1e-6,1e-7,-0,2.50]"), {
+            "[100000000000000000000,1e+21,0.000001,1e-7,-0,2.5]"
+        });
+        assert_eq!(marshal(&Value::Float(f64::NAN)), Err(NotFinite));
+    }
+
+    #[test]
+    fn html_is_escaped_on_request() {
+        let value = Value::String(b"<a&\"\n\x01\xff".to_vec());
+        assert_eq!(marshal(&value).unwrap(), r#""\u003ca\u0026\"\n\u0001\ufffd""#);
+        assert_eq!(marshal_plain(&value).unwrap(), "\"<a&\\\"\\n\\u0001\u{fffd}\"");
+    }
+}

@@ -1,0 +1,13 @@
+//! What Go's standard library does with untyped values, for guests that replace Go functions.
+//!
+//! [`Value`] is Go's `any`, as far as JSON can fill it. Each module is named after the Go package
+//! whose results it gives, byte for byte: [`fmt`], [`json`], [`regexp`], [`strconv`], [`strings`].
+
+pub mod fmt;
+pub mod json;
+pub mod regexp;
+pub mod strconv;
+pub mod strings;
+mod value;
+
+pub use value::Value;

@@ -1,0 +1,314 @@
+//! Go's `regexp`, in two steps, so that a guest can pay for the first once, in `prepare`.
+//!
+//! [`translate`] checks RE2 syntax and spells out every Unicode class and case fold. What is left
+//! needs no tables, and [`compile`] hands it to an engine that starts quickly.
+
+use std::fmt;
+
+pub use regex_lite::Regex;
+
+/// Go refuses a larger count in `x{n,m}`.
+const MAX_REPEAT: u32 = 1000;
+
+/// Bounds the recursion of both parsers.
+const MAX_NESTING: u32 = 250;
+
+/// Why a pattern cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "invalid regular expression: {}", self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+fn refuse<T>(cause: &str) -> Result<T, Error> {
+    Err(Error(cause.to_owned()))
+}
+
+/// Turns a pattern in Go's syntax into one for [`compile`].
+pub fn translate(pattern: &str) -> Result<String, Error> {
+    let mut translator = Translator { rest: pattern, out: String::new() };
+    translator.pattern()?;
+    let mut parser = regex_syntax::ParserBuilder::new().nest_limit(MAX_NESTING).build();
+    // Only the cause is shown: the pattern that these errors quote is not the user's.
+    let parsed = parser.parse(&translator.out).map_err(|error| match error {
+        regex_syntax::Error::Parse(error) => Error(error.kind().to_string()),
+        regex_syntax::Error::Translate(error) => Error(error.kind().to_string()),
+        other => Error(other.to_string()),
+    })?;
+    // The printer's spelling of a class that is empty, which the engine cannot read.
+    let translated = parsed.to_string().replace("[a&&b]", r"(?:\b\B)");
+    compile(&translated)?;
+    Ok(translated)
+}
+
+/// Compiles what [`translate`] returned.
+pub fn compile(translated: &str) -> Result<Regex, Error> {
+    let built = regex_lite::RegexBuilder::new(translated).nest_limit(MAX_NESTING).build();
+    built.map_err(|error| Error(error.to_string()))
+}
+
+/// Rewrites Go's syntax as that of `regex_syntax`.
+struct Translator<'a> {
+    rest: &'a str,
+    out: String,
+}
+
+impl Translator<'_> {
+    fn pattern(&mut self) -> Result<(), Error> {
+        let mut repeated = false;
+        while !self.rest.is_empty() {
+            let repeats = self.repetition()?;
+            if repeats && repeated {
+                return refuse("a repetition is repeated; put the first in a group");
+            }
+            repeated = repeats;
+            if !repeats {
+                self.atom()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn repetition(&mut self) -> Result<bool, Error> {
+        if self.rest.starts_with(['*', '+', '?']) {
+            self.copy(1);
+        } else if let Some((length, largest)) = counted_repetition(self.rest) {
+            if largest > MAX_REPEAT {
+                return refuse("a repetition count is above 1000");
+            }
+            self.copy(length);
+        } else {
+            return Ok(false);
+        }
+        self.copy(usize::from(self.rest.starts_with('?')));
+        Ok(true)
+    }
+
+    fn atom(&mut self) -> Result<(), Error> {
+        if self.take(r"\Q") {
+            let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
+            self.rest = rest;
+            quoted.chars().for_each(|c| self.literal(c));
+        } else if self.take("(?") {
+            self.group()?;
+        } else if self.take("[") {
+            self.class()?;
+        } else if self.rest.starts_with(['(', ')', '|', '.', '^', '$']) {
+            self.copy(1);
+        } else if let Some(anchor @ (r"\A" | r"\z" | r"\b" | r"\B")) = self.rest.get(..2) {
+            self.out.extend(["(?-u:", anchor, ")"]);
+            self.rest = &self.rest[2..];
+        } else if !self.class_escape()? {
+            let c = self.character()?;
+            self.literal(c);
+        }
+        Ok(())
+    }
+
+    /// What follows `(?`. Names are dropped, and groups keep their numbers.
+    fn group(&mut self) -> Result<(), Error> {
+        if self.take("P<") || self.take("<") {
+            let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+            match self.rest.split_once('>') {
+                Some((name, rest)) if !name.is_empty() && name.chars().all(is_word) => {
+                    self.rest = rest;
+                }
+                _ => return refuse("a group's name is not a word, and RE2 has no look-behind"),
+            }
+            self.out.push('(');
+            return Ok(());
+        }
+        let length = self.rest.bytes().take_while(|byte| b"imsU-".contains(byte)).count();
+        if !self.rest[length..].starts_with([':', ')']) {
+            return refuse("the flags are i, m, s and U, and RE2 has no look-ahead");
+        }
+        if !self.take(")") {
+            self.out.push_str("(?");
+            self.copy(length + 1);
+        }
+        Ok(())
+    }
+
+    /// What follows `[`.
+    fn class(&mut self) -> Result<(), Error> {
+        self.out.push('[');
+        self.copy(usize::from(self.rest.starts_with('^')));
+        loop {
+            self.class_item()?;
+            if self.rest.starts_with(']') {
+                self.copy(1);
+                return Ok(());
+            }
+        }
+    }
+
+    fn class_item(&mut self) -> Result<(), Error> {
+        if let Some((name, _)) = self.rest.strip_prefix("[:").and_then(|it| it.split_once(":]")) {
+            let bare = name.strip_prefix('^').unwrap_or(name);
+            if regex_syntax::ast::ClassAsciiKind::from_name(bare).is_none() {
+                return refuse("a class such as [:alpha:] has an unknown name");
+            }
+            self.copy(name.len() + "[::]".len());
+        } else if !self.class_escape()? {
+            let low = self.character()?;
+            self.literal(low);
+            if !self.rest.starts_with("-]") && self.take("-") {
+                let high = self.character()?;
+                self.out.push('-');
+                self.literal(high);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads `\d`, `\pL` and the like. Go's Perl classes are ASCII.
+    fn class_escape(&mut self) -> Result<bool, Error> {
+        let class = match self.rest.get(..2) {
+            Some(r"\d") => "[0-9]",
+            Some(r"\D") => "[^0-9]",
+            Some(r"\s") => r"[\t\n\f\r ]",
+            Some(r"\S") => r"[^\t\n\f\r ]",
+            Some(r"\w") => "[0-9A-Za-z_]",
+            Some(r"\W") => "[^0-9A-Za-z_]",
+            Some(r"\p" | r"\P") => return self.unicode_class().map(|()| true),
+            _ => return Ok(false),
+        };
+        self.out.push_str(class);
+        self.rest = &self.rest[2..];
+        Ok(true)
+    }
+
+    fn unicode_class(&mut self) -> Result<(), Error> {
+        let (escape, rest) = self.rest.split_at(2);
+        let braced = rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        let Some((name, rest)) = braced.or_else(|| rest.split_at_checked(1)) else {
+            return refuse(r"\p needs the name of a Unicode class");
+        };
+        let negated = (escape == r"\P") != name.starts_with('^');
+        let name = name.strip_prefix('^').unwrap_or(name);
+        self.out.extend([if negated { r"\P{" } else { r"\p{" }, name, "}"]);
+        self.rest = rest;
+        Ok(())
+    }
+
+    /// One character, which may be escaped.
+    fn character(&mut self) -> Result<char, Error> {
+        if !self.take(r"\") {
+            return self.next();
+        }
+        let octal = self.rest.bytes().take(3).take_while(|b| matches!(b, b'0'..=b'7')).count();
+        if octal > 1 || self.rest.starts_with('0') {
+            return self.code_point(self.rest.split_at_checked(octal), 8);
+        }
+        match self.next()? {
+            'x' if self.take("{") => self.code_point(self.rest.split_once('}'), 16),
+            'x' => self.code_point(self.rest.split_at_checked(2), 16),
+            'a' => Ok('\u{7}'),
+            'f' => Ok('\u{c}'),
+            'n' => Ok('\n'),
+            'r' => Ok('\r'),
+            't' => Ok('\t'),
+            'v' => Ok('\u{b}'),
+            c if c.is_ascii() && !c.is_ascii_alphanumeric() => Ok(c),
+            c => refuse(&format!("RE2 has no escape \\{c}")),
+        }
+    }
+
+    fn code_point(&mut self, split: Option<(&str, &str)>, radix: u32) -> Result<char, Error> {
+        let (digits, rest) = split.unwrap_or_default();
+        self.rest = &self.rest[self.rest.len() - rest.len()..];
+        let code = u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'));
+        code.and_then(char::from_u32).map_or_else(|| refuse("an escape names no character"), Ok)
+    }
+
+    fn next(&mut self) -> Result<char, Error> {
+        let mut chars = self.rest.chars();
+        let Some(c) = chars.next() else { return refuse("it ends inside a class or an escape") };
+        self.rest = chars.as_str();
+        Ok(c)
+    }
+
+    fn literal(&mut self, c: char) {
+        self.out.extend(regex_syntax::is_meta_character(c).then_some('\\'));
+        self.out.push(c);
+    }
+
+    fn take(&mut self, wanted: &str) -> bool {
+        self.rest.strip_prefix(wanted).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn copy(&mut self, length: usize) {
+        let (copied, rest) = self.rest.split_at(length);
+        self.out.push_str(copied);
+        self.rest = rest;
+    }
+}
+
+/// The length and the largest count of a leading `{n}`, `{n,}` or `{n,m}`. Go takes any other `{`
+/// for itself.
+fn counted_repetition(text: &str) -> Option<(usize, u32)> {
+    let inside = text.strip_prefix('{')?;
+    let length = inside.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b',').count();
+    let counts = inside[length..].starts_with('}').then(|| &inside[..length])?;
+    let count = |digits: &str| {
+        let padded = digits.len() > 1 && digits.starts_with('0');
+        (!digits.is_empty() && !digits.contains(',') && !padded)
+            .then(|| digits.parse().unwrap_or(u32::MAX))
+    };
+    let largest = match counts.split_once(',').unwrap_or((counts, "")) {
+        (least, "") => count(least)?,
+        (least, most) => count(least)?.max(count(most)?),
+    };
+    Some((length + "{}".len(), largest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn find<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
+        compile(&translate(pattern).unwrap()).unwrap().find(text).map(|found| found.as_str())
+    }
+
+    #[test]
+    fn perl_classes_and_word_boundaries_are_ascii() {
+        assert_eq!(find(r"\d+", "٣42"), Some("42"));
+        assert_eq!(find(r"\b\w+", "éa_1"), Some("a_1"));
+        assert_eq!(find(r"\s", "\u{b}"), None);
+    }
+
+    #[test]
+    fn unicode_classes_and_case_folding_work() {
+        assert_eq!(find(r"\p{Greek}+\PL", "aβγ1"), Some("βγ1"));
+        assert_eq!(find("(?i)é[[:lower:]]", "ÉA"), Some("ÉA"));
+        assert_eq!(find(r"a|[^\s\S]", "ba"), Some("a"));
+    }
+
+    #[test]
+    fn what_only_rust_takes_for_syntax_is_literal() {
+        assert_eq!(find("${a}|{,2}", "x{,2}"), Some("{,2}"));
+        assert_eq!(find("[][a&&b~~]+", "x[]&~"), Some("[]&~"));
+        assert_eq!(find(r"[\w-.]+\>", "a-b.c>"), Some("a-b.c>"));
+        assert_eq!(find(r"\Qa.*\E\101\x42", "a.*AB"), Some("a.*AB"));
+    }
+
+    #[test]
+    fn named_groups_keep_their_numbers() {
+        let regex = compile(&translate(r"(?P<1st>a)(?:b)(?<c>c{1,2}?)").unwrap()).unwrap();
+        assert_eq!(&regex.captures("abcc").unwrap()[2], "c");
+    }
+
+    #[test]
+    fn what_go_refuses_is_refused() {
+        for pattern in ["a**", "a{1001}", "(?=a)", "(?<!a)", r"(a)\1", "(?x)a", "[a", "(a", "[b-a]"]
+        {
+            assert!(translate(pattern).is_err(), "{pattern}");
+        }
+    }
+}
