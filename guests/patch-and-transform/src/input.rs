@@ -1,0 +1,198 @@
+//! The `Resources` input, as users write it.
+//!
+//! As in Go, any field may be missing or null, and a choice such as `type` is plain text: a wrong
+//! one is a mistake only where it is used.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+/// JSON that is taken as it is. Null counts as missing.
+pub type Json = Option<Box<RawValue>>;
+
+/// Declares structs that refuse unknown fields.
+macro_rules! strict {
+    ($(struct $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
+        pub struct $name {
+            $($(#[$meta])* pub $field: $type,)*
+        }
+    )*};
+}
+
+strict! {
+    struct Resources {
+        #[serde(rename = "apiVersion")]
+        _api_version: Option<String>,
+        #[serde(rename = "kind")]
+        _kind: Option<String>,
+        #[serde(rename = "metadata")]
+        _metadata: Option<BTreeMap<MetadataField, IgnoredAny>>,
+        patch_sets: Option<Vec<PatchSet>>,
+        environment: Option<Environment>,
+        resources: Option<Vec<Template>>,
+        write_connection_secret_to_ref: Option<SecretRef>,
+    }
+
+    struct PatchSet {
+        name: Option<String>,
+        patches: Option<Vec<Patch>>,
+    }
+
+    struct Environment {
+        patches: Option<Vec<Patch>>,
+    }
+
+    struct SecretRef {
+        name: Option<String>,
+        namespace: Option<String>,
+        patches: Option<Vec<Patch>>,
+    }
+
+    struct Template {
+        name: Option<String>,
+        base: Json,
+        patches: Option<Vec<Patch>>,
+        connection_details: Option<Vec<ConnectionDetail>>,
+        readiness_checks: Option<Vec<ReadinessCheck>>,
+    }
+
+    struct ConnectionDetail {
+        name: Option<String>,
+        r#type: Option<String>,
+        from_connection_secret_key: Option<String>,
+        from_field_path: Option<String>,
+        value: Option<String>,
+    }
+
+    struct ReadinessCheck {
+        r#type: Option<String>,
+        field_path: Option<String>,
+        match_string: Option<String>,
+        match_integer: Option<i64>,
+        match_condition: Option<MatchCondition>,
+    }
+
+    struct MatchCondition {
+        r#type: Option<String>,
+        status: Option<String>,
+    }
+
+    struct Patch {
+        r#type: Option<String>,
+        patch_set_name: Option<String>,
+        from_field_path: Option<String>,
+        combine: Option<Combine>,
+        to_field_path: Option<String>,
+        transforms: Option<Vec<Transform>>,
+        policy: Option<Policy>,
+    }
+
+    struct Policy {
+        from_field_path: Option<String>,
+        to_field_path: Option<String>,
+        /// Removed from the original. It is read only to name its replacement.
+        merge_options: Option<MergeOptions>,
+    }
+
+    struct MergeOptions {
+        keep_map_values: Option<bool>,
+        append_slice: Option<bool>,
+    }
+
+    struct Combine {
+        variables: Option<Vec<Variable>>,
+        strategy: Option<String>,
+        string: Option<CombineString>,
+    }
+
+    struct Variable {
+        from_field_path: Option<String>,
+    }
+
+    struct CombineString {
+        fmt: Option<String>,
+    }
+
+    struct Transform {
+        r#type: Option<String>,
+        math: Option<Math>,
+        map: Option<BTreeMap<String, Json>>,
+        r#match: Option<Match>,
+        string: Option<StringTransform>,
+        convert: Option<Convert>,
+    }
+
+    struct Math {
+        r#type: Option<String>,
+        multiply: Option<i64>,
+        clamp_min: Option<i64>,
+        clamp_max: Option<i64>,
+    }
+
+    struct Match {
+        patterns: Option<Vec<Pattern>>,
+        fallback_value: Json,
+        fallback_to: Option<String>,
+    }
+
+    struct Pattern {
+        r#type: Option<String>,
+        literal: Option<String>,
+        regexp: Option<String>,
+        result: Json,
+    }
+
+    struct StringTransform {
+        r#type: Option<String>,
+        fmt: Option<String>,
+        convert: Option<String>,
+        trim: Option<String>,
+        regexp: Option<Regexp>,
+        join: Option<Join>,
+        replace: Option<Replace>,
+    }
+
+    struct Regexp {
+        r#match: Option<String>,
+        group: Option<i64>,
+    }
+
+    struct Join {
+        separator: Option<String>,
+    }
+
+    struct Replace {
+        search: Option<String>,
+        replace: Option<String>,
+    }
+
+    struct Convert {
+        to_type: Option<String>,
+        format: Option<String>,
+    }
+}
+
+/// The fields of any Kubernetes object's `metadata`. The input's has no effect.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(field_identifier, rename_all = "camelCase")]
+pub enum MetadataField {
+    Annotations,
+    CreationTimestamp,
+    DeletionGracePeriodSeconds,
+    DeletionTimestamp,
+    Finalizers,
+    GenerateName,
+    Generation,
+    Labels,
+    ManagedFields,
+    Name,
+    Namespace,
+    OwnerReferences,
+    ResourceVersion,
+    SelfLink,
+    Uid,
+}

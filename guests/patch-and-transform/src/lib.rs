@@ -1,0 +1,28 @@
+//! The guest that stands in for function-patch-and-transform, quirks included.
+//!
+//! - [`prepare`] checks the `input` once, and turns it into a `plan`.
+//! - [`run`] follows the plan: each `patch` reads a `field_path` of one of the `objects`, passes the
+//!   value through each `transform`, and writes it to another. `readiness` and `connection` read
+//!   the observed resources.
+//! - `tree` holds JSON as text, and opens only the parts that a path goes through.
+
+mod connection;
+mod field_path;
+mod input;
+mod objects;
+mod patch;
+mod plan;
+mod prepare;
+mod readiness;
+mod run;
+mod transform;
+mod tree;
+mod warning;
+
+pub use prepare::prepare;
+pub use run::run;
+
+bulkhead_sdk::export!(run, prepare: prepare);
+
+/// Keeps the text that plans and trees borrow.
+type Arena = typed_arena::Arena<String>;

@@ -1,0 +1,189 @@
+//! Checks the input and makes the plan.
+//!
+//! It refuses just what the original refuses up front. Other mistakes are deferred, so that a
+//! Composition with one in a patch that never applies keeps working.
+
+mod fields;
+mod patch;
+mod transform;
+
+use std::collections::BTreeMap;
+
+use bulkhead_sdk::{Error, Preparation, Result, bail, nearest};
+
+use self::fields::{defer, each, list, non_empty, required, text, unknown};
+use crate::field_path::FieldPath;
+use crate::objects::require_kind;
+use crate::plan::{Check, Deferred, Detail, Entry, Expected, Patch, Plan, SecretRef, Template};
+use crate::tree::{self, Node};
+use crate::{Arena, input};
+
+/// Checks a `Resources` input, and turns it into the plan that [`run`](crate::run) follows.
+pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
+    let input: input::Resources = preparation.input()?;
+    let arena = Arena::new();
+    Ok(postcard::to_stdvec(&Planner { arena: &arena }.plan(&input)?)?)
+}
+
+#[derive(Clone, Copy)]
+struct Planner<'a> {
+    arena: &'a Arena,
+}
+
+/// The patch sets, and their indexes by name. The last of a name wins.
+struct Sets<'a> {
+    patches: Vec<Vec<Patch<'a>>>,
+    by_name: BTreeMap<&'a str, usize>,
+}
+
+impl Sets<'_> {
+    fn find(&self, name: &str) -> Result<usize> {
+        self.by_name.get(name).copied().ok_or_else(|| {
+            Error::new(match nearest(name, self.by_name.keys().copied()) {
+                Some(likely) => format!("no patch set is named {name:?}; did you mean {likely:?}?"),
+                None => format!("no patch set is named {name:?}; add it to patchSets"),
+            })
+        })
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn plan(self, input: &'a input::Resources) -> Result<Plan<'a>> {
+        let named = each(&input.patch_sets, "patchSets", |set| {
+            Ok((
+                non_empty(&set.name, "name")?,
+                each(&set.patches, "patches", |p| self.set_patch(p))?,
+            ))
+        })?;
+        let by_name = named.iter().enumerate().map(|(index, set)| (set.0, index)).collect();
+        let sets = Sets { by_name, patches: named.into_iter().map(|set| set.1).collect() };
+
+        let templates = each(&input.resources, "resources", |it| self.template(it, &sets))?;
+        let environment = match &input.environment {
+            Some(it) => each(&it.patches, "environment/patches", |p| self.environment_patch(p))?,
+            None => Vec::new(),
+        };
+        if templates.is_empty() && environment.is_empty() {
+            bail!("the input has nothing to do; add resources or environment.patches");
+        }
+        let secret = match &input.write_connection_secret_to_ref {
+            Some(it) => SecretRef {
+                name: text(&it.name),
+                namespace: text(&it.namespace),
+                patches: each(&it.patches, "writeConnectionSecretToRef/patches", |patch| {
+                    self.secret_patch(patch)
+                })?,
+            },
+            None => SecretRef::default(),
+        };
+        Ok(Plan { patch_sets: sets.patches, environment, templates, secret })
+    }
+
+    fn template(self, template: &'a input::Template, sets: &Sets<'a>) -> Result<Template<'a>> {
+        let name = non_empty(&template.name, "name")?;
+        let patches = each(&template.patches, "patches", |patch| self.entry(patch, sets))?;
+        let base = template.base.as_ref().map(|base| open_base(base.get(), &patches, sets));
+        let details = &template.connection_details;
+        let mut checks = each(&template.readiness_checks, "readinessChecks", |it| self.check(it))?;
+        if list(&template.readiness_checks).is_empty() {
+            checks.push(Check::READY);
+        }
+        Ok(Template {
+            name,
+            base: base.transpose().map_err(|error| error.at("/base"))?,
+            patches,
+            connection_details: each(details, "connectionDetails", |it| self.detail(it))?,
+            readiness_checks: checks,
+        })
+    }
+
+    fn detail(self, detail: &'a input::ConnectionDetail) -> Result<(&'a str, Detail<'a>)> {
+        let source = match text(&detail.r#type) {
+            "FromValue" => Detail::Value(required(&detail.value, "value")?),
+            "FromConnectionSecretKey" => Detail::SecretKey(required(
+                &detail.from_connection_secret_key,
+                "fromConnectionSecretKey",
+            )?),
+            "FromFieldPath" => Detail::Field(
+                self.composed_path(required(&detail.from_field_path, "fromFieldPath")?),
+            ),
+            other => {
+                let valid = ["FromConnectionSecretKey", "FromFieldPath", "FromValue"];
+                return Err(unknown(other, "type", &valid));
+            }
+        };
+        Ok((non_empty(&detail.name, "name")?, source))
+    }
+
+    fn check(self, check: &'a input::ReadinessCheck) -> Result<Check<'a>> {
+        let expected = match text(&check.r#type) {
+            "None" => return Ok(Check::None),
+            "MatchCondition" => return self.condition(check.match_condition.as_ref()),
+            "NonEmpty" => Expected::Present,
+            "MatchString" => Expected::String(required(&check.match_string, "matchString")?),
+            "MatchInteger" => {
+                required(&check.match_integer, "matchInteger").map(|_| Expected::Integer)?
+            }
+            "MatchTrue" => Expected::Bool(true),
+            "MatchFalse" => Expected::Bool(false),
+            other => {
+                let valid = [
+                    "MatchCondition",
+                    "MatchFalse",
+                    "MatchInteger",
+                    "MatchString",
+                    "MatchTrue",
+                    "NonEmpty",
+                    "None",
+                ];
+                return Err(unknown(other, "type", &valid));
+            }
+        };
+        Ok(Check::Field(self.composed_path(required(&check.field_path, "fieldPath")?), expected))
+    }
+
+    fn condition(self, condition: Option<&input::MatchCondition>) -> Result<Check<'a>> {
+        // The original crashes here; its schema gives this default.
+        let Some(condition) = condition else { return Ok(Check::READY) };
+        let escaped = |field, name| {
+            non_empty(field, name).map(|text| self.arena.alloc(tree::text::escape(text)).as_str())
+        };
+        Ok(Check::Condition {
+            name: escaped(&condition.r#type, "matchCondition.type")?,
+            status: escaped(&condition.status, "matchCondition.status")?,
+        })
+    }
+
+    /// A path into a draft, which is in the guest whole.
+    fn path(self, path: &str) -> Deferred<'a, FieldPath<'a>> {
+        defer(FieldPath::parse(path, self.arena), self.arena)
+    }
+
+    /// A path into an observed composed resource. Few fields are read, so each is fetched alone.
+    fn composed_path(self, path: &str) -> Deferred<'a, FieldPath<'a>> {
+        self.path(path).map(|path| path.fetching(usize::MAX, self.arena))
+    }
+
+    /// A path into the observed composite. Many fields are read, so `spec` and `status` are fetched
+    /// whole; `metadata` is not, as `managedFields` is most of it.
+    fn composite_path(self, path: &str) -> Deferred<'a, FieldPath<'a>> {
+        let depth = if path.starts_with("metadata") { 2 } else { 1 };
+        self.path(path).map(|path| path.fetching(depth, self.arena))
+    }
+}
+
+/// Opens a base wherever a run writes, so that no run has to scan its text.
+fn open_base<'a>(json: &'a str, entries: &[Entry<'a>], sets: &Sets<'a>) -> Result<Node<'a>> {
+    let mut base = Node::Text(json);
+    require_kind(&mut base, "the base")?;
+    base.member("metadata").map(Node::open);
+    let patches = entries.iter().flat_map(|entry| match entry {
+        Entry::Patch(patch) => std::slice::from_ref(patch),
+        Entry::Set(set) => &sets.patches[*set],
+    });
+    for path in patches.filter(|it| it.route.is_to_composed()).flat_map(|it| &it.to) {
+        // Looking is what opens, whether or not the value is there.
+        _ = base.get(&path.segments, 0);
+    }
+    Ok(base)
+}

@@ -1,0 +1,301 @@
+//! One run: the environment's patches, then each template in turn.
+
+use std::collections::BTreeMap;
+
+use bulkhead_sdk::{Composite, Error, Readiness, Result, Step, nearest};
+
+use crate::connection::{self, Details};
+use crate::field_path::Shown;
+use crate::objects::{Draft, Observed, is_api_version};
+use crate::patch::{Patcher, Place, Unapplied};
+use crate::plan::{Entry, IfMissing, Patch, Plan, Route, Template};
+use crate::tree::Node;
+use crate::warning::{Loss, warn};
+use crate::{Arena, readiness};
+
+const ENVIRONMENT_KEY: &str = "apiextensions.crossplane.io/environment";
+
+/// Composes the resources of the plan that [`prepare`](crate::prepare) made.
+pub fn run(step: &Step) -> Result<()> {
+    let prepared = step.prepared();
+    let mut plan: Plan<'_> = postcard::from_bytes(&prepared)?;
+    let bases: Vec<_> = plan.templates.iter_mut().map(|template| template.base.take()).collect();
+    let arena = Arena::with_capacity(256);
+
+    let mut run = Run::new(Patcher { step, arena: &arena }, &plan);
+    run.patch_environment()?;
+    for (index, base) in bases.into_iter().enumerate() {
+        run.compose(index, base)?;
+    }
+    run.finish()
+}
+
+struct Run<'a> {
+    patcher: Patcher<'a>,
+    plan: &'a Plan<'a>,
+    observed_composite: Observed<'a>,
+    desired_composite: Draft<'a>,
+    environment: Draft<'a>,
+    /// Whether the environment was given a kind, and so must be written even if no patch does.
+    environment_is_new: bool,
+    details: Details,
+    observed_names: Vec<String>,
+    earlier_names: Vec<String>,
+    /// The resources that templates have made so far, for later ones of the same name.
+    composed: BTreeMap<&'a str, Draft<'a>>,
+    /// Whether a resource waits for a required field.
+    waiting: bool,
+    /// Reused for each object that goes to the host.
+    buffer: String,
+}
+
+impl<'a> Run<'a> {
+    fn new(patcher: Patcher<'a>, plan: &'a Plan<'a>) -> Self {
+        let Patcher { step, arena } = patcher;
+        let observed_composite = Observed::new(step.observed(Composite).body(), arena);
+        let mut desired_composite = Draft::fetch(step.desired(Composite).body(), arena);
+        for (key, pointer) in [("apiVersion", "/apiVersion"), ("kind", "/kind")] {
+            let value = observed_composite.name_at(pointer).unwrap_or(Node::Text("\"\""));
+            desired_composite.root.put(key, Some(value));
+        }
+        let (environment, environment_is_new) = load_environment(patcher);
+        let earlier_names = step.desired_names();
+        earlier_names.iter().for_each(|name| normalise_earlier(step, name));
+        Self {
+            patcher,
+            plan,
+            observed_composite,
+            desired_composite,
+            environment,
+            environment_is_new,
+            details: step.desired(Composite).connection_details().into_iter().collect(),
+            observed_names: step.observed_names(),
+            earlier_names,
+            composed: BTreeMap::new(),
+            waiting: false,
+            buffer: String::with_capacity(4096),
+        }
+    }
+
+    fn patch_environment(&mut self) -> Result<()> {
+        let Self { patcher, observed_composite, desired_composite, environment, .. } = self;
+        for (index, patch) in self.plan.environment.iter().enumerate() {
+            let place = Place::Environment(index);
+            let applied = match patch.route {
+                Route::FromComposite | Route::ToEnvironment => {
+                    patcher.apply(patch, place, observed_composite, environment)
+                }
+                Route::ToComposite | Route::FromEnvironment => {
+                    patcher.apply(patch, place, environment, desired_composite)
+                }
+            };
+            match applied {
+                Err(Unapplied::Missing(_)) if patch.if_missing == IfMissing::Optional => {}
+                other => other.map_err(|unapplied| unapplied.into_error(place))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn compose(&mut self, index: usize, base: Option<Node<'a>>) -> Result<()> {
+        let Patcher { step, arena } = self.patcher;
+        let template = &self.plan.templates[index];
+        let name = template.name;
+        let here = || format!("/resources/{index}");
+        let has_base = base.is_some();
+        let mut draft = match base {
+            Some(base) => Draft::from_base(base),
+            None => self.earlier_resource(name).map_err(|error| error.at(&here()))?,
+        };
+
+        let exists = contains(&self.observed_names, name);
+        let mut observed = exists.then(|| Observed::new(step.observed(name).body(), arena));
+        let mut ready = false;
+        if let Some(observed) = &mut observed {
+            draft.put_metadata("namespace", observed.name_at("/metadata/namespace"));
+            draft.put_metadata("name", observed.name_at("/metadata/name"));
+            connection::extract(self.patcher, template, observed, &mut self.details);
+            ready = readiness::is_ready(observed, &template.readiness_checks)
+                .inspect_err(|error| warn(step, &error.clone().at(&here())))
+                .unwrap_or(false);
+        }
+        if !self.patch_resource(index, template, observed.as_mut(), &mut draft)? {
+            self.waiting = true;
+            return Ok(());
+        }
+
+        let desired = step.desired(name);
+        desired.set_body_json(render(&draft, &mut self.buffer));
+        let repeated = self.composed.insert(name, draft).is_some();
+        if repeated && has_base {
+            let message =
+                format!("an earlier entry is also named {name:?}, and this one replaces it");
+            Loss::DuplicateName.report(step, Some(&here()), &message);
+        }
+        if ready {
+            desired.set_readiness(Readiness::Ready);
+        } else if (repeated || contains(&self.earlier_names, name))
+            && desired.readiness() != Readiness::Unspecified
+        {
+            desired.set_readiness(Readiness::Unspecified);
+            let message = format!("the readiness that was set earlier for {name:?} is cleared");
+            Loss::ReadinessReset.report(step, Some(&here()), &message);
+        }
+        Ok(())
+    }
+
+    /// What a template with no `base` starts from.
+    fn earlier_resource(&self, name: &str) -> Result<Draft<'a>> {
+        if let Some(draft) = self.composed.get(name) {
+            return Ok(draft.clone());
+        }
+        if contains(&self.earlier_names, name) {
+            return Ok(Draft::fetch(self.patcher.step.desired(name).body(), self.patcher.arena));
+        }
+        let names = &self.earlier_names;
+        let made = if names.is_empty() { "nothing".into() } else { names.join(", ") };
+        let advice = match nearest(name, names.iter().map(String::as_str)) {
+            Some(likely) => format!("did you mean {likely:?}?"),
+            None => "add a base, or move this step after the one that makes it".into(),
+        };
+        Err(Error::new(format!(
+            "{name:?} has no base, and no earlier step made it (they made {made}); {advice}"
+        )))
+    }
+
+    /// Applies a template's patches. Returns false if the resource must wait for a required field.
+    fn patch_resource(
+        &mut self,
+        index: usize,
+        template: &'a Template<'a>,
+        mut observed: Option<&mut Observed<'a>>,
+        draft: &mut Draft<'a>,
+    ) -> Result<bool> {
+        let Self { patcher, observed_composite, desired_composite, environment, .. } = self;
+        for (patch, place) in patches(self.plan, index) {
+            let applied = match (patch.route, observed.as_deref_mut()) {
+                (Route::FromComposite, _) => patcher.apply(patch, place, observed_composite, draft),
+                (Route::FromEnvironment, _) => patcher.apply(patch, place, environment, draft),
+                (Route::ToComposite, Some(from)) => {
+                    patcher.apply(patch, place, from, desired_composite)
+                }
+                (Route::ToEnvironment, Some(from)) => {
+                    patcher.apply(patch, place, from, environment)
+                }
+                (_, None) => continue,
+            };
+            match applied {
+                Err(Unapplied::Missing(path)) if patch.if_missing == IfMissing::Required => {
+                    let (name, path) = (template.name, Shown(&path.segments));
+                    let message = match observed {
+                        None => format!("{name:?} is not created until the required {path} is set"),
+                        Some(_) => format!(
+                            "the required {path} is not set; {name:?} exists, so the patch is skipped"
+                        ),
+                    };
+                    warn(patcher.step, &Error::new(message).at(&place.to_string()));
+                    if observed.is_none() {
+                        return Ok(false);
+                    }
+                }
+                Ok(()) | Err(Unapplied::Missing(_)) => {}
+                Err(Unapplied::Failed(error)) => {
+                    let error = error.at(&place.to_string());
+                    return Err(match place {
+                        Place::Set(..) => Error::new(format!("for {:?}: {error}", template.name))
+                            .at(&format!("/resources/{index}")),
+                        _ => error,
+                    });
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn finish(mut self) -> Result<()> {
+        let step = self.patcher.step;
+        let (secret, observed) = (&self.plan.secret, &mut self.observed_composite);
+        connection::compose_secret(self.patcher, secret, observed, &self.details)?;
+
+        let composite = step.desired(Composite);
+        composite.set_body_json(render(&self.desired_composite, &mut self.buffer));
+        if !self.details.is_empty() {
+            composite.set_connection_details(&Vec::from_iter(self.details));
+        }
+        if self.waiting {
+            composite.set_readiness(Readiness::NotReady);
+        } else if composite.readiness() != Readiness::Unspecified {
+            composite.set_readiness(Readiness::Unspecified);
+            let message = "the readiness that an earlier step set for the composite is cleared; \
+                           move that step after this one";
+            Loss::ReadinessReset.report(step, None, message);
+        }
+        if self.environment_is_new || self.environment.is_patched() {
+            step.set_context_json(ENVIRONMENT_KEY, render(&self.environment, &mut self.buffer));
+        }
+        Ok(())
+    }
+}
+
+/// A template's patches, with those of its patch sets in their place.
+fn patches<'a>(
+    plan: &'a Plan<'a>,
+    template: usize,
+) -> impl Iterator<Item = (&'a Patch<'a>, Place)> {
+    plan.templates[template].patches.iter().enumerate().flat_map(move |(at, entry)| {
+        let (patches, set) = match entry {
+            Entry::Patch(patch) => (std::slice::from_ref(patch), None),
+            Entry::Set(set) => (&plan.patch_sets[*set][..], Some(*set)),
+        };
+        patches.iter().enumerate().map(move |(inner, patch)| {
+            (patch, set.map_or(Place::Template(template, at), |set| Place::Set(set, inner)))
+        })
+    })
+}
+
+/// The environment, and whether it had to be given a kind.
+fn load_environment(Patcher { step, arena }: Patcher<'_>) -> (Draft<'_>, bool) {
+    let mut environment = Draft::fetch(step.context(ENVIRONMENT_KEY), arena);
+    let root = &mut environment.root;
+    if !matches!(root.open(), Node::Object(_)) {
+        if !root.is_null() {
+            let found = root.describe();
+            let message =
+                format!("the context holds {found} under {ENVIRONMENT_KEY}; an object replaces it");
+            Loss::EnvironmentReplaced.report(step, None, &message);
+        }
+        *root = Node::Object(Vec::new());
+    }
+    let api_version = root.string_member("apiVersion");
+    let untyped = !is_api_version(&api_version)
+        || matches!(&*api_version, "" | "/") && root.string_member("kind").is_empty();
+    if untyped {
+        root.put("apiVersion", Some(Node::Text("\"internal.crossplane.io/v1alpha1\"")));
+        root.put("kind", Some(Node::Text("\"Environment\"")));
+    }
+    (environment, untyped)
+}
+
+/// The original hands back each earlier resource with a body, and with no connection details.
+fn normalise_earlier(step: &Step, name: &str) {
+    let desired = step.desired(name);
+    if desired.body().is_none() {
+        desired.set_body_json("{}");
+    }
+    if !desired.connection_details().is_empty() {
+        desired.set_connection_details(&[]);
+        let message =
+            format!("the connection details that an earlier step gave {name:?} are dropped");
+        Loss::ConnectionDetailsDropped.report(step, None, &message);
+    }
+}
+
+fn contains(sorted: &[String], name: &str) -> bool {
+    sorted.binary_search_by_key(&name, String::as_str).is_ok()
+}
+
+fn render<'b>(draft: &Draft<'_>, buffer: &'b mut String) -> &'b str {
+    buffer.clear();
+    draft.root.write(buffer);
+    buffer
+}

@@ -1,0 +1,99 @@
+//! `policy.toFieldPath`: merges as Crossplane does with the mergo library.
+
+use std::collections::BTreeSet;
+
+use bulkhead_go::Value;
+use bulkhead_sdk::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{NULL, Node, Numbers, compare, search};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Merge {
+    /// Whether new values win. If not, they only fill what is missing, empty, zero or false.
+    pub force: bool,
+    /// Whether lists grow.
+    pub append: bool,
+}
+
+impl Merge {
+    /// Merges a patch's value into what is at its `toFieldPath`.
+    ///
+    /// `same_numbers` tells whether both hold whole numbers in the same Go type.
+    pub fn apply<'a>(
+        self,
+        old: &mut Node<'a>,
+        mut new: Node<'a>,
+        same_numbers: bool,
+    ) -> Result<()> {
+        if old.is_null() || new.is_null() {
+            *old = new;
+            return Ok(());
+        }
+        if let (true, Node::List(present), Node::List(added)) =
+            (self.append, old.open(), new.open())
+        {
+            if present.is_empty() && added.is_empty() {
+                // Go makes a nil slice of it.
+                *old = NULL;
+                return Ok(());
+            }
+            // Only the outermost list is rid of duplicates.
+            let present: BTreeSet<_> = present.iter().map(Node::to_json).collect();
+            added.retain(|item| {
+                !present.contains(&item.to_json())
+                    || !same_numbers && item.to_value(Numbers::Integers).is_ok_and(|v| has_int(&v))
+            });
+        }
+        self.member(old, new)
+    }
+
+    fn member<'a>(self, old: &mut Node<'a>, mut new: Node<'a>) -> Result<()> {
+        match (old.open(), new.open()) {
+            (_, Node::Text("null")) if !self.force => {}
+            (Node::Object(present), Node::Object(added)) => {
+                let mut missing = Vec::new();
+                for (key, value) in added.iter_mut() {
+                    match search(present, key) {
+                        Ok(at) => {
+                            self.member(&mut present[at].1, std::mem::replace(value, NULL))?
+                        }
+                        Err(_) if value.is_null() && !self.force => {}
+                        Err(_) => missing.push((*key, std::mem::replace(value, NULL))),
+                    }
+                }
+                present.append(&mut missing);
+                present.sort_by(|a, b| compare(a.0, b.0));
+                // Still empty, so the new object has only nulls, and it takes the old one's place.
+                if present.is_empty() {
+                    *old = new;
+                }
+            }
+            (Node::List(present), Node::List(added)) if self.append => present.append(added),
+            (other, Node::List(_)) if self.append && !other.is_null() => {
+                bail!("cannot append a list to {}", other.describe());
+            }
+            (other, _) if self.force || is_empty(other) => *old = new,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Takes a node that is open.
+fn is_empty(node: &Node<'_>) -> bool {
+    match node {
+        Node::Text(text) => matches!(*text, "null" | "false" | "0" | "-0" | "\"\""),
+        Node::Object(members) => members.is_empty(),
+        Node::List(items) => items.is_empty(),
+    }
+}
+
+fn has_int(value: &Value) -> bool {
+    match value {
+        Value::Int(_) => true,
+        Value::List(items) => items.iter().any(has_int),
+        Value::Map(members) => members.values().any(has_int),
+        _ => false,
+    }
+}
