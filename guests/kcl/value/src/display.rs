@@ -1,0 +1,53 @@
+//! Values as `str` writes them.
+
+use std::fmt::Write;
+
+use crate::{Depth, Result, Value};
+
+impl Value<'_> {
+    /// Appends what `str(self)` gives.
+    pub fn write_text(self, out: &mut String) -> Result<()> {
+        match self {
+            Self::Str(text) => out.push_str(text),
+            _ => self.write_nested(out, Depth::default())?,
+        }
+        Ok(())
+    }
+
+    /// What `str(self)` gives.
+    pub fn to_text(self) -> Result<String> {
+        let mut out = String::new();
+        self.write_text(&mut out).map(|()| out)
+    }
+
+    fn write_nested(self, out: &mut String, depth: Depth) -> Result<()> {
+        match self {
+            Self::Undefined => out.push_str("Undefined"),
+            Self::None => out.push_str("None"),
+            Self::Bool(value) => out.push_str(if value { "True" } else { "False" }),
+            Self::Int(value) => _ = write!(out, "{value}"),
+            Self::Float(value) => _ = write!(out, "{value:?}"),
+            Self::Quantity(quantity) => _ = write!(out, "{}{}", quantity.count, quantity.unit),
+            Self::Str(text) => _ = write!(out, "'{text}'"),
+            Self::List(items) => {
+                out.push('[');
+                for (at, item) in items.iter().enumerate() {
+                    out.push_str(if at > 0 { ", " } else { "" });
+                    item.write_nested(out, depth.deeper()?)?;
+                }
+                out.push(']');
+            }
+            Self::Dict(dict) => {
+                out.push('{');
+                for (at, entry) in dict.entries().iter().enumerate() {
+                    out.push_str(if at > 0 { ", " } else { "" });
+                    _ = write!(out, "'{}': ", entry.key);
+                    entry.value.write_nested(out, depth.deeper()?)?;
+                }
+                out.push('}');
+            }
+            Self::Function(_) => out.push_str("function"),
+        }
+        Ok(())
+    }
+}
