@@ -1,0 +1,102 @@
+//! Files and flags, good and bad.
+
+use serde_json::json;
+
+use crate::scene::{STEP, Scene, XR, decode};
+
+#[tokio::test]
+async fn context_values_go_over_context_files() {
+    let scene = Scene::new().file("a.json", r#"{"from": "file"}"#);
+    let scene = scene.flags(
+        r#"--context-values b={"x":"=","z":2} --context-files a=@a.json --context-files b=@a.json"#,
+    );
+    let context = decode(&scene.render().await.requests[0].context);
+    assert_eq!(context, json!({"a": {"from": "file"}, "b": {"x": "=", "z": 2}}));
+}
+
+#[tokio::test]
+async fn a_bad_context_value_is_not_quoted() {
+    for (value, start) in
+        [("hunter2", "--context-values takes a key"), ("k=[hunter2", "--context-values k:1:")]
+    {
+        let render = Scene::new().flags(&format!("--context-values {value}")).render().await;
+        assert!(!render.fails_with(start).contains("hunter2"));
+    }
+}
+
+#[tokio::test]
+async fn a_folder_gives_the_yaml_files_directly_in_it() {
+    let bucket = |key| {
+        let annotations = json!({"crossplane.io/composition-resource-name": key});
+        json!({"apiVersion": "v1", "kind": "Bucket", "metadata": {"name": key, "annotations": annotations}}).to_string()
+    };
+    let scene = Scene::new().file("o/a.yaml", &bucket("a")).file("o/b.yml", &bucket("b"));
+    let render = scene
+        .file("o/c.txt", "{")
+        .file("o/deeper/d.yaml", &bucket("d"))
+        .flags("-o @o")
+        .render()
+        .await;
+    assert_eq!(
+        render.requests[0].observed.as_ref().unwrap().resources.keys().collect::<Vec<_>>(),
+        ["a", "b"]
+    );
+
+    let empty = Scene::new().file("o/c.txt", "").flags("-o @o").render().await;
+    empty.fails_with("o: the folder has no .yaml or .yml files");
+}
+
+#[tokio::test]
+async fn of_several_xrs_the_first_is_rendered_with_a_warning() {
+    let render = Scene::new()
+        .xr(&format!("---\n---\n{XR}---\n{}", XR.replace("logs", "other")))
+        .render()
+        .await;
+    assert_eq!(render.documents()[0]["metadata"]["name"], "logs");
+    assert!(render.stderr.starts_with("warning: xr.yaml:7:1: only the file's first object"));
+}
+
+#[tokio::test]
+async fn flags_about_docker_and_projects_are_accepted() {
+    let flags = "--crossplane-version v2 --crossplane-binary c -f project.yaml --max-concurrency 2";
+    assert_eq!(Scene::new().flags(flags).render().await.stdout, Scene::new().render().await.stdout);
+}
+
+#[tokio::test]
+async fn faults_are_reported_with_their_place() {
+    let (new, step) = (Scene::new, |from, to| Scene::new().steps(&[&STEP.replace(from, to)]));
+    for (scene, start) in [
+        (new().xr("# nothing"), "xr.yaml: the file is empty"),
+        (new().xr("a: b: c"), "xr.yaml:1:5: invalid YAML"),
+        (new().xr("- a"), "xr.yaml:1:1: expected a mapping"),
+        (new().xr(&XR.replace("name: logs,", "")), "xr.yaml:3:1: metadata.name is missing"),
+        (new().xr(&XR.replace("logs", "123")), "xr.yaml:3:12: metadata.name must be a string"),
+        (
+            new().xr(&XR.replace("uid: uid-1", "labels: {a: on}")),
+            "xr.yaml:3:33: the value of \"a\" in",
+        ),
+        (
+            new().file("composition.yaml", XR),
+            "composition.yaml:2:1: expected a Composition, found a XBucket",
+        ),
+        (new().steps(&[]), "composition.yaml:4:1: the Composition needs spec.mode: Pipeline"),
+        (new().steps(&[STEP, STEP]), "composition.yaml:9:6: an earlier step is also named \"one\""),
+        (
+            step("functionRef", "function"),
+            "composition.yaml:8:5: spec.pipeline[0]: missing field `functionRef`",
+        ),
+        (
+            step("{kind: Known}", "text"),
+            "composition.yaml:8:57: the input of step \"one\" must be a mapping",
+        ),
+        (new().functions(XR), "functions.yaml:2:1: expected a Function, found a XBucket"),
+        (new().with("-e", "kind: A"), "e.yaml:1:1: apiVersion is missing"),
+        (
+            new().with("--function-credentials", XR),
+            "function-credentials.yaml:2:1: expected a Secret",
+        ),
+        (new().flags("--xrd @missing.yaml"), "missing.yaml: cannot read it"),
+    ] {
+        scene.render().await.fails_with(start);
+    }
+}
