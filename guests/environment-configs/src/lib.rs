@@ -4,7 +4,7 @@
 //! - `fetch` asks Crossplane for each source's candidates, and `select` chooses among them.
 //! - `record` keeps a choice from one reconcile to the next.
 //! - `environment` layers the chosen data, with `merge`.
-//! - `path` reads field paths, and `sort` orders configs as Go does.
+//! - `path` reads field paths.
 
 mod environment;
 mod fetch;
@@ -14,7 +14,6 @@ mod path;
 mod plan;
 mod record;
 mod select;
-mod sort;
 
 use bulkhead_sdk::{Document, Preparation, Result, Step};
 
@@ -62,7 +61,7 @@ pub fn run(step: &Step) -> Result<()> {
                 let matches = record::without_records(candidates);
                 match &mut record {
                     Some(record) => record.select(selector, labels, matches, plan.optional),
-                    None => select::labelled(selector, matches, plan.optional),
+                    None => select::labelled(step, selector, matches, plan.optional),
                 }
             }
         };

@@ -85,7 +85,7 @@ impl<'a> Record<'a> {
             Some(entry) if entry.labels == labels && !entry.names.is_empty() => {
                 self.recall(&entry.names, &selector.mode, matches)?
             }
-            _ => select::labelled(selector, matches, optional)?,
+            _ => select::labelled(self.step, selector, matches, optional)?,
         };
         let entry = Entry { labels, names: chosen.iter().map(select::name).collect() };
         self.data.insert(key, serde_json::to_string(&entry)?);

@@ -1,13 +1,17 @@
 //! Chooses among the configs that Crossplane found for a source.
 
-use bulkhead_sdk::{Document, Error, Result, Value, bail};
+use std::cmp::Ordering;
+
+use bulkhead_sdk::{Document, Error, Result, Step, Value, bail};
 
 use crate::path::Path;
 use crate::plan::{Mode, Selector};
-use crate::sort;
 
 /// Enough names to recognise a selector that is too wide, in an event of readable length.
 const MAX_NAMES_SHOWN: usize = 5;
+
+/// The original sorts with Go's `sort.Slice`, which keeps ties in order only up to this many items.
+const MAX_STABLE_IN_GO: usize = 12;
 
 pub fn named(name: &str, found: Vec<Document>, optional: bool) -> Result<Vec<Document>> {
     match found.len() {
@@ -21,6 +25,7 @@ pub fn named(name: &str, found: Vec<Document>, optional: bool) -> Result<Vec<Doc
 }
 
 pub fn labelled(
+    step: &Step,
     selector: &Selector,
     found: Vec<Document>,
     optional: bool,
@@ -49,7 +54,7 @@ pub fn labelled(
         }
         (Mode::Multiple { max, sort_by, .. }, _) => {
             let mut sorted =
-                sorted(found, sort_by).map_err(|e| e.at("/selector/sortByFieldPath"))?;
+                sorted(step, found, sort_by).map_err(|e| e.at("/selector/sortByFieldPath"))?;
             sorted.truncate(max.and_then(|max| max.try_into().ok()).unwrap_or(usize::MAX));
             Ok(sorted)
         }
@@ -61,17 +66,36 @@ pub fn name(config: &Document) -> String {
 }
 
 /// A config that lacks the field sorts as `""` or as 0.
-fn sorted(configs: Vec<Document>, sort_by: &str) -> Result<Vec<Document>> {
+fn sorted(step: &Step, configs: Vec<Document>, sort_by: &str) -> Result<Vec<Document>> {
     let path = Path::parse(sort_by)?;
     let keys = configs.iter().map(|config| path.read(config)).collect::<Result<Vec<_>>>()?;
     let present = || keys.iter().flatten();
-    let mut keyed: Vec<_> = keys.iter().map(Option::as_ref).zip(configs).collect();
-    if present().all(Value::is_string) {
-        sort::by_key(&mut keyed, |(key, _)| key.and_then(Value::as_str).unwrap_or_default());
-    } else if present().all(Value::is_number) {
-        sort::by_key(&mut keyed, |(key, _)| key.and_then(Value::as_f64).unwrap_or_default());
-    } else if keyed.len() > 1 {
+    if keys.len() > 1 && !present().all(Value::is_string) && !present().all(Value::is_number) {
         bail!("cannot sort by {sort_by}: its values must be all strings or all numbers");
     }
+    let mut keyed: Vec<_> =
+        keys.iter().map(|key| SortKey::new(key.as_ref())).zip(configs).collect();
+    if !keyed.is_sorted_by(|a, b| a.0 <= b.0) {
+        keyed.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
+        if keyed.len() > MAX_STABLE_IN_GO && keyed.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            let message = format!(
+                "a selector matches more than {MAX_STABLE_IN_GO} EnvironmentConfigs, and some have \
+                 the same {sort_by}; those merge in the order of their names, which \
+                 function-environment-configs may not have kept; give each its own value"
+            );
+            step.warn("BulkheadTiedOrder", message);
+        }
+    }
     Ok(keyed.into_iter().map(|(_, config)| config).collect())
+}
+
+/// Among one selector's configs, only one of the two fields varies.
+#[derive(PartialEq, PartialOrd)]
+struct SortKey<'a>(&'a str, f64);
+
+impl<'a> SortKey<'a> {
+    fn new(value: Option<&'a Value>) -> Self {
+        let text = value.and_then(Value::as_str).unwrap_or_default();
+        Self(text, value.and_then(Value::as_f64).unwrap_or_default())
+    }
 }

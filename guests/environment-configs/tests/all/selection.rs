@@ -65,19 +65,20 @@ fn keys_that_cannot_be_compared_fail_if_there_are_two() {
     assert_eq!(listed(&sort_by_rank(&[json!(true)])), ["0"]);
 }
 
-/// The expected orders are what Go's `sort.Slice` gives.
 #[test]
-fn ties_fall_as_in_go() {
-    for (count, expected) in [
-        (13, "3 0 7 1 8 5 4 6 10 12 2 9 11"),
-        (
-            60,
-            "30 14 59 48 0 45 44 29 33 3 18 15 7 46 1 53 16 52 50 5 20 8 22 23 38 37 35 31 34 \
-             49 19 4 36 21 12 58 57 25 55 6 40 51 42 43 27 10 13 28 47 39 9 41 17 11 54 24 56 \
-             2 26 32",
-        ),
-    ] {
-        let ranks: Vec<Value> = (0..count).map(|n| json!((n * n + n / 3) % 5)).collect();
-        assert_eq!(listed(&sort_by_rank(&ranks)).join(" "), expected);
+fn ties_keep_their_order_with_a_warning_where_go_may_not_keep_it() {
+    for (count, warnings) in [(12, &[][..]), (14, &["BulkheadTiedOrder"])] {
+        let outcome = sort_by_rank(&Vec::from_iter((0..count).map(|n| json!(n % 2))));
+        let evens_then_odds = (0..count).step_by(2).chain((1..count).step_by(2));
+        assert_eq!(listed(&outcome), Vec::from_iter(evens_then_odds.map(|n| n.to_string())));
+        assert_eq!(reasons(&outcome), warnings);
+    }
+}
+
+#[test]
+fn many_configs_get_no_warning_if_they_are_in_order_or_have_no_ties() {
+    for rank in [|n: i32| n / 5, |n: i32| -n] {
+        let outcome = sort_by_rank(&Vec::from_iter((0..20).map(|n| json!(rank(n)))));
+        assert_eq!(reasons(&outcome), [""; 0]);
     }
 }
