@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
+use bulkhead_go::time::Timestamp;
 use bulkhead_sdk::Document;
 use serde::Deserialize;
-
-use crate::timestamp::Timestamp;
 
 /// Crossplane's condition. The unused fields are here to have their types checked.
 #[derive(Deserialize)]

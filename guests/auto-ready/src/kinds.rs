@@ -1,11 +1,11 @@
 //! Health checks for Kubernetes' own kinds, most of which have no `Ready` condition.
 
+use bulkhead_go::time::Timestamp;
 use bulkhead_sdk::Document;
 use serde_json::Value;
 
 use crate::schemas;
 use crate::shape::Shape;
-use crate::timestamp::Timestamp;
 
 /// Whether the object is of a kind that has a check, and passes it.
 pub fn is_healthy(object: &Document) -> bool {

@@ -10,7 +10,6 @@ mod input;
 mod kinds;
 mod schemas;
 mod shape;
-mod timestamp;
 
 use bulkhead_sdk::{Desired, Preparation, Readiness, Result, Step};
 

@@ -1,8 +1,7 @@
 //! Whether JSON fits a Kubernetes type.
 
+use bulkhead_go::time::Timestamp;
 use serde_json::Value;
-
-use crate::timestamp::Timestamp;
 
 /// The type of a field.
 pub enum Shape {

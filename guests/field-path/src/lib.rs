@@ -64,8 +64,13 @@ pub fn parse(path: &str) -> Result<Vec<Segment<'_>>, SyntaxError> {
     Ok(segments)
 }
 
+/// A field's name without the quotes that may stand around it.
+pub fn unquote(name: &str) -> &str {
+    name.trim_matches(['\'', '"'])
+}
+
 fn field(name: &str) -> Segment<'_> {
-    match name.trim_matches(['\'', '"']) {
+    match unquote(name) {
         "*" => Segment::Wildcard,
         name => Segment::Field(name),
     }

@@ -7,9 +7,9 @@ use base64::engine::general_purpose::STANDARD;
 use bulkhead_go::{Value, json};
 use bulkhead_sdk::{Readiness, Result};
 
-use crate::field_path::FieldPath;
 use crate::objects::{Draft, Observed, Readable};
 use crate::patch::{Patcher, Place, Unapplied, reach};
+use crate::path::FieldPath;
 use crate::plan::{Detail, IfMissing, SecretRef, Source, Template};
 use crate::tree::{Node, Numbers};
 use crate::warning::Loss;

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use bulkhead_sdk::ObjectMeta;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 /// JSON that is taken as it is. Null counts as missing.
@@ -30,7 +30,7 @@ strict! {
         #[serde(rename = "kind")]
         _kind: Option<String>,
         #[serde(rename = "metadata")]
-        _metadata: Option<BTreeMap<MetadataField, IgnoredAny>>,
+        _metadata: Option<ObjectMeta>,
         patch_sets: Option<Vec<PatchSet>>,
         environment: Option<Environment>,
         resources: Option<Vec<Template>>,
@@ -174,25 +174,4 @@ strict! {
         to_type: Option<String>,
         format: Option<String>,
     }
-}
-
-/// The fields of any Kubernetes object's `metadata`. The input's has no effect.
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(field_identifier, rename_all = "camelCase")]
-pub enum MetadataField {
-    Annotations,
-    CreationTimestamp,
-    DeletionGracePeriodSeconds,
-    DeletionTimestamp,
-    Finalizers,
-    GenerateName,
-    Generation,
-    Labels,
-    ManagedFields,
-    Name,
-    Namespace,
-    OwnerReferences,
-    ResourceVersion,
-    SelfLink,
-    Uid,
 }

@@ -1,16 +1,16 @@
 //! The guest that stands in for function-patch-and-transform, quirks included.
 //!
 //! - [`prepare`] checks the `input` once, and turns it into a `plan`.
-//! - [`run`] follows the plan: each `patch` reads a `field_path` of one of the `objects`, passes the
+//! - [`run`] follows the plan: each `patch` reads a `path` of one of the `objects`, passes the
 //!   value through each `transform`, and writes it to another. `readiness` and `connection` read
 //!   the observed resources.
 //! - `tree` holds JSON as text, and opens only the parts that a path goes through.
 
 mod connection;
-mod field_path;
 mod input;
 mod objects;
 mod patch;
+mod path;
 mod plan;
 mod prepare;
 mod readiness;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bulkhead_sdk::{Document, Result, bail};
 
 use crate::Arena;
-use crate::field_path::{Fetch, FieldPath, Miss, Segment};
+use crate::path::{Fetch, FieldPath, Miss, Segment};
 use crate::tree::{NULL, Node, Numbers};
 
 /// Something that a patch can read.

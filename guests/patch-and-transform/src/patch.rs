@@ -6,8 +6,8 @@ use bulkhead_go::Value;
 use bulkhead_sdk::{Error, Result, Step};
 
 use crate::Arena;
-use crate::field_path::{FieldPath, Miss, Segment, Shown};
 use crate::objects::{Draft, Readable};
+use crate::path::{FieldPath, Miss, Segment, Shown};
 use crate::plan::{Deferred, Patch, Source};
 use crate::transform::{self, Losses};
 use crate::tree::{Merge, Node, Numbers};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::field_path::FieldPath;
+use crate::path::FieldPath;
 use crate::tree::{Merge, Node};
 
 /// A part of the input whose mistakes fail only the runs that reach it, as in the original.

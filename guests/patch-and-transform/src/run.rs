@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use bulkhead_sdk::{Composite, Error, Readiness, Result, Step, nearest};
 
 use crate::connection::{self, Details};
-use crate::field_path::Shown;
 use crate::objects::{Draft, Observed, is_api_version};
 use crate::patch::{Patcher, Place, Unapplied};
+use crate::path::Shown;
 use crate::plan::{Entry, IfMissing, Patch, Plan, Route, Template};
 use crate::tree::Node;
 use crate::warning::{Loss, warn};

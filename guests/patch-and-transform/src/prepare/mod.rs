@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 use bulkhead_sdk::{Error, Preparation, Result, bail, nearest};
 
 use self::fields::{defer, each, list, non_empty, required, text, unknown};
-use crate::field_path::FieldPath;
 use crate::objects::require_kind;
+use crate::path::FieldPath;
 use crate::plan::{Check, Deferred, Detail, Entry, Expected, Patch, Plan, SecretRef, Template};
 use crate::tree::{self, Node};
 use crate::{Arena, input};

@@ -9,16 +9,14 @@ mod wildcard;
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use bulkhead_field_path::MAX_SET_INDEX;
 use bulkhead_go::{Value, json};
 use bulkhead_sdk::{Error, Result, bail};
 use serde::{Deserialize, Serialize};
 
 pub use self::merge::Merge;
 use crate::Arena;
-use crate::field_path::{Miss, Segment, Shown};
-
-/// Crossplane pads no list beyond this index.
-const MAX_INDEX: u32 = 1024;
+use crate::path::{Miss, Segment, Shown};
 
 pub const NULL: Node<'_> = Node::Text("null");
 
@@ -194,8 +192,8 @@ impl<'a> Node<'a> {
 
     /// Puts a value at a path, making the objects and list items that lead there.
     pub fn set(&mut self, path: &[Segment<'a>], value: Self) -> Result<()> {
-        if path.iter().any(|segment| matches!(segment, Segment::Index(i) if *i > MAX_INDEX)) {
-            bail!("cannot write {}: an index may be {MAX_INDEX} at most", Shown(path));
+        if path.iter().any(|segment| matches!(segment, Segment::Index(i) if *i > MAX_SET_INDEX)) {
+            bail!("cannot write {}: an index may be {MAX_SET_INDEX} at most", Shown(path));
         }
         let mut node = self;
         for (at, segment) in path.iter().enumerate() {

@@ -1,10 +1,11 @@
 //! Expands `[*]` in a `toFieldPath`.
 
+use bulkhead_field_path::unquote;
 use bulkhead_sdk::Error;
 
 use super::{Node, text};
 use crate::Arena;
-use crate::field_path::{FieldPath, Miss, Segment, Shown, unquote};
+use crate::path::{FieldPath, Miss, Segment, Shown};
 
 impl<'a> Node<'a> {
     /// The paths that a pattern stands for. Each leads to a value that exists, down to its last

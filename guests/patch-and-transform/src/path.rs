@@ -1,7 +1,8 @@
-//! Crossplane's field paths, such as `spec.ports[0]` and `metadata.labels[example.org/team]`.
+//! Field paths in the form that a plan keeps and a tree follows.
 
 use std::fmt;
 
+use bulkhead_field_path as syntax;
 use bulkhead_sdk::{Error, Result, bail, pointer};
 use serde::{Deserialize, Serialize};
 
@@ -50,9 +51,18 @@ impl From<Error> for Miss {
 
 impl<'a> FieldPath<'a> {
     pub fn parse(path: &str, arena: &'a Arena) -> Result<Self> {
-        let segments = parse(path, arena).map_err(|cause| {
+        let parsed = syntax::parse(path).map_err(|cause| {
             Error::new(format!("{path:?} is not a field path such as spec.ports[0]: {cause}"))
         })?;
+        if parsed.len() > MAX_SEGMENTS {
+            bail!("a field path may have {MAX_SEGMENTS} parts at most");
+        }
+        let escaped = |segment| match segment {
+            syntax::Segment::Field(key) => Segment::Field(arena.alloc(text::escape(key))),
+            syntax::Segment::Index(index) => Segment::Index(index),
+            syntax::Segment::Wildcard => Segment::Field("*"),
+        };
+        let segments = parsed.into_iter().map(escaped).collect();
         Ok(Self { segments, fetch: Fetch::default() })
     }
 
@@ -74,45 +84,6 @@ impl<'a> FieldPath<'a> {
     }
 }
 
-fn parse<'a>(path: &str, arena: &'a Arena) -> Result<Vec<Segment<'a>>> {
-    let field = |name: &str| Segment::Field(arena.alloc(text::escape(unquote(name))));
-    if path.starts_with('.') {
-        bail!("it starts with a dot");
-    }
-    let mut segments = Vec::new();
-    let mut rest = path;
-    while !rest.is_empty() {
-        let (name, tail) = rest.split_at(rest.find(['.', '[', ']']).unwrap_or(rest.len()));
-        segments.extend((!name.is_empty()).then(|| field(name)));
-        rest = tail.get(1..).unwrap_or_default();
-        match tail.chars().next() {
-            Some(']') => bail!("a ] has no ["),
-            Some('.') if rest.is_empty() || rest.starts_with(['.', '[']) => {
-                bail!("a dot is not followed by a name");
-            }
-            Some('[') => {
-                let Some((inside, after)) = rest.split_once(']') else { bail!("a [ has no ]") };
-                if inside.is_empty() || inside.contains('[') {
-                    bail!("brackets are empty or nested");
-                }
-                let index = inside.parse().ok().filter(|_| !inside.starts_with('+'));
-                segments.push(index.map_or_else(|| field(inside), Segment::Index));
-                rest = after;
-            }
-            _ => {}
-        }
-    }
-    if segments.len() > MAX_SEGMENTS {
-        bail!("it has more than {MAX_SEGMENTS} parts");
-    }
-    Ok(segments)
-}
-
-/// A field's name without the quotes that may stand around it.
-pub fn unquote(name: &str) -> &str {
-    name.trim_matches(['\'', '"'])
-}
-
 /// Shows segments as a field path.
 pub struct Shown<'a>(pub &'a [Segment<'a>]);
 
@@ -131,24 +102,7 @@ impl fmt::Display for Shown<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::Segment::{Field, Index};
     use super::*;
-
-    #[test]
-    fn only_bare_digits_in_brackets_are_an_index() {
-        let arena = Arena::new();
-        assert_eq!(
-            parse("a.0[01]['2'][+3][x.y/z]b", &arena).unwrap(),
-            [Field("a"), Field("0"), Index(1), Field("2"), Field("+3"), Field("x.y/z"), Field("b")]
-        );
-    }
-
-    #[test]
-    fn malformed_paths_are_refused() {
-        for path in [".a", "a.", "a..b", "a.[0]", "a[", "a]", "a[]", "a[[0]]", &"[0]".repeat(257)] {
-            assert!(parse(path, &Arena::new()).is_err(), "{path}");
-        }
-    }
 
     #[test]
     fn a_fetch_stops_before_what_could_be_an_index() {

@@ -1,4 +1,4 @@
-//! RFC 3339 times, as Go reads them.
+//! Go's `time`, for RFC 3339 times.
 //!
 //! A time that Go refuses keeps a resource from being ready, so the edges matter: Go takes a
 //! one-digit hour and a decimal comma, and refuses a leap second and a lower-case `t` or `z`.
@@ -15,6 +15,7 @@ pub struct Timestamp {
 }
 
 impl Timestamp {
+    /// `time.Parse` with the layout `time.RFC3339`.
     pub fn parse(text: &str) -> Option<Self> {
         let mut cursor = Cursor(text.as_bytes());
         let year = cursor.number(4, 0..=9999)?;
