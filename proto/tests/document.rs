@@ -102,7 +102,10 @@ fn nesting_is_limited_both_ways() {
     assert_eq!(Document::from_json(&nested(100_000)).unwrap_err(), DocumentError::TooDeep);
 
     let deepest = Document::from_json(&nested(MAX_DEPTH)).unwrap();
-    assert_eq!(Document::from_members([("a", &deepest)]).to_json(), Err(DocumentError::TooDeep));
+    assert_eq!(
+        Document::from_struct(Document::encode_members([("a", &deepest)])).to_json(),
+        Err(DocumentError::TooDeep)
+    );
 }
 
 #[test]

@@ -45,6 +45,14 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// Says that a field, a value or the like is unknown, with the nearest valid name or else all of them.
+pub fn unknown(what: &str, name: &str, valid: &[&str]) -> String {
+    match nearest(name, valid.iter().copied()) {
+        Some(likely) => format!("unknown {what} {name:?}; did you mean {likely:?}?"),
+        None => format!("unknown {what} {name:?}; use one of: {}", valid.join(", ")),
+    }
+}
+
 fn key(segment: &Segment) -> Option<String> {
     match segment {
         Segment::Seq { index } => Some(index.to_string()),
@@ -69,10 +77,7 @@ fn suggest(text: &str) -> Option<String> {
     };
     let (name, expected) = rest.rsplit_once("`, expected ")?;
     let valid: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
-    Some(match nearest(name, valid.iter().copied()) {
-        Some(likely) => format!("unknown {what} {name:?}; did you mean {likely:?}?"),
-        None => format!("unknown {what} {name:?}; use one of: {}", valid.join(", ")),
-    })
+    Some(unknown(what, name, &valid))
 }
 
 #[cfg(test)]

@@ -70,8 +70,8 @@ impl Document {
         Self::from_json(&serde_json::to_string(value).map_err(invalid_json)?)
     }
 
-    /// Makes an object of these members.
-    pub fn from_members<'a>(members: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Self {
+    /// The encoded `Struct` that has these members.
+    pub fn encode_members<'a>(members: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Bytes {
         let mut writer = wire::Writer::default();
         for (key, value) in members {
             let member = writer.open_member(key);
@@ -81,7 +81,7 @@ impl Document {
             }
             writer.close_member(member);
         }
-        Self::from_struct(writer.finish().into())
+        writer.finish().into()
     }
 
     /// The encoded `Struct`, for a field of a message.
@@ -153,7 +153,12 @@ impl Document {
 
     /// An object's member by `key`, or a list's item by `index`. Adds to `passed` how many members
     /// or items the search went over.
-    pub fn child(&self, key: &str, index: Option<usize>, passed: &mut u64) -> Result<Option<Self>> {
+    pub fn child(
+        &self,
+        key: &str,
+        index: Option<usize>,
+        passed: &mut usize,
+    ) -> Result<Option<Self>> {
         let mut found = None;
         match (self.node()?, index) {
             (Node::Object(members), _) => {
