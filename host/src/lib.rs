@@ -1,1 +1,13 @@
-//! The Bulkhead host.
+//! A Crossplane Function that runs composition logic as sandboxed WebAssembly components.
+//!
+//! - [`cli`] parses the command line, and `server` speaks gRPC.
+//! - [`function`] answers one request: it routes the input, shows the pipeline's state to a guest,
+//!   and applies the guest's changes.
+//! - `guests` finds and compiles guests.
+//! - [`sandbox`] runs one call in a fresh, limited instance. It knows nothing of Crossplane.
+
+pub mod cli;
+pub mod function;
+mod guests;
+pub mod sandbox;
+mod server;

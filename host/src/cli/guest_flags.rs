@@ -1,0 +1,91 @@
+//! The flags of every command that runs guests.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::function::Settings;
+use crate::sandbox::{self, Ceilings, parse_fuel, parse_size};
+
+/// The most that Crossplane's gRPC client accepts in a response.
+pub const CROSSPLANE_MAX_RESPONSE: u64 = 4 << 20;
+
+/// Below this a guest cannot start; above it, the pool's stacks take more memory than a pod has.
+const STACK_LIMITS: std::ops::RangeInclusive<u64> = 64 << 10..=64 << 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Guests")]
+pub struct GuestFlags {
+    /// Fuel for one run of a guest: about one unit per WebAssembly instruction [default: 2G]
+    #[arg(long, value_name = "AMOUNT", value_parser = parse_fuel)]
+    fuel: Option<u64>,
+
+    /// Memory for one run of a guest [default: 256Mi]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory_limit: Option<u64>,
+
+    /// Stack for a guest's call frames
+    #[arg(long, value_name = "SIZE", default_value = "4Mi", value_parser = parse_stack)]
+    stack_limit: usize,
+
+    /// Size of a response [default: 4Mi, or --max-recv-message-size if that is more]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    output_limit: Option<u64>,
+
+    /// What one run of a guest may print
+    #[arg(long, value_name = "SIZE", default_value = "1Mi", value_parser = parse_size)]
+    log_limit: u64,
+
+    /// How long Crossplane may keep an answer, unless the guest says otherwise
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration)]
+    ttl: Duration,
+
+    /// The guest for a step with no input: a built-in's name, or a file under --guest-dir
+    #[arg(long, value_name = "GUEST", default_value = "auto-ready")]
+    default_guest: String,
+
+    /// The directory of the components that `kind: Guest` may name
+    #[arg(long, value_name = "DIR")]
+    guest_dir: Option<PathBuf>,
+
+    /// Environment variables that guests may read
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    guest_env: Vec<String>,
+
+    /// A directory whose files inputs may name as sources; may be repeated
+    #[arg(long, value_name = "DIR")]
+    source_dir: Vec<PathBuf>,
+
+    /// Where to keep compiled guests [default: bulkhead in the user's cache directory, if any]
+    #[arg(long, value_name = "DIR", env = "BULKHEAD_CACHE_DIR")]
+    cache_dir: Option<PathBuf>,
+}
+
+impl GuestFlags {
+    pub fn into_settings(self, timeout: Duration, default_output_limit: u64) -> Settings {
+        Settings {
+            sandbox: sandbox::Settings {
+                stack_limit: self.stack_limit,
+                cache_dir: self.cache_dir.or_else(|| Some(dirs::cache_dir()?.join("bulkhead"))),
+                source_dirs: self.source_dir,
+            },
+            ceilings: Ceilings {
+                fuel: self.fuel,
+                memory: self.memory_limit,
+                timeout,
+                output: self.output_limit.unwrap_or(default_output_limit),
+                log: self.log_limit,
+            },
+            ttl: self.ttl,
+            default_guest: self.default_guest,
+            guest_dir: self.guest_dir,
+            guest_env: self.guest_env,
+        }
+    }
+}
+
+fn parse_stack(text: &str) -> Result<usize, String> {
+    match parse_size(text)? {
+        size if STACK_LIMITS.contains(&size) => Ok(size as usize),
+        _ => Err("use a size from 64Ki to 64Mi".into()),
+    }
+}

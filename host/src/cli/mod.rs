@@ -1,0 +1,59 @@
+//! The command line.
+
+mod guest_flags;
+mod render;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A Crossplane Function that runs composition logic as sandboxed WebAssembly components.
+///
+/// With no command, it serves.
+#[derive(Parser)]
+#[command(name = "bulkhead", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the Function's gRPC server
+    Serve(serve::Args),
+    /// Run a Composition's pipeline on an XR, with no cluster and no Docker
+    Render(Box<render::Args>),
+}
+
+/// How many tasks a worker polls between looks at the network. A guest's slice is long beside what
+/// tokio's default of 61 expects.
+const EVENT_INTERVAL: u32 = 7;
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match run(cli.command.unwrap_or(Command::Serve(cli.serve))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("bulkhead: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .event_interval(EVENT_INTERVAL)
+        .enable_all()
+        .build()?;
+    let ended = match command {
+        Command::Serve(args) => runtime.block_on(serve::run(args)),
+        Command::Render(args) => runtime.block_on(render::run(*args)),
+    };
+    // A guest that is still compiling is of no use any more.
+    runtime.shutdown_background();
+    ended
+}

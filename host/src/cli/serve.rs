@@ -1,0 +1,95 @@
+//! `bulkhead serve`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use clap::ArgAction;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
+use crate::function::Function;
+use crate::server::{self, Network};
+
+/// The switches also take `=true` and `=false`, as the replaced functions' do.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Args {
+    /// Log each run, and what guests print
+    #[arg(short, long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(
+        require_equals = true,
+        default_value_t,
+        default_missing_value = "true",
+        hide_default_value = true,
+        hide_possible_values = true
+    )]
+    debug: bool,
+
+    /// Serve without TLS; wins over --tls-certs-dir
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(
+        require_equals = true,
+        default_value_t,
+        default_missing_value = "true",
+        hide_default_value = true,
+        hide_possible_values = true
+    )]
+    insecure: bool,
+
+    /// The directory of tls.crt, tls.key, and the ca.crt that must have signed clients' certificates
+    #[arg(long, value_name = "DIR", env = "TLS_SERVER_CERTS_DIR", alias = "tls-server-certs-dir")]
+    tls_certs_dir: Option<PathBuf>,
+
+    /// What to listen on
+    #[arg(long, default_value = "tcp")]
+    network: Network,
+
+    /// Where to listen: HOST:PORT, :PORT for every interface, or a Unix socket's path
+    #[arg(long, default_value = ":9443")]
+    address: String,
+
+    /// The largest request, in MiB
+    #[arg(long, value_name = "MIB", default_value_t = 4, value_parser = clap::value_parser!(u64).range(1..=2047))]
+    max_recv_message_size: u64,
+
+    /// Time for one run of a guest
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    guests: GuestFlags,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let certs_dir = match args.insecure {
+        true => None,
+        false => Some(args.tls_certs_dir.context(
+            "no certificates: set --tls-certs-dir or TLS_SERVER_CERTS_DIR, or pass --insecure",
+        )?),
+    };
+    start_logging(args.debug);
+
+    let max_request_bytes = args.max_recv_message_size << 20;
+    let output_limit = max_request_bytes.max(CROSSPLANE_MAX_RESPONSE);
+    let function = Function::new(args.guests.into_settings(args.timeout, output_limit))?;
+    let settings = server::Settings {
+        network: args.network,
+        address: args.address,
+        certs_dir,
+        max_request_bytes: max_request_bytes.try_into()?,
+    };
+    server::serve(function, settings).await
+}
+
+/// One JSON object a line on stderr, so that no text of a user's can forge a line.
+fn start_logging(debug: bool) {
+    let level = if debug { Level::DEBUG } else { Level::INFO };
+    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
+    tracing_subscriber::registry()
+        .with(lines.with_writer(std::io::stderr))
+        .with(Targets::new().with_default(Level::WARN).with_target("bulkhead", level))
+        .init();
+}

@@ -1,0 +1,49 @@
+//! `step` and `credentials`.
+
+use bulkhead_proto::Document;
+use bulkhead_proto::v1::{Capability, credentials::Source};
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::{Context, SecretData, look_up, names, secret_data, wit};
+
+impl wit::step::Host for Context {
+    fn input(&mut self) -> Result<Option<Resource<Document>>> {
+        let input = self.state()?.0.input.clone();
+        self.lend(input)
+    }
+
+    fn prepared(&mut self) -> Result<Vec<u8>> {
+        let (state, meter) = self.state()?;
+        meter.charge_copying(state.prepared.len());
+        Ok(state.prepared.to_vec())
+    }
+
+    fn capabilities(&mut self) -> Result<Vec<String>> {
+        let (state, meter) = self.state()?;
+        let announced = state.request.meta.iter().flat_map(|meta| meta.capabilities());
+        Ok(meter.charge_names(announced.filter_map(|capability| match capability {
+            Capability::Unspecified => None,
+            Capability::Capabilities => Some("capabilities"),
+            Capability::RequiredResources => Some("required-resources"),
+            Capability::Credentials => Some("credentials"),
+            Capability::Conditions => Some("conditions"),
+            Capability::RequiredSchemas => Some("required-schemas"),
+        })))
+    }
+}
+
+impl wit::credentials::Host for Context {
+    fn names(&mut self) -> Result<Vec<String>> {
+        let (state, meter) = self.state()?;
+        Ok(names(&state.request.credentials, meter))
+    }
+
+    fn get(&mut self, name: String) -> Result<Option<SecretData>> {
+        let (state, meter) = self.state()?;
+        Ok(look_up(&state.request.credentials, &name, meter).map(|secret| match &secret.source {
+            Some(Source::CredentialData(source)) => secret_data(&source.data, meter),
+            None => SecretData::new(),
+        }))
+    }
+}

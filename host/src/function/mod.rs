@@ -1,0 +1,242 @@
+//! Answers a `RunFunctionRequest`.
+//!
+//! `route` reads which guests an input asks for, `chain` runs several in one call, `state` holds
+//! what one guest sees and changes, and `imports` serves that through WIT.
+
+mod chain;
+mod imports;
+mod route;
+mod state;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bulkhead_proto::Document;
+use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
+use bulkhead_strict::pointer;
+use prost::Message;
+
+use self::route::{Call, Route};
+use self::state::State;
+use crate::guests::builtin::BUILTINS;
+use crate::guests::{Guests, Location};
+use crate::sandbox::bindings::RUNNER;
+use crate::sandbox::bindings::problems::Problem;
+use crate::sandbox::{
+    self, Budget, Ceilings, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage,
+};
+
+/// The most of a guest's own error text that is passed on: far more than an event shows.
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+
+/// What the operator decides.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// For the engine.
+    pub sandbox: sandbox::Settings,
+    /// The limits of each guest's run. An input may narrow them.
+    pub ceilings: Ceilings,
+    /// How long an answer stays good, unless its guest says otherwise.
+    pub ttl: Duration,
+    /// The guest for a step with no input.
+    pub default_guest: String,
+    /// Where the files that `kind: Guest` names are.
+    pub guest_dir: Option<PathBuf>,
+    /// The names of the environment variables that guests see.
+    pub guest_env: Vec<String>,
+}
+
+/// The Function: everything but the transport.
+pub struct Function {
+    sandbox: Arc<Sandbox<State>>,
+    guests: Guests<State>,
+    preparations: Preparations,
+    ceilings: Ceilings,
+    ttl: bulkhead_proto::Duration,
+    default_guest: Location,
+}
+
+/// A response, with what it took.
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// For Crossplane.
+    pub response: RunFunctionResponse,
+    /// What the guests used.
+    pub usage: Usage,
+    /// What they printed.
+    pub printed: Printed,
+}
+
+/// Why a guest gave no answer.
+enum Fault {
+    Unloadable(String),
+    Failure(Failure),
+    Problem(Problem),
+}
+
+impl Function {
+    /// Sets up the engine. Guests are compiled when first needed, or by [`Function::warm_up`].
+    pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        let sandbox = Arc::new(Sandbox::new(&settings.sandbox, imports::add_to_linker)?);
+        Ok(Self {
+            guests: Guests::new(
+                sandbox.clone(),
+                settings.guest_dir.as_deref(),
+                settings.guest_env,
+            )?,
+            sandbox,
+            preparations: Preparations::new(),
+            ceilings: settings.ceilings,
+            ttl: settings.ttl.try_into()?,
+            default_guest: Location::parse(&settings.default_guest),
+        })
+    }
+
+    /// Compiles the default guest and the built-in ones.
+    pub async fn warm_up(&self) -> anyhow::Result<()> {
+        let builtins = (0..BUILTINS.len()).map(Location::Builtin);
+        for location in [self.default_guest.clone()].into_iter().chain(builtins) {
+            if let Err(cause) = self.guests.get(&location).await {
+                anyhow::bail!("cannot load guest {:?}: {cause}", location.name());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an input is meant for Bulkhead, be it valid or not.
+    pub fn has_guest_for(&self, input: &Document) -> bool {
+        route::is_known(input)
+    }
+
+    /// Answers a request. Every failure is a Fatal result; dropping the future stops the guest.
+    pub async fn run(&self, request: RunFunctionRequest) -> Answer {
+        let input = request.input.clone().map(Document::from_struct);
+        let mut answer = match route::route(input, &self.default_guest) {
+            Ok(Route::One(call)) => self.call(&call, request).await,
+            Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
+            Err(message) => {
+                tracing::info!("no guest can take the input");
+                Answer { response: State::new(request).fail(message), ..Answer::default() }
+            }
+        };
+        answer.response.meta.get_or_insert_default().ttl.get_or_insert(self.ttl);
+        answer
+    }
+
+    async fn chain(&self, calls: &[Call], request: RunFunctionRequest) -> Answer {
+        let step = |index: usize, request| self.call(&calls[index], request);
+        let mut answer = chain::run(calls.len(), &request, step).await;
+        // Each step's response fitted, but their results and requirements add up.
+        if answer.response.encoded_len() as u64 > self.ceilings.output {
+            let what = Limit::Output.describe(&self.ceilings.for_guest(Budget::STANDARD));
+            let message =
+                format!("the Chain {what}, or raise the limit with {}", Limit::Output.flag());
+            answer.response = State::new(request).fail(message);
+        }
+        answer
+    }
+
+    async fn call(&self, call: &Call, request: RunFunctionRequest) -> Answer {
+        let limits = call.narrowing.apply(self.ceilings.for_guest(call.guest.budget()));
+        let mut answer = Answer::default();
+        let mut state = State::new(request);
+        let mut fault = self.run_guest(call, &limits, &mut state, &mut answer).await.err();
+
+        answer.response = match &fault {
+            None => state.finish(),
+            Some(fault) => state.fail(self.explain(fault, call, &limits)),
+        };
+        if answer.response.encoded_len() as u64 > limits.output {
+            let too_big = fault.insert(Fault::Failure(Failure::Limit(Limit::Output)));
+            answer.response = state.fail(self.explain(too_big, call, &limits));
+        }
+        answer.response.meta.get_or_insert_default().ttl.get_or_insert(self.ttl);
+        log(call, &state, fault.as_ref(), &answer);
+        answer
+    }
+
+    async fn run_guest(
+        &self,
+        call: &Call,
+        limits: &Limits,
+        state: &mut State,
+        Answer { usage, printed, .. }: &mut Answer,
+    ) -> Result<(), Fault> {
+        let guest = self.guests.get(&call.guest).await.map_err(Fault::Unloadable)?;
+        let run = guest
+            .export(RUNNER, "run")
+            .ok_or_else(|| Fault::Unloadable(format!("it does not export `run` of {RUNNER}")))?;
+
+        let input = call.input.as_ref();
+        let prepared =
+            self.preparations.get(&self.sandbox, &guest, input, limits, (usage, printed));
+        state.prepared = prepared.await.map_err(Fault::Failure)?.map_err(Fault::Problem)?;
+        state.input = call.input.clone();
+
+        let finished =
+            self.sandbox.call(&guest, &run, (), Some(std::mem::take(state)), limits).await;
+        *state = finished.state.unwrap_or_default();
+        *usage += finished.usage;
+        printed.append(&finished.printed);
+        let (ended,): (Result<(), Problem>,) = finished.result.map_err(Fault::Failure)?;
+        ended.map_err(Fault::Problem)
+    }
+
+    fn explain(&self, fault: &Fault, call: &Call, limits: &Limits) -> String {
+        let name = call.guest.name();
+        let place =
+            |below: &str| pointer::to_field_path("input", &format!("{}{below}", call.input_at));
+        let guest = match &call.at[..] {
+            "" => format!("guest {name:?}"),
+            at => format!("guest {name:?} at {}", pointer::to_field_path("input", at)),
+        };
+        let mut message = match fault {
+            Fault::Unloadable(cause) => format!("cannot load {guest}: {cause}"),
+            Fault::Failure(Failure::Limit(limit)) => {
+                let unnarrowed = self.ceilings.for_guest(call.guest.budget());
+                let remedy = match call.narrowing.field(*limit, &unnarrowed) {
+                    Some(field) => format!("spec.limits.{field}"),
+                    None => limit.flag().to_owned(),
+                };
+                format!("{guest} {}, or raise the limit with {remedy}", limit.describe(limits))
+            }
+            Fault::Failure(failure) => format!("{guest} {failure}"),
+            Fault::Problem(Problem { message, place: None }) => format!("{guest}: {message}"),
+            Fault::Problem(Problem { message, place: Some(at) }) => {
+                let position =
+                    at.position.map(|p| format!(", line {}, column {}", p.line, p.column));
+                format!(
+                    "guest {name:?}: {}{}: {message}",
+                    place(&at.pointer),
+                    position.unwrap_or_default()
+                )
+            }
+        };
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        message
+    }
+}
+
+/// A guest's messages may quote any value of the request, so only the kind of a fault is logged.
+fn log(call: &Call, state: &State, fault: Option<&Fault>, answer: &Answer) {
+    let (guest, Usage { time, fuel, peak_memory }) = (call.guest.name(), answer.usage);
+    let cause = match fault {
+        None if answer.response.fatal().is_none() => {
+            return tracing::debug!(
+                guest,
+                xr = state.composite_name(),
+                ?time,
+                fuel,
+                peak_memory,
+                "ran"
+            );
+        }
+        None | Some(Fault::Problem(_)) => "error",
+        Some(Fault::Unloadable(_)) => "unloadable",
+        Some(Fault::Failure(Failure::Limit(limit))) => limit.flag().trim_start_matches('-'),
+        Some(Fault::Failure(Failure::Refused(_))) => "refused",
+        Some(Fault::Failure(Failure::Crashed(_))) => "crash",
+    };
+    tracing::info!(guest, xr = state.composite_name(), cause, ?time, fuel, peak_memory, "failed");
+}

@@ -1,0 +1,144 @@
+//! Reads which guests an input asks for.
+//!
+//! Only the top of the input is read here, in its wire form: the rest is the guest's.
+
+mod kinds;
+mod narrowing;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use bulkhead_proto::Document;
+use bulkhead_strict::{pointer, unknown};
+
+use self::kinds::Kind;
+pub use self::kinds::is_known;
+use self::narrowing::Narrowing;
+use crate::guests::Location;
+
+/// Several times the longest real pipeline. Each step has its own fuel, so this bounds a request's.
+const MAX_CHAIN_STEPS: usize = 32;
+
+/// A message for the user.
+type Result<T> = std::result::Result<T, String>;
+
+pub enum Route {
+    One(Call),
+    Chain(Vec<Call>),
+}
+
+/// One guest to run.
+pub struct Call {
+    pub guest: Location,
+    pub input: Option<Document>,
+    pub narrowing: Narrowing,
+    /// A pointer into the request's input, to the part that chose the guest.
+    pub at: String,
+    /// A pointer to the guest's own input.
+    pub input_at: String,
+}
+
+pub fn route(input: Option<Document>, default: &Location) -> Result<Route> {
+    let part = Part { value: input, at: String::new() };
+    if part.kind()? != Kind::Chain {
+        return call(part, default).map(Route::One);
+    }
+    chain(&part, default).map(Route::Chain)
+}
+
+fn chain(chain: &Part, default: &Location) -> Result<Vec<Call>> {
+    let [steps] = chain.spec(["steps"])?;
+    let items = steps.value.as_ref().map(Document::items).transpose();
+    let items = items.map_err(|error| steps.error(error))?.flatten().unwrap_or_default();
+    if items.is_empty() {
+        return Err(steps.error("give a list of inputs, one for each step"));
+    }
+    if items.len() > MAX_CHAIN_STEPS {
+        return Err(steps.error(format!("a Chain has at most {MAX_CHAIN_STEPS} steps; split it")));
+    }
+    let step =
+        |(index, item): (usize, _)| call(steps.child(&index.to_string(), Some(item)), default);
+    items.into_iter().enumerate().map(step).collect()
+}
+
+fn call(part: Part, default: &Location) -> Result<Call> {
+    let whole = |guest, input| Call {
+        guest,
+        input,
+        narrowing: Narrowing::default(),
+        at: part.at.clone(),
+        input_at: part.at.clone(),
+    };
+    match part.kind()? {
+        Kind::Nothing => Ok(whole(default.clone(), None)),
+        Kind::Builtin(index) => Ok(whole(Location::Builtin(index), part.value.clone())),
+        Kind::Chain => Err(part.error("a Chain cannot hold a Chain; list its steps here")),
+        Kind::Guest => {
+            let [source, input, limits] = part.spec(["source", "input", "limits"])?;
+            let name = source.text()?.filter(|name| !name.is_empty());
+            let name = name.ok_or_else(|| {
+                source.error("give a built-in guest's name, or a file under --guest-dir")
+            })?;
+            Ok(Call {
+                guest: Location::parse(name),
+                input: input.value,
+                narrowing: Narrowing::read(&limits)?,
+                at: part.at,
+                input_at: input.at,
+            })
+        }
+    }
+}
+
+/// A part of the input, with its place. Null counts as missing.
+struct Part {
+    value: Option<Document>,
+    at: String,
+}
+
+impl Part {
+    fn child(&self, key: &str, value: Option<Document>) -> Self {
+        let mut at = self.at.clone();
+        pointer::push(&mut at, key);
+        Self { value: value.filter(|value| !value.is_null()), at }
+    }
+
+    fn error(&self, cause: impl Display) -> String {
+        format!("{}: {cause}", pointer::to_field_path("input", &self.at))
+    }
+
+    fn kind(&self) -> Result<Kind> {
+        self.value.as_ref().map_or(Ok(Kind::Nothing), kinds::of).map_err(|error| self.error(error))
+    }
+
+    fn text(&self) -> Result<Option<&str>> {
+        let Some(value) = &self.value else { return Ok(None) };
+        let text = value.as_str().map_err(|error| self.error(error))?;
+        text.map(Some).ok_or_else(|| self.error("expected a string"))
+    }
+
+    /// These fields of an object, which may have no others.
+    fn fields<const N: usize>(&self, names: [&str; N]) -> Result<[Self; N]> {
+        let mut members = match &self.value {
+            Some(value) => value
+                .members()
+                .map_err(|error| self.error(error))?
+                .ok_or_else(|| self.error("expected an object"))?,
+            None => BTreeMap::new(),
+        };
+        let fields = names.map(|name| self.child(name, members.remove(name)));
+        match members.into_keys().next() {
+            Some(other) => Err(self.child(other, None).error(unknown("field", other, &names))),
+            None => Ok(fields),
+        }
+    }
+
+    /// These fields of the `spec` of one of our own kinds.
+    fn spec<const N: usize>(&self, names: [&str; N]) -> Result<[Self; N]> {
+        let [spec, ..] = self.fields(["spec", "apiVersion", "kind", "metadata"])?;
+        spec.fields(names)
+    }
+}
+
+#[cfg(test)]
+mod tests;

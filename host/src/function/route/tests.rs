@@ -1,0 +1,97 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+fn calls(input: Value) -> Result<Vec<Call>> {
+    let input = (!input.is_null()).then(|| Document::encode(&input).unwrap());
+    Ok(match route(input, &Location::parse("default.wasm"))? {
+        Route::One(call) => vec![call],
+        Route::Chain(calls) => calls,
+    })
+}
+
+fn guests(input: Value) -> String {
+    let calls = calls(input).unwrap();
+    calls.iter().map(|call| call.guest.name()).collect::<Vec<_>>().join(" ")
+}
+
+fn refusal(input: Value) -> String {
+    calls(input).err().unwrap()
+}
+
+#[test]
+fn the_kind_decides_whatever_the_api_version() {
+    assert_eq!(
+        guests(json!({"apiVersion": "pt.crossplane.io/v1", "kind": "Resources"})),
+        "patch-and-transform"
+    );
+    let wrong_group = json!({"apiVersion": "autoready.fn.crossplane.io/v1", "kind": "Resources"});
+    assert_eq!(guests(wrong_group), "patch-and-transform");
+}
+
+#[test]
+fn the_group_decides_when_the_kind_is_misspelt() {
+    assert_eq!(
+        guests(json!({"apiVersion": "pt.fn.crossplane.io/v1", "kind": "Resource"})),
+        "patch-and-transform"
+    );
+}
+
+#[test]
+fn the_two_input_kinds_differ_by_group_and_then_by_fields() {
+    let input = |group: &str, field: &str, value: Value| {
+        guests(json!({"apiVersion": format!("{group}/v1"), "kind": "Input", field: value}))
+    };
+    assert_eq!(
+        input("environmentconfigs.fn.crossplane.io", "ttl", json!("1s")),
+        "environment-configs"
+    );
+    assert_eq!(input("template.fn.crossplane.io", "ttl", json!("1s")), "auto-ready");
+    assert_eq!(input("template.fn.crossplane.io", "metadata", json!({})), "auto-ready");
+    assert_eq!(
+        input("template.fn.crossplane.io", "spec", json!({"environmentConfigs": []})),
+        "environment-configs"
+    );
+}
+
+#[test]
+fn another_functions_input_is_not_taken_for_ours() {
+    let input =
+        json!({"apiVersion": "sequencer.fn.crossplane.io/v1beta1", "kind": "Input", "rules": []});
+    assert!(
+        refusal(input)
+            .starts_with(r#"input: no guest takes kind "Input" of apiVersion "sequencer"#)
+    );
+    assert!(refusal(json!({"kind": "Chian"})).ends_with(r#"did you mean "Chain"?"#));
+}
+
+#[test]
+fn no_input_goes_to_the_default_guest() {
+    assert_eq!(guests(Value::Null), "default.wasm");
+    let steps = json!([{"kind": "Resources"}, {}, null]);
+    assert_eq!(
+        guests(json!({"kind": "Chain", "spec": {"steps": steps}})),
+        "patch-and-transform default.wasm default.wasm"
+    );
+}
+
+#[test]
+fn our_own_kinds_refuse_unknown_fields_with_their_path() {
+    let guest = json!({"kind": "Guest", "spec": {"source": "a.wasm", "limits": {"fule": 1}}});
+    assert_eq!(
+        refusal(json!({"kind": "Chain", "spec": {"steps": [{}, guest]}})),
+        r#"input.spec.steps[1].spec.limits.fule: unknown field "fule"; did you mean "fuel"?"#
+    );
+}
+
+#[test]
+fn a_chain_has_between_one_and_the_most_steps_and_no_chain() {
+    let chain = |steps: Vec<Value>| json!({"kind": "Chain", "spec": {"steps": steps}});
+    assert_eq!(
+        refusal(chain(vec![])),
+        "input.spec.steps: give a list of inputs, one for each step"
+    );
+    assert_eq!(calls(chain(vec![json!({}); MAX_CHAIN_STEPS])).unwrap().len(), MAX_CHAIN_STEPS);
+    assert!(refusal(chain(vec![json!({}); MAX_CHAIN_STEPS + 1])).contains("at most 32 steps"));
+    assert!(refusal(chain(vec![chain(vec![json!({})])])).contains("cannot hold a Chain"));
+}

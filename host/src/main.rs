@@ -1,0 +1,5 @@
+//! The `bulkhead` binary.
+
+fn main() -> std::process::ExitCode {
+    bulkhead::cli::main()
+}

@@ -1,0 +1,20 @@
+//! The generated side of `wit/`.
+
+mod generated {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "prepared-function",
+        imports: { default: trappable },
+        exports: { default: async },
+        with: {
+            "bulkhead:guest/documents.document": bulkhead_proto::Document,
+            "bulkhead:guest/sources.source": crate::sandbox::sources::Source,
+        },
+    });
+}
+
+pub use generated::bulkhead::guest::*;
+
+/// Exports are looked up by name, since `prepare` is optional.
+pub const PREPARER: &str = "bulkhead:guest/preparer@1.0.0";
+pub const RUNNER: &str = "bulkhead:guest/runner@1.0.0";

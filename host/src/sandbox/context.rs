@@ -1,0 +1,68 @@
+//! All that the host holds for one instance.
+
+use std::sync::Arc;
+
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use super::log::Log;
+use super::meter::Meter;
+use super::sources::{Reads, SourceDirs};
+use super::{Failure, Limits};
+
+/// Handles that a guest may hold at once: more than the objects that fit a request, in a few
+/// megabytes of the host's memory.
+pub const MAX_HANDLES: usize = 100_000;
+
+/// Random bytes in one call: the most that Web Crypto asks for.
+const MAX_RANDOM_BYTES: u64 = 64 << 10;
+
+pub struct Context<S> {
+    /// What the world's own imports serve. `prepare` has none.
+    pub(super) state: Option<S>,
+    pub meter: Meter,
+    pub(super) table: ResourceTable,
+    pub(super) log: Log,
+    pub(super) source_dirs: Arc<SourceDirs>,
+    pub(super) reads: Reads,
+    wasi: WasiCtx,
+}
+
+impl<S> Context<S> {
+    pub(super) fn new(
+        state: Option<S>,
+        limits: &Limits,
+        environment: &[(String, String)],
+        source_dirs: Arc<SourceDirs>,
+    ) -> Self {
+        let log = Log::new(limits.log);
+        // No folder is preopened, and no socket can even be made.
+        let wasi = WasiCtx::builder()
+            .stdout(log.stdout())
+            .stderr(log.stderr())
+            .envs(environment)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .max_random_size(MAX_RANDOM_BYTES)
+            .build();
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        let meter = Meter::new(limits);
+        Self { state, meter, table, log, source_dirs, reads: Reads::default(), wasi }
+    }
+
+    /// The request's state, with the meter to charge for reading it.
+    pub fn state(&mut self) -> wasmtime::Result<(&mut S, &mut Meter)> {
+        let state = self.state.as_mut().ok_or_else(|| {
+            Failure::refuse("reached for a request's state in `prepare`; do that in `run`")
+        })?;
+        Ok((state, &mut self.meter))
+    }
+}
+
+impl<S: Send> WasiView for Context<S> {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}

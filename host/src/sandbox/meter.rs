@@ -1,0 +1,196 @@
+//! Counts what an instance uses, and stops it at a limit.
+//!
+//! Host work is tallied beside wasmtime's fuel and not taken out of it: `Store::set_fuel` restarts
+//! the yield interval, so a guest that kept calling the host would never yield.
+
+use std::ops::AddAssign;
+use std::time::{Duration, Instant};
+
+use wasmtime::{CallHook, CallHookHandler, ResourceLimiter, Store, StoreContextMut};
+
+use super::{Context, Failure, Limit, Limits};
+
+/// Fuel between yields, which are where deadlines and cancellation act: under a millisecond.
+const YIELD_INTERVAL: u64 = 1_000_000;
+/// The longest that a guest keeps its thread through host calls, which burn little of that fuel.
+const TIME_SLICE: Duration = Duration::from_millis(2);
+
+/// The host's work in fuel, at about the rate at which a guest would spend it on the same work.
+const FUEL_PER_CALL: u64 = 500;
+const FUEL_PER_BYTE: u64 = 8;
+const FUEL_PER_ITEM: u64 = 100;
+
+/// A guest may replace what it handed back, so in all it may hand back this many outputs' worth.
+const OUTPUT_REWRITES: u64 = 4;
+/// What the host holds for each thing handed back, on top of its content.
+const OUTPUT_OVERHEAD: u64 = 64;
+
+/// What calls used.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// Time in the sandbox.
+    pub time: Duration,
+    /// Fuel, the host's work included.
+    pub fuel: u64,
+    /// The most bytes of memories and tables that one instance had.
+    pub peak_memory: u64,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.time += other.time;
+        self.fuel = self.fuel.saturating_add(other.fuel);
+        self.peak_memory = self.peak_memory.max(other.peak_memory);
+    }
+}
+
+pub struct Meter {
+    limits: Limits,
+    host_fuel: u64,
+    memory: u64,
+    output: u64,
+    slice_started: Instant,
+}
+
+impl Meter {
+    pub fn new(limits: &Limits) -> Self {
+        Self { limits: *limits, host_fuel: 0, memory: 0, output: 0, slice_started: Instant::now() }
+    }
+
+    /// Charges for bytes that the host parses or writes.
+    pub fn charge_transcoding(&mut self, bytes: usize) {
+        self.host_fuel += bytes as u64 * FUEL_PER_BYTE;
+    }
+
+    /// Charges for bytes that the host only copies.
+    pub fn charge_copying(&mut self, bytes: usize) {
+        self.host_fuel += bytes as u64;
+    }
+
+    /// Charges for members, names or handles that the host goes over.
+    pub fn charge_items(&mut self, items: usize) {
+        self.host_fuel += items as u64 * FUEL_PER_ITEM;
+    }
+
+    /// Charges for names that the host copies into the guest, one call of its allocator each.
+    pub fn charge_names<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+        let charged = |name: &str| {
+            self.host_fuel += FUEL_PER_CALL + name.len() as u64;
+            name.to_owned()
+        };
+        names.into_iter().map(charged).collect()
+    }
+
+    /// Accounts for one thing that the guest hands back and the host keeps.
+    pub fn keep_output(&mut self, bytes: usize) -> wasmtime::Result<()> {
+        self.charge_copying(bytes);
+        self.output += bytes as u64 + OUTPUT_OVERHEAD;
+        if self.output > self.limits.output.saturating_mul(OUTPUT_REWRITES) {
+            return Err(Failure::Limit(Limit::Output).into());
+        }
+        Ok(())
+    }
+
+    /// Accounts for several texts.
+    pub fn keep_texts<'a>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'a String>,
+    ) -> wasmtime::Result<()> {
+        texts.into_iter().try_for_each(|text| self.keep_output(text.len()))
+    }
+
+    /// Refuses what could never be copied into the guest, before the host reads it.
+    pub fn check_fits(&self, bytes: u64) -> wasmtime::Result<()> {
+        if bytes > self.limits.memory {
+            return Err(Failure::Limit(Limit::Memory).into());
+        }
+        Ok(())
+    }
+
+    pub fn usage(&self, fuel_left: u64, time: Duration) -> Usage {
+        let fuel = self.limits.fuel.saturating_sub(fuel_left).saturating_add(self.host_fuel);
+        Usage { time, fuel, peak_memory: self.memory }
+    }
+
+    /// Traps at the limit, where a plain refusal would leave the guest to die of something vaguer.
+    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        let total = self.memory.saturating_add(bytes as u64);
+        self.check_fits(total)?;
+        self.memory = total;
+        Ok(true)
+    }
+}
+
+/// Sums over the store, where `StoreLimits` would allow the limit to each memory.
+impl ResourceLimiter for Meter {
+    fn memory_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow(to - from)
+    }
+
+    fn table_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow((to - from).saturating_mul(size_of::<usize>()))
+    }
+}
+
+/// Puts a store under its meter.
+pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmtime::Result<()> {
+    store.limiter(|context| &mut context.meter);
+    // Lists can alias, so without this a guest could have the host copy far more than it holds.
+    store.set_hostcall_fuel(usize::try_from(limits.memory).unwrap_or(usize::MAX));
+    store.call_hook_async(HostCalls);
+    store.fuel_async_yield_interval(Some(YIELD_INTERVAL))?;
+    store.set_fuel(limits.fuel)
+}
+
+/// Runs after every call out of the guest: our imports, WASI's, and each yield for fuel.
+struct HostCalls;
+
+#[async_trait::async_trait]
+impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
+    async fn handle_call_event(
+        &self,
+        mut store: StoreContextMut<'_, Context<S>>,
+        event: CallHook,
+    ) -> wasmtime::Result<()> {
+        if !matches!(event, CallHook::ReturningFromHost) {
+            return Ok(());
+        }
+        let fuel_left = store.get_fuel()?;
+        let meter = &mut store.data_mut().meter;
+        meter.host_fuel += FUEL_PER_CALL;
+        if meter.host_fuel > fuel_left {
+            return Err(Failure::Limit(Limit::Fuel).into());
+        }
+        if meter.slice_started.elapsed() > TIME_SLICE {
+            tokio::task::yield_now().await;
+            meter.slice_started = Instant::now();
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_summed_over_all_memories_and_tables() {
+        let limits = Limits { fuel: 1, memory: 1000, timeout: Duration::MAX, output: 1, log: 1 };
+        let mut meter = Meter::new(&limits);
+        assert!(meter.memory_growing(0, 400, None).unwrap());
+        assert!(meter.memory_growing(0, 400, None).unwrap());
+        assert!(meter.table_growing(0, 200 / size_of::<usize>(), None).unwrap());
+        let error = meter.memory_growing(400, 401, None).unwrap_err();
+        assert_eq!(error.downcast_ref(), Some(&Failure::Limit(Limit::Memory)));
+    }
+}

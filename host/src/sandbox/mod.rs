@@ -1,0 +1,168 @@
+//! Runs one call of a component in a fresh instance, within limits.
+//!
+//! A sandbox is generic over the state that a world's own imports serve. It provides the imports
+//! that every world has: WASI, `documents` and `sources`.
+
+pub(crate) mod bindings;
+mod code_cache;
+mod context;
+mod documents;
+mod engine;
+mod failure;
+mod limits;
+mod log;
+mod meter;
+mod prepare;
+mod sources;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context as _;
+use tokio::sync::Semaphore;
+use wasmtime::Store;
+use wasmtime::component::{
+    Component, ComponentExportIndex, ComponentNamedList, HasSelf, InstancePre, Lift, Linker, Lower,
+};
+
+use self::code_cache::CodeCache;
+pub(crate) use self::context::Context;
+pub(crate) use self::failure::Failure;
+pub(crate) use self::limits::Budget;
+pub use self::limits::{Ceilings, Limit, Limits, parse_fuel, parse_size};
+pub use self::log::Printed;
+pub(crate) use self::meter::Meter;
+pub use self::meter::Usage;
+pub(crate) use self::prepare::Preparations;
+pub(crate) use self::sources::{SourceDirs, Stamp};
+
+/// What the operator decides for every instance.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// Bytes of native stack for a guest's call frames.
+    pub stack_limit: usize,
+    /// Where compiled code is kept between runs, if anywhere.
+    pub cache_dir: Option<PathBuf>,
+    /// The directories whose files guests may open as sources.
+    pub source_dirs: Vec<PathBuf>,
+}
+
+/// An engine, with the imports of one world.
+pub(crate) struct Sandbox<S: 'static> {
+    linker: Linker<Context<S>>,
+    code_cache: CodeCache,
+    source_dirs: Arc<SourceDirs>,
+    /// Makes calls past the pool's size wait, where wasmtime would fail them.
+    slots: Semaphore,
+}
+
+/// A compiled and linked component.
+pub(crate) struct Guest<S: 'static> {
+    pre: InstancePre<Context<S>>,
+    /// A hash of the code and of its environment: of all that `prepare` sees but input and sources.
+    identity: blake3::Hash,
+    environment: Vec<(String, String)>,
+    prepare: Option<ComponentExportIndex>,
+}
+
+/// How a call ended, and what it left.
+pub(crate) struct Finished<R, S> {
+    pub result: Result<R, Failure>,
+    /// The state that the call was given, as the guest left it.
+    pub state: Option<S>,
+    pub usage: Usage,
+    pub printed: Printed,
+    reads: sources::Reads,
+}
+
+impl<S: Send + 'static> Sandbox<S> {
+    pub fn new(
+        settings: &Settings,
+        add_world: impl FnOnce(&mut Linker<Context<S>>) -> wasmtime::Result<()>,
+    ) -> anyhow::Result<Self> {
+        let (engine, room) = engine::new(settings.stack_limit)?;
+        let mut linker = Linker::new(&engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        bindings::documents::add_to_linker::<_, HasSelf<_>>(&mut linker, |context| context)?;
+        bindings::sources::add_to_linker::<_, HasSelf<_>>(&mut linker, |context| context)?;
+        add_world(&mut linker)?;
+        Ok(Self {
+            linker,
+            code_cache: CodeCache::new(engine, settings.cache_dir.clone()),
+            source_dirs: Arc::new(SourceDirs::open(&settings.source_dirs)?),
+            slots: Semaphore::new(room),
+        })
+    }
+
+    /// Compiles and links a component, which will see these environment variables. This blocks.
+    pub fn load(
+        &self,
+        wasm: &[u8],
+        environment: Vec<(String, String)>,
+    ) -> anyhow::Result<Guest<S>> {
+        let digest = blake3::hash(wasm);
+        let component = self.code_cache.compile(wasm, &digest)?;
+        let pre = self.linker.instantiate_pre(&component).map_err(anyhow::Error::from);
+        let pre = pre.context("it imports something that Bulkhead does not provide")?;
+        let prepare = find_export(&component, bindings::PREPARER, "prepare");
+        let identity = blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment)?);
+        Ok(Guest { pre, identity, environment, prepare })
+    }
+
+    /// Calls an export in an instance of its own. Dropping the future stops the guest.
+    ///
+    /// With no state, the world's own imports trap.
+    pub async fn call<P, R>(
+        &self,
+        guest: &Guest<S>,
+        export: &ComponentExportIndex,
+        parameters: P,
+        state: Option<S>,
+        limits: &Limits,
+    ) -> Finished<R, S>
+    where
+        P: ComponentNamedList + Lower + Send + Sync,
+        R: ComponentNamedList + Lift + Send + Sync + 'static,
+    {
+        let _slot = self.slots.acquire().await;
+        let started = Instant::now();
+        let context = Context::new(state, limits, &guest.environment, self.source_dirs.clone());
+        let mut store = Store::new(self.linker.engine(), context);
+
+        let call = async {
+            meter::attach(&mut store, limits)?;
+            let instance = guest.pre.instantiate_async(&mut store).await?;
+            let function = instance.get_typed_func::<P, R>(&mut store, export)?;
+            function.call_async(&mut store, parameters).await
+        };
+        let ended = tokio::time::timeout(limits.timeout, call).await;
+        let ended = ended.unwrap_or_else(|_| Err(Failure::Limit(Limit::Timeout).into()));
+
+        let fuel_left = store.get_fuel().unwrap_or(0);
+        let Context { state, meter, log, reads, .. } = store.into_data();
+        let printed = log.take();
+        Finished {
+            result: ended.map_err(|error| Failure::classify(error, &printed)),
+            state,
+            usage: meter.usage(fuel_left, started.elapsed()),
+            printed,
+            reads,
+        }
+    }
+}
+
+impl<S: 'static> Guest<S> {
+    /// A function of an exported interface, whose version may be any that is compatible.
+    pub fn export(&self, interface: &str, function: &str) -> Option<ComponentExportIndex> {
+        find_export(self.pre.component(), interface, function)
+    }
+}
+
+fn find_export(
+    component: &Component,
+    interface: &str,
+    function: &str,
+) -> Option<ComponentExportIndex> {
+    component.get_export_index(Some(&component.get_export_index(None, interface)?), function)
+}

@@ -1,0 +1,113 @@
+//! Calls a guest's `prepare` once for each distinct input, and keeps the answer.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bulkhead_proto::Document;
+use bytes::Bytes;
+use moka::future::Cache;
+
+use super::bindings::problems::Problem;
+use super::sources::{Reads, SourceDirs};
+use super::{Failure, Guest, Limits, Printed, Sandbox, Usage};
+
+/// Bytes of answers kept. A plan or a program takes tens of kilobytes, so this holds thousands.
+const CAPACITY: u64 = 128 << 20;
+/// What an entry takes besides its content, so that empty ones are bounded too.
+const ENTRY_OVERHEAD: usize = 512;
+/// How long an answer is trusted before the files that it was made from are looked at again.
+const RECHECK_SOURCES_AFTER: Duration = Duration::from_secs(1);
+
+/// The answers of `prepare`. All tenants share them, so the key is collision-resistant.
+pub struct Preparations(Cache<blake3::Hash, Arc<Preparation>>);
+
+struct Preparation {
+    answer: Result<Bytes, Problem>,
+    reads: Reads,
+    checked: Mutex<Instant>,
+}
+
+impl Preparations {
+    pub fn new() -> Self {
+        let weigh = |_: &_, entry: &Arc<Preparation>| entry.weight().try_into().unwrap_or(u32::MAX);
+        Self(Cache::builder().max_capacity(CAPACITY).weigher(weigh).build())
+    }
+
+    /// What the guest makes of an input. A guest's own refusal is kept; a failure never is.
+    ///
+    /// If this caller is the one to run `prepare`, that shows in `usage` and `printed`.
+    pub async fn get<S: Send>(
+        &self,
+        sandbox: &Sandbox<S>,
+        guest: &Guest<S>,
+        input: Option<&Document>,
+        limits: &Limits,
+        (usage, printed): (&mut Usage, &mut Printed),
+    ) -> Result<Result<Bytes, Problem>, Failure> {
+        let Some(export) = &guest.prepare else { return Ok(Ok(Bytes::new())) };
+        // Canonical text, since Go sends the same input in another byte order each time.
+        let json = input.map(Document::to_json).transpose();
+        let json =
+            json.map_err(|error| Failure::Refused(format!("cannot read its input: {error}")))?;
+        let key = key(guest, json.as_deref(), limits);
+
+        if let Some(kept) = self.0.get(&key).await {
+            if kept.is_current(&sandbox.source_dirs) {
+                return Ok(kept.answer.clone());
+            }
+            self.0.invalidate(&key).await;
+        }
+        let prepare = async {
+            let finished = sandbox.call(guest, export, (json,), None, limits).await;
+            *usage += finished.usage;
+            printed.append(&finished.printed);
+            let (answer,): (Result<Vec<u8>, Problem>,) = finished.result?;
+            let (answer, reads) = (answer.map(Bytes::from), finished.reads);
+            Ok(Arc::new(Preparation { answer, reads, checked: Mutex::new(Instant::now()) }))
+        };
+        // Boxed, so that the usual call does not carry room for this one.
+        let made = Box::pin(self.0.try_get_with(key, prepare)).await;
+        made.map(|made| made.answer.clone()).map_err(Arc::unwrap_or_clone)
+    }
+}
+
+/// Callers with one key share one attempt, so the limits are in it: otherwise a caller could fail
+/// the others' attempt by narrowing its own.
+fn key<S>(guest: &Guest<S>, input: Option<&str>, limits: &Limits) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    // The input goes first, since BLAKE3 is fastest on aligned chunks. What follows has a fixed size.
+    hasher.update(input.unwrap_or_default().as_bytes());
+    hasher.update(guest.identity.as_bytes());
+    for limit in [limits.fuel.into(), limits.memory.into(), limits.timeout.as_nanos()] {
+        hasher.update(&u128::to_le_bytes(limit));
+    }
+    hasher.finalize()
+}
+
+impl Preparation {
+    fn weight(&self) -> usize {
+        let answer = match &self.answer {
+            Ok(bytes) => bytes.len(),
+            Err(Problem { message, place }) => {
+                message.len() + place.as_ref().map_or(0, |place| place.pointer.len())
+            }
+        };
+        ENTRY_OVERHEAD + answer + self.reads.weight()
+    }
+
+    fn is_current(&self, dirs: &SourceDirs) -> bool {
+        if self.reads.is_empty() {
+            return true;
+        }
+        // Whoever holds the lock is checking; the others go on with what there is.
+        let Ok(mut checked) = self.checked.try_lock() else { return true };
+        if checked.elapsed() < RECHECK_SOURCES_AFTER {
+            return true;
+        }
+        let unchanged = self.reads.unchanged(dirs);
+        if unchanged {
+            *checked = Instant::now();
+        }
+        unchanged
+    }
+}

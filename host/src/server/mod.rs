@@ -1,0 +1,123 @@
+//! The Function's gRPC server.
+
+mod listener;
+mod service;
+mod tls;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use bulkhead_proto::v1::function_runner_service_server as v1;
+use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+use tonic::transport::Server;
+use tonic_health::ServingStatus;
+use tonic_health::server::HealthReporter;
+
+use self::listener::Listener;
+pub use self::listener::Network;
+use self::service::Service;
+use self::tls::Certificates;
+use crate::function::Function;
+
+/// How long calls may go on after SIGTERM: within the 30 seconds that Kubernetes gives by default.
+const DRAIN_LIMIT: Duration = Duration::from_secs(25);
+
+/// Calls at once on one connection; a client queues the rest. Crossplane uses a single connection.
+const MAX_STREAMS: u32 = 1024;
+/// Wide enough that a request arrives in one go, and not a window update at a time.
+const STREAM_WINDOW: u32 = 4 << 20;
+const CONNECTION_WINDOW: u32 = 16 << 20;
+const MAX_FRAME: u32 = 1 << 20;
+
+/// The names that health checks may ask for. The empty one stands for the server.
+const SERVICES: [&str; 3] = ["", v1::SERVICE_NAME, v1beta1::SERVICE_NAME];
+
+pub struct Settings {
+    pub network: Network,
+    pub address: String,
+    /// With none, the server speaks plain text.
+    pub certs_dir: Option<PathBuf>,
+    pub max_request_bytes: usize,
+}
+
+/// Serves until SIGTERM or SIGINT, then lets the calls under way finish.
+pub async fn serve(function: Function, settings: Settings) -> anyhow::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let certificates = settings.certs_dir.map(Certificates::load).transpose()?;
+    let listener = Listener::bind(settings.network, &settings.address).await;
+    let listener = listener.with_context(|| format!("cannot listen on {}", settings.address))?;
+    let (address, mtls) = (listener.address()?, certificates.is_some());
+
+    let function = Arc::new(function);
+    let service = Arc::new(Service(function.clone()));
+    let (mut health, health_service) = tonic_health::server::health_reporter();
+    report(&health, ServingStatus::NotServing).await;
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(bulkhead_proto::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let (stop, stopped) = oneshot::channel::<()>();
+    let limit = settings.max_request_bytes;
+    let server = Server::builder()
+        .max_concurrent_streams(MAX_STREAMS)
+        // A reconcile that times out cancels many calls at once, which is no attack.
+        .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .max_frame_size(MAX_FRAME)
+        .add_service(
+            v1::FunctionRunnerServiceServer::from_arc(service.clone())
+                .max_decoding_message_size(limit),
+        )
+        .add_service(
+            v1beta1::FunctionRunnerServiceServer::from_arc(service)
+                .max_decoding_message_size(limit),
+        )
+        .add_service(health_service)
+        .add_service(reflection().build_v1()?)
+        .add_service(reflection().build_v1alpha()?)
+        .serve_with_incoming_shutdown(listener.connections(certificates), async {
+            _ = stopped.await
+        });
+    let mut server = tokio::spawn(server);
+    tracing::info!(address, mtls, version = env!("CARGO_PKG_VERSION"), "listening");
+
+    // Calls are taken meanwhile: each waits for its own guest only.
+    let warm_up = async {
+        function.warm_up().await?;
+        report(&health, ServingStatus::Serving).await;
+        tracing::info!("ready");
+        std::future::pending().await
+    };
+    tokio::select! {
+        failed = warm_up => return failed,
+        ended = &mut server => return Ok(ended??),
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+
+    tracing::info!("draining");
+    report(&health, ServingStatus::NotServing).await;
+    for name in SERVICES {
+        health.clear_service_status(name).await; // Ends the watches, which would hold the drain up.
+    }
+    drop(stop);
+    tokio::select! {
+        ended = server => ended??,
+        () = tokio::time::sleep(DRAIN_LIMIT) => tracing::warn!("stopping with calls under way"),
+        _ = interrupt.recv() => {}
+    }
+    Ok(())
+}
+
+async fn report(health: &HealthReporter, status: ServingStatus) {
+    for name in SERVICES {
+        health.set_service_status(name, status).await;
+    }
+}
