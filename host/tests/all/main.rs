@@ -1,0 +1,8 @@
+//! The Function with real guests: the built-in ones, and those under `tests/guests`.
+
+mod chain;
+mod contract;
+mod guests;
+mod hostile;
+mod prepare;
+mod support;
