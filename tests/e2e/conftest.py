@@ -1,0 +1,37 @@
+import contextlib
+from pathlib import Path
+
+import pytest
+
+from tests.server import Server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--bulkhead", required=True, help="the binary")
+    parser.addoption("--guest-dir", required=True, help="what `make own-guests` builds")
+
+
+@pytest.fixture(scope="session")
+def binary(request):
+    return Path(request.config.getoption("--bulkhead")).resolve()
+
+
+@pytest.fixture(scope="session")
+def guest_dir(request):
+    return Path(request.config.getoption("--guest-dir")).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BULKHEAD_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def serve(binary, guest_dir):
+    """Starts servers that last for the test."""
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(
+            Server(binary, "--guest-dir", guest_dir, *flags, **options)
+        )

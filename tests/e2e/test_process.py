@@ -1,0 +1,128 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from tests.e2e.client import MIRROR, channel, connect, copied, copying, fatal, guest, hostile, request
+from tests.server import Server
+
+UNLIMITED = ["--fuel=1000000G", "--timeout=1h"]
+
+
+def is_busy(server):
+    def ticks():
+        return Path(f"/proc/{server.process.pid}/stat").read_text().split()[13:15]
+
+    before = ticks()
+    time.sleep(0.3)
+    return ticks() != before
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+
+
+def test_sigterm_lets_calls_under_way_finish(serve):
+    server = serve("--insecure")
+    call = connect(server)
+    health = health_pb2_grpc.HealthStub(channel(server)).Watch(health_pb2.HealthCheckRequest())
+    assert next(health).status == health_pb2.HealthCheckResponse.SERVING
+    call(hostile(None))
+    slow = call.future(hostile({"sleep": 2000}))
+    call(copying("sent after the slow one, which has thus arrived"))
+
+    server.process.send_signal(signal.SIGTERM)
+    assert next(health).status == health_pb2.HealthCheckResponse.NOT_SERVING
+    assert fatal(slow.result()) is None
+    assert server.process.wait() == 0
+    assert server.log[-1]["message"] == "draining"
+
+
+def test_a_cancelled_call_stops_its_guest(serve):
+    server = serve("--insecure", *UNLIMITED)
+    call = connect(server)
+    call(hostile(None))
+    endless = call.future(hostile("loop"))
+    assert copied(call(copying("a"))) == "a"
+    assert is_busy(server)
+    endless.cancel()
+    wait_until(lambda: not is_busy(server))
+
+
+def test_the_callers_deadline_stops_its_guest(serve):
+    server = serve("--insecure", *UNLIMITED)
+    call = connect(server)
+    call(hostile(None))
+    with pytest.raises(grpc.RpcError) as error:
+        call(hostile("loop"), timeout=0.5)
+    assert error.value.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+    wait_until(lambda: not is_busy(server))
+
+
+def test_calls_are_answered_beside_more_endless_loops_than_threads(serve):
+    server = serve("--insecure", *UNLIMITED, env=os.environ | {"TOKIO_WORKER_THREADS": "2"})
+    call = connect(server)
+    call(hostile(None))
+    loops = [call.future(hostile("loop")) for _ in range(16)]
+    assert [copied(call(copying(name))) for name in "abcdef"] == list("abcdef")
+    assert not any(loop.done() for loop in loops)
+
+
+@pytest.mark.parametrize("address_space", ["unlimited", str(2 << 20)])
+def test_the_default_limits_hold_with_or_without_room_for_the_pool(serve, address_space):
+    limited = ["sh", "-c", f'ulimit -v {address_space} && exec "$@"', "sh"]
+    server = serve("--insecure", launcher=limited)
+    on_demand = any("on demand" in entry["message"] for entry in server.log)
+    assert on_demand == (address_space != "unlimited")
+
+    call = connect(server)
+    for act, flag in [
+        ("loop", "--fuel"),
+        ("allocation-bomb", "--memory-limit"),
+        ("recurse", "--stack-limit"),
+        ("flood-log", "--log-limit"),
+    ]:
+        assert flag in fatal(call(hostile(act)))
+    pending = [call.future(hostile({"sleep": 100})) for _ in range(300)]
+    assert {fatal(answer.result()) for answer in pending} == {None}
+    assert copied(call(copying("a"))) == "a"
+
+
+def test_it_needs_no_writable_file_no_home_and_no_passwd_entry(binary):
+    if subprocess.run(["sh", "-c", "unshare --mount true"], check=False).returncode:
+        pytest.skip("needs the right to make a mount namespace")
+    stranger = "setpriv --reuid=54321 --regid=54321 --clear-groups"
+    script = f'mount -o remount,bind,ro / && exec {stranger} env -i "$@"'
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        copy = shutil.copy(binary, folder)
+        launcher = ["unshare", "--mount", "sh", "-c", script, "sh"]
+        with Server(copy, "--insecure", launcher=launcher) as server:
+            assert copied(connect(server)(copying("a"))) == "a"
+            assert {entry["level"] for entry in server.log} == {"INFO"}
+
+
+def test_logs_are_json_lines_with_no_secrets(serve):
+    server = serve("--insecure", "--debug")
+    name, secret = 'a\n{"message":"forged"}', "c2VjcmV0"
+    xr = {"resource": {"metadata": {"name": name}}, "connectionDetails": {"key": secret}}
+    sent = request(
+        input=guest(MIRROR, {"finish": secret}),
+        observed={"composite": xr},
+        credentials={"db": {"credentialData": {"data": {"key": secret}}}},
+    )
+    assert fatal(connect(server)(sent))
+    assert server.wait_for("failed").items() >= {"guest": MIRROR, "xr": name}.items()
+    assert server.wait_for("a guest printed")["stdout"] == "preparing\n"
+    assert all("level" in entry for entry in server.log)
+    assert not any(form in json.dumps(server.log) for form in (secret, "secret"))

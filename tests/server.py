@@ -1,0 +1,64 @@
+"""Runs `bulkhead serve` for the suites that call it."""
+
+import json
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+# Long enough to compile every built-in guest on a busy machine.
+PATIENCE_SECONDS = 240
+
+
+class Server:
+    """A server on a free loopback port, which is ready on entry and killed on exit."""
+
+    def __init__(
+        self,
+        binary: Path,
+        *flags: str | Path,
+        launcher: Sequence[str] = (),
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.command = [*launcher, binary, "--address=127.0.0.1:0", *flags]
+        self.env = env
+        self.log: list[dict[str, Any]] = []
+        self._logged = threading.Condition()
+        self._log_ended = False
+
+    def __enter__(self) -> Self:
+        self.process = subprocess.Popen(self.command, env=self.env, stderr=subprocess.PIPE, encoding="utf-8")
+        threading.Thread(target=self._read_log, daemon=True).start()
+        try:
+            self.address: str = self.wait_for("listening")["address"]
+            self.wait_for("ready")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def wait_for(self, message: str) -> dict[str, Any]:
+        """The first log entry with this message."""
+
+        def find() -> dict[str, Any] | None:
+            return next((entry for entry in self.log if entry.get("message") == message), None)
+
+        with self._logged:
+            self._logged.wait_for(lambda: find() or self._log_ended, PATIENCE_SECONDS)
+            if entry := find():
+                return entry
+        raise RuntimeError(f"the server never logged {message!r}; it logged {self.log[-10:]}")
+
+    def _read_log(self) -> None:
+        for line in self.process.stderr or ():
+            with self._logged:
+                self.log.append(json.loads(line) if line.startswith("{") else {"text": line})
+                self._logged.notify_all()
+        with self._logged:
+            self._log_ended = True
+            self._logged.notify_all()
