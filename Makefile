@@ -1,0 +1,63 @@
+# Each target installs what it lacks. All need rustup and a C compiler; those that use $(VENV) also
+# need Python 3.11 or later.
+
+CARGO_TARGET_DIR ?= target
+# The recorded answers of the functions that Bulkhead replaces, and the tools that replay them.
+SHARED ?= ../shared
+# Parts of the names of the shared Compositions to render: those with no KCL step. "" takes all.
+ROUNDS ?= -pt sthings-namespace sthings-vsphere-vm
+
+BULKHEAD := $(CARGO_TARGET_DIR)/release/bulkhead
+GUESTS := $(CARGO_TARGET_DIR)/guests
+GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
+VENV := $(CARGO_TARGET_DIR)/venv
+PYTHON := $(VENV)/bin/python -B
+
+.PHONY: demo build test lint conformance e2e bench own-guests toolchain
+
+demo: build
+	$(BULKHEAD) render examples/patch-and-transform/xr.yaml \
+		examples/patch-and-transform/composition.yaml --stats
+
+build: toolchain
+	cargo build --locked --release
+
+# The host is tested as it is shipped, so that wasmtime is built once.
+test: toolchain
+	cargo test --locked --release --package bulkhead
+	cargo test --locked --workspace --exclude bulkhead
+
+lint: toolchain $(VENV)/installed
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+conformance: build $(VENV)/installed
+	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
+	for only in $(ROUNDS); do \
+		$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance --only=$$only || exit; \
+	done
+
+e2e: build own-guests $(VENV)/installed
+	$(PYTHON) -m pytest --bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)
+
+# To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID"
+bench: build $(VENV)/installed
+	$(PYTHON) -m tests.bench.cpu_per_call $(BULKHEAD) $(SHARED) $(ORIGINALS)
+
+# The guests that are not built in: the example's and the tests'.
+own-guests: toolchain
+	cargo build --locked --profile guest --target wasm32-wasip2 --target-dir $(GUESTS) \
+		--package bulkhead-example-guest \
+		--package bulkhead-hostile-guest --package bulkhead-mirror-guest
+
+# Installs what rust-toolchain.toml lists.
+toolchain:
+	@rustup show active-toolchain >/dev/null 2>&1 || rustup toolchain install
+
+$(VENV)/installed: tests/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
