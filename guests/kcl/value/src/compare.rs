@@ -1,11 +1,13 @@
 //! `==`, `<` and `in`.
 
 use std::cmp::Ordering;
+use std::mem::discriminant;
 
 use crate::{Depth, Function, Result, Value, fail};
 
 impl<'a> Value<'a> {
-    /// `self == other`
+    /// `self == other`. As in official KCL, a number with a unit equals nothing, not even itself,
+    /// no instance equals a plain dict, and all lambdas are equal.
     pub fn equals(self, other: Self) -> Result<bool> {
         self.equals_within(other, Depth::default())
     }
@@ -18,7 +20,6 @@ impl<'a> Value<'a> {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b,
             (Self::Int(a), Self::Float(b)) | (Self::Float(b), Self::Int(a)) => a as f64 == b,
-            (Self::Quantity(a), Self::Quantity(b)) => a.amount() == b.amount(),
             (Self::List(a), Self::List(b)) if a.len() == b.len() => {
                 for (a, b) in a.iter().zip(b) {
                     if !a.equals_within(*b, depth.deeper()?)? {
@@ -27,7 +28,12 @@ impl<'a> Value<'a> {
                 }
                 true
             }
-            (Self::Dict(a), Self::Dict(b)) if a.entries().len() == b.entries().len() => {
+            (Self::Dict(a), Self::Dict(b)) => {
+                if a.instance().is_some() != b.instance().is_some()
+                    || a.entries().len() != b.entries().len()
+                {
+                    return Ok(false);
+                }
                 for entry in a.entries() {
                     match b.get(entry.key) {
                         Some(b) if entry.value.equals_within(b, depth.deeper()?)? => {}
@@ -37,9 +43,9 @@ impl<'a> Value<'a> {
                 true
             }
             (Self::Function(a), Self::Function(b)) => match (a, b) {
-                (Function::Native(a), Function::Native(b)) => a == b,
-                (Function::Schema(a), Function::Schema(b)) => a == b,
-                _ => std::ptr::eq(a, b),
+                (Function::Native(a), Function::Native(b))
+                | (Function::Method(a, _), Function::Method(b, _)) => a == b,
+                _ => discriminant(a) == discriminant(b),
             },
             _ => false,
         })
@@ -80,7 +86,7 @@ impl<'a> Value<'a> {
         match (self, item) {
             (Self::Str(text), Self::Str(part)) => Ok(text.contains(part)),
             (Self::Dict(dict), Self::Str(key)) => Ok(dict.get(key).is_some()),
-            (Self::Dict(_), _) => Ok(false),
+            (Self::Dict(_) | Self::Str(_), _) => Ok(false),
             (Self::List(items), _) => {
                 for candidate in items {
                     if candidate.equals(item)? {
@@ -90,7 +96,7 @@ impl<'a> Value<'a> {
                 Ok(false)
             }
             _ => fail!(
-                "cannot look for {} in {}; 'in' needs a list, a dict or two strings",
+                "cannot look for {} in {}; 'in' needs a list, a dict or a string",
                 item.type_name(),
                 self.type_name()
             ),

@@ -2,16 +2,12 @@
 
 use std::fmt::Write;
 
-use crate::{Depth, Result, Value};
+use crate::{Depth, Result, Value, checked_length};
 
 impl Value<'_> {
     /// Appends what `str(self)` gives.
     pub fn write_text(self, out: &mut String) -> Result<()> {
-        match self {
-            Self::Str(text) => out.push_str(text),
-            _ => self.write_nested(out, Depth::default())?,
-        }
-        Ok(())
+        self.write_nested(out, Depth::default())
     }
 
     /// What `str(self)` gives.
@@ -26,9 +22,12 @@ impl Value<'_> {
             Self::None => out.push_str("None"),
             Self::Bool(value) => out.push_str(if value { "True" } else { "False" }),
             Self::Int(value) => _ = write!(out, "{value}"),
-            Self::Float(value) => _ = write!(out, "{value:?}"),
+            Self::Float(value) => {
+                let whole = !value.is_finite() || value.fract() == 0.0;
+                _ = write!(out, "{value}{}", if whole { ".0" } else { "" });
+            }
             Self::Quantity(quantity) => _ = write!(out, "{}{}", quantity.count, quantity.unit),
-            Self::Str(text) => _ = write!(out, "'{text}'"),
+            Self::Str(text) => out.push_str(text),
             Self::List(items) => {
                 out.push('[');
                 for (at, item) in items.iter().enumerate() {
@@ -42,12 +41,17 @@ impl Value<'_> {
                 for (at, entry) in dict.entries().iter().enumerate() {
                     out.push_str(if at > 0 { ", " } else { "" });
                     _ = write!(out, "'{}': ", entry.key);
+                    // Only a dict quotes its strings, and it escapes nothing.
+                    let quote = if matches!(entry.value, Self::Str(_)) { "'" } else { "" };
+                    out.push_str(quote);
                     entry.value.write_nested(out, depth.deeper()?)?;
+                    out.push_str(quote);
                 }
                 out.push('}');
             }
             Self::Function(_) => out.push_str("function"),
         }
-        Ok(())
+        // Values share their parts, so a small one can have a text of any length.
+        checked_length(out.len() as u128).map(drop)
     }
 }
