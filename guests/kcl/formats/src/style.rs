@@ -1,0 +1,40 @@
+//! What is written, and in which order.
+
+use std::borrow::Cow;
+
+use bulkhead_kcl_value::{Dict, Entry, Value};
+
+/// The choices that a writer has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// Write keys in byte order, and not in the order in which they came.
+    pub sort_keys: bool,
+    /// Leave `None` out of lists and dicts.
+    pub skip_none: bool,
+    /// Leave out keys that begin with `_`.
+    pub skip_private: bool,
+    /// JSON only: the spaces for each level, or 0 for all on one line.
+    pub indent: usize,
+}
+
+impl Style {
+    pub(crate) fn shows(&self, value: Value) -> bool {
+        match value {
+            Value::Undefined | Value::Function(_) => false,
+            Value::None => !self.skip_none,
+            _ => true,
+        }
+    }
+
+    pub(crate) fn shows_entry(&self, entry: &Entry) -> bool {
+        self.shows(entry.value) && !(self.skip_private && entry.key.starts_with('_'))
+    }
+
+    pub(crate) fn ordered<'a>(&self, dict: &Dict<'a>) -> Cow<'a, [Entry<'a>]> {
+        let mut entries = Cow::Borrowed(dict.entries());
+        if self.sort_keys {
+            entries.to_mut().sort_unstable_by_key(|entry| entry.key);
+        }
+        entries
+    }
+}

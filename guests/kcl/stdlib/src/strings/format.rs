@@ -1,0 +1,89 @@
+//! `format`: finds each `{field:spec}` and its value.
+
+use bulkhead_kcl_value::{Result, Value, checked_length};
+
+use super::spec;
+use crate::Call;
+
+pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
+    let mut out = String::with_capacity(rest.len() * 2);
+    let mut fields = Fields { call, next: 0, numbered: false };
+    while let Some(at) = rest.bytes().position(|b| b == b'{' || b == b'}') {
+        let (brace, after) = rest[at..].split_at(1);
+        out.push_str(&rest[..at]);
+        if let Some(after) = after.strip_prefix(brace) {
+            out.push_str(brace);
+            rest = after;
+            continue;
+        }
+        let Some((field, after)) = after.split_once('}').filter(|_| brace == "{") else {
+            return Err(
+                call.error(format_args!("a '{brace}' has no partner; double it to keep it"))
+            );
+        };
+        let (name, spec) = field.split_once(':').unwrap_or((field, ""));
+        // A conversion such as `!r` is read, and changes nothing.
+        let name = match name.split_once('!') {
+            Some((name, "r" | "s" | "a" | "b")) => name,
+            _ => name,
+        };
+        spec::write(call, fields.find(name)?, spec, &mut out)?;
+        checked_length(out.len() as u128)?;
+        rest = after;
+    }
+    out.push_str(rest);
+    call.string(out)
+}
+
+struct Fields<'c, 'a> {
+    call: &'c Call<'a>,
+    /// The argument for the next `{}`.
+    next: usize,
+    /// Whether a `{0}` has been seen.
+    numbered: bool,
+}
+
+impl<'a> Fields<'_, 'a> {
+    /// The value of `name`, `name.key` or `name[key]`.
+    fn find(&mut self, field: &str) -> Result<Value<'a>> {
+        let call = self.call;
+        let missing = || call.error(format_args!("there is no value for {{{field}}}"));
+        let split = |path: &str| path.find(['.', '[']).unwrap_or(path.len());
+        let (name, mut path) = field.split_at(split(field));
+        let mut value = self.argument(name)?.ok_or_else(missing)?;
+        while !path.is_empty() {
+            let (key, index);
+            if let Some(rest) = path.strip_prefix('.') {
+                ((key, path), index) = (rest.split_at(split(rest)), None);
+            } else {
+                let bracketed = path.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+                (key, path) = bracketed.ok_or_else(missing)?;
+                index = key.parse::<usize>().ok();
+            }
+            let member = match (value, index) {
+                (Value::List(items), Some(index)) => items.get(index).copied(),
+                (Value::Dict(dict), None) => dict.get(key),
+                _ => None,
+            };
+            value = member.ok_or_else(missing)?;
+        }
+        Ok(value)
+    }
+
+    fn argument(&mut self, name: &str) -> Result<Option<Value<'a>>> {
+        let arguments = self.call.arguments;
+        let at = if name.is_empty() {
+            self.next += 1;
+            self.next - 1
+        } else if let Ok(at) = name.parse() {
+            self.numbered = true;
+            at
+        } else {
+            return Ok(arguments.get(usize::MAX, name));
+        };
+        match self.numbered && self.next > 0 {
+            true => Err(self.call.error("write either {} or {0} in one string, not both")),
+            false => Ok(arguments.positional.get(at).copied()),
+        }
+    }
+}
