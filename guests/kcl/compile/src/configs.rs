@@ -1,0 +1,144 @@
+//! The entries between braces.
+
+use bulkhead_kcl_code::nodes::{Entry, EntryOp, Expr, Key, Pair};
+use bulkhead_kcl_code::{List, Ref};
+use bulkhead_kcl_source::Span;
+use bulkhead_kcl_syntax::ast::{self, ExprKind, Literal, Name, UnaryOp};
+use rustc_hash::FxHashSet;
+
+use crate::scope::Binder;
+use crate::unify::Part;
+use crate::{Compiler, FileId};
+
+/// The keys that earlier entries may have; `None` once that could be any.
+type Seen<'a> = Option<FxHashSet<&'a str>>;
+
+/// Entries, and the file that they are written in.
+type Written<'a> = (&'a [ast::Entry<'a>], FileId);
+
+impl<'a> Compiler<'a> {
+    pub(crate) fn instance(&mut self, instance: &ast::Instance<'a>, earlier: &[Part<'a>], span: Span) -> Expr {
+        let earlier = earlier.iter().map(|&(instance, file)| (instance.config, file));
+        let parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
+        Expr::Instance {
+            schema: self.expr(instance.schema),
+            arguments: self.arguments(&instance.arguments),
+            entries: self.config(&parts),
+            place: self.out.place(span),
+        }
+    }
+
+    /// One config from its parts, the last of which is in the current file.
+    pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> List<Entry> {
+        self.scoped(|this| this.entries(parts))
+    }
+
+    /// Gives each key the slot of its name, now that all reads are known.
+    pub(crate) fn bind_keys(&mut self) {
+        for (at, mut entry, package, name) in std::mem::take(&mut self.keys) {
+            if let Entry::Fresh { binds, .. } | Entry::Pair { binds, .. } = &mut entry {
+                *binds = self.names.existing_slot(package, name);
+            }
+            self.out.replace(at, entry);
+        }
+    }
+
+    fn entries(&mut self, parts: &[Written<'a>]) -> List<Entry> {
+        let mut seen = Some(FxHashSet::default());
+        let (mut compiled, mut names) = (Vec::new(), Vec::new());
+        for &(entries, file) in parts {
+            self.file = file;
+            for entry in entries {
+                let (entry, name) = self.entry(entry, &mut seen);
+                if let Some(name) = name {
+                    self.scope.bind(name, Binder::Key);
+                    names.push((compiled.len(), name));
+                }
+                compiled.push(entry);
+            }
+        }
+        let (list, package) = (self.out.list(&compiled), self.file.package);
+        self.keys.extend(names.into_iter().map(|(at, name)| (list.at(at), compiled[at], package, name)));
+        list
+    }
+
+    /// An entry, and the name that it binds for those after it.
+    fn entry(&mut self, entry: &ast::Entry<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
+        let entry = match *entry {
+            ast::Entry::Pair(pair) => return self.pair(pair, seen),
+            ast::Entry::Spread(value) => {
+                Entry::Spread { value: self.expr(value), place: self.out.place(value.span) }
+            }
+            ast::Entry::If(choice) => Entry::If {
+                condition: self.expr(choice.condition),
+                then: self.entries(&[(choice.then, self.file)]),
+                otherwise: self.entries(&[(choice.otherwise, self.file)]),
+                place: self.out.place(choice.condition.span),
+            },
+        };
+        *seen = None;
+        (entry, None)
+    }
+
+    fn pair(&mut self, pair: ast::Pair<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
+        let (path, mut index) = split_key(pair.key);
+        let (mut op, mut value) = (pair.op, self.expr(pair.value));
+        // `a.b = 1` is `a: {b = 1}`.
+        for name in path.iter().skip(1).rev() {
+            let inner = self.fixed(name.text, index.take(), op, value, name.span, true);
+            let entries = self.out.list(&[inner]);
+            (op, value) = (EntryOp::Union, self.out.add(Expr::Config { entries }));
+        }
+        let span = pair.key.span;
+        let (key, name) = match (path.first(), pair.key.kind) {
+            (Some(name), _) if self.scope.is_looped(name.text) => {
+                let (text, slot) = (self.out.text(name.text), self.read(name.text));
+                (Key::Looped { text, slot }, Some(name.text))
+            }
+            (Some(&Name { text, .. }), _) | (None, ExprKind::Literal(Literal::Str(text))) => {
+                let is_first = seen.as_mut().is_some_and(|seen| seen.insert(text));
+                return (self.fixed(text, index, op, value, span, is_first), Some(text));
+            }
+            _ => (Key::Computed { value: self.expr(pair.key) }, None),
+        };
+        *seen = None;
+        (self.merging(key, index, op, value, span), name)
+    }
+
+    fn fixed(
+        &mut self,
+        key: &'a str,
+        index: Option<i16>,
+        op: EntryOp,
+        value: Ref<Expr>,
+        span: Span,
+        is_first: bool,
+    ) -> Entry {
+        let text = self.out.text(key);
+        match is_first && index.is_none() && op != EntryOp::Insert {
+            true => Entry::Fresh { key: text, op, value, binds: None },
+            false => self.merging(Key::Fixed { text }, index, op, value, span),
+        }
+    }
+
+    fn merging(&mut self, key: Key, index: Option<i16>, op: EntryOp, value: Ref<Expr>, span: Span) -> Entry {
+        let pair = Pair { key, index, op, value, place: self.out.place(span) };
+        Entry::Pair { pair: self.out.add(pair), binds: None }
+    }
+}
+
+/// The names and the index of a key like `a.b[0]`; no names if the key is another expression.
+fn split_key<'a>(key: &ast::Expr<'a>) -> (Vec<Name<'a>>, Option<i16>) {
+    let ExprKind::Index { of, index, optional: false } = key.kind else {
+        return (key.dotted().unwrap_or_default(), None);
+    };
+    let index = match index.kind {
+        ExprKind::Literal(Literal::Int(index)) => Some(index),
+        ExprKind::Unary(UnaryOp::Minus, ast::Expr { kind: ExprKind::Literal(Literal::Int(index)), .. }) => {
+            index.checked_neg()
+        }
+        _ => None,
+    };
+    let index = index.map(|index| index.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+    of.dotted().zip(index).map_or((Vec::new(), None), |(names, index)| (names, Some(index)))
+}
