@@ -43,7 +43,10 @@ impl<'a> Code<'a> {
 
     /// All the records of a list.
     #[inline(always)]
-    pub fn each<T: Flat>(&self, list: List<T>) -> impl ExactSizeIterator<Item = T> + use<'a, T> {
+    pub fn each<T: Flat>(
+        &self,
+        list: List<T>,
+    ) -> impl ExactSizeIterator<Item = T> + Clone + use<'a, T> {
         let words = self.words;
         (0..list.len()).map(move |index| T::read(words, &mut (list.at(index).0 as usize)))
     }

@@ -17,7 +17,12 @@ type Seen<'a> = Option<FxHashSet<&'a str>>;
 type Written<'a> = (&'a [ast::Entry<'a>], FileId);
 
 impl<'a> Compiler<'a> {
-    pub(crate) fn instance(&mut self, instance: &ast::Instance<'a>, earlier: &[Part<'a>], span: Span) -> Expr {
+    pub(crate) fn instance(
+        &mut self,
+        instance: &ast::Instance<'a>,
+        earlier: &[Part<'a>],
+        span: Span,
+    ) -> Expr {
         let earlier = earlier.iter().map(|&(instance, file)| (instance.config, file));
         let parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
         Expr::Instance {
@@ -58,7 +63,8 @@ impl<'a> Compiler<'a> {
             }
         }
         let (list, package) = (self.out.list(&compiled), self.file.package);
-        self.keys.extend(names.into_iter().map(|(at, name)| (list.at(at), compiled[at], package, name)));
+        self.keys
+            .extend(names.into_iter().map(|(at, name)| (list.at(at), compiled[at], package, name)));
         list
     }
 
@@ -121,7 +127,14 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn merging(&mut self, key: Key, index: Option<i16>, op: EntryOp, value: Ref<Expr>, span: Span) -> Entry {
+    fn merging(
+        &mut self,
+        key: Key,
+        index: Option<i16>,
+        op: EntryOp,
+        value: Ref<Expr>,
+        span: Span,
+    ) -> Entry {
         let pair = Pair { key, index, op, value, place: self.out.place(span) };
         Entry::Pair { pair: self.out.add(pair), binds: None }
     }
@@ -134,9 +147,10 @@ fn split_key<'a>(key: &ast::Expr<'a>) -> (Vec<Name<'a>>, Option<i16>) {
     };
     let index = match index.kind {
         ExprKind::Literal(Literal::Int(index)) => Some(index),
-        ExprKind::Unary(UnaryOp::Minus, ast::Expr { kind: ExprKind::Literal(Literal::Int(index)), .. }) => {
-            index.checked_neg()
-        }
+        ExprKind::Unary(
+            UnaryOp::Minus,
+            ast::Expr { kind: ExprKind::Literal(Literal::Int(index)), .. },
+        ) => index.checked_neg(),
         _ => None,
     };
     let index = index.map(|index| index.clamp(i16::MIN.into(), i16::MAX.into()) as i16);

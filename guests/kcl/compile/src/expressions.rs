@@ -50,8 +50,12 @@ impl<'a> Compiler<'a> {
                 right: self.expr(right),
                 place: self.out.place(span),
             },
-            ExprKind::And(left, right) => Expr::And { left: self.expr(left), right: self.expr(right) },
-            ExprKind::Or(left, right) => Expr::Or { left: self.expr(left), right: self.expr(right) },
+            ExprKind::And(left, right) => {
+                Expr::And { left: self.expr(left), right: self.expr(right) }
+            }
+            ExprKind::Or(left, right) => {
+                Expr::Or { left: self.expr(left), right: self.expr(right) }
+            }
             ExprKind::Compare(first, rest) => Expr::Compare {
                 first: self.expr(first),
                 rest: self.list(rest, |this, &(op, operand)| (op, this.expr(operand))),
@@ -86,18 +90,24 @@ impl<'a> Compiler<'a> {
                 place: self.out.place(span),
             },
             ExprKind::List(items) => Expr::List { items: self.items(items) },
-            ExprKind::ListComprehension(item, loops) => self.scoped(|this| Expr::ListComprehension {
-                loops: this.list(loops, Self::for_loop),
-                item: this.expr(item),
-            }),
-            ExprKind::Config(entries) => Expr::Config { entries: self.config(&[(entries, self.file)]) },
-            ExprKind::DictComprehension(pair, loops) => self.scoped(|this| Expr::DictComprehension {
-                loops: this.list(loops, Self::for_loop),
-                key: this.expr(pair.key),
-                op: pair.op,
-                value: this.expr(pair.value),
-                place: this.out.place(pair.key.span),
-            }),
+            ExprKind::ListComprehension(item, loops) => {
+                self.scoped(|this| Expr::ListComprehension {
+                    loops: this.list(loops, Self::for_loop),
+                    item: this.expr(item),
+                })
+            }
+            ExprKind::Config(entries) => {
+                Expr::Config { entries: self.config(&[(entries, self.file)]) }
+            }
+            ExprKind::DictComprehension(pair, loops) => {
+                self.scoped(|this| Expr::DictComprehension {
+                    loops: this.list(loops, Self::for_loop),
+                    key: this.expr(pair.key),
+                    op: pair.op,
+                    value: this.expr(pair.value),
+                    place: this.out.place(pair.key.span),
+                })
+            }
             ExprKind::Instance(instance) => self.instance(instance, &[], span),
             ExprKind::Quantifier(kind, over, body) => self.scoped(|this| {
                 let over = this.for_loop(over);
@@ -147,7 +157,9 @@ impl<'a> Compiler<'a> {
                 Expr::Imported { outer: self.names.outer(package, name.text) }
             }
             Some(Imported::System(module)) => match module.member(name.text) {
-                Some(Member::Function(native)) => Expr::Imported { outer: Outer::Native { native } },
+                Some(Member::Function(native)) => {
+                    Expr::Imported { outer: Outer::Native { native } }
+                }
                 Some(Member::Constant(Constant::Int(value))) => Expr::Int { value },
                 Some(Member::Constant(Constant::Float(value))) => Expr::Float { value },
                 Some(Member::NumberMultiplier) | None => Expr::Undefined,

@@ -65,7 +65,8 @@ pub fn compile<'a>(program: &'a Program<'a>) -> Vec<u8> {
 impl<'a> Compiler<'a> {
     fn program(&mut self) -> nodes::Program {
         let main_package = self.program.packages.len() - 1;
-        let imports: Vec<_> = (0..main_package).flat_map(|package| self.package(package).0).collect();
+        let imports: Vec<_> =
+            (0..main_package).flat_map(|package| self.package(package).0).collect();
         let (main, exports) = self.package(main_package);
 
         let mut schemas = Vec::new();
@@ -82,7 +83,10 @@ impl<'a> Compiler<'a> {
             imports: self.out.list(&imports),
             main: self.out.list(&main),
             exports: self.out.list(&exports),
-            slots: self.list(slots, |this, (name, outer)| nodes::Slot { name: this.out.text(name), outer }),
+            slots: self.list(slots, |this, (name, outer)| nodes::Slot {
+                name: this.out.text(name),
+                outer,
+            }),
             variables: self.list(variables, |this, (name, setters)| Variable {
                 name: this.out.text(name),
                 setters: this.out.list(&setters),

@@ -78,7 +78,10 @@ impl<'a> Names<'a> {
     }
 
     /// The schema that a declaration is, or is an alias of.
-    pub(crate) fn as_schema(&self, declared: Declared<'a>) -> Option<(&'a ast::Schema<'a>, FileId)> {
+    pub(crate) fn as_schema(
+        &self,
+        declared: Declared<'a>,
+    ) -> Option<(&'a ast::Schema<'a>, FileId)> {
         let chain = std::iter::successors(Some(declared), |declared| match declared {
             Declared::Alias(ast::Type { kind: ast::TypeKind::Named(name), .. }, file) => {
                 self.find(*file, name)

@@ -52,7 +52,8 @@ impl<'a> Compiler<'a> {
 /// Whether a statement only defines one name, and neither fails nor shows in the output.
 pub(crate) fn can_wait(statement: &ast::Stmt, is_main: bool) -> bool {
     match statement.kind {
-        StmtKind::Assign { targets: [ast::Target { path: [], .. }], ty, value } => match value.kind {
+        StmtKind::Assign { targets: [ast::Target { path: [], .. }], ty, value } => match value.kind
+        {
             ExprKind::Lambda(_) => true,
             _ => !is_main && ty.is_none() && is_constant(value),
         },
@@ -67,7 +68,9 @@ fn is_constant(expr: &ast::Expr) -> bool {
             items.iter().all(|item| matches!(item, Item::Value(value) if is_constant(value)))
         }
         ExprKind::Config(entries) => entries.iter().all(|entry| match entry {
-            Entry::Pair(pair) => (pair.key.is_dotted() || is_constant(pair.key)) && is_constant(pair.value),
+            Entry::Pair(pair) => {
+                (pair.key.is_dotted() || is_constant(pair.key)) && is_constant(pair.value)
+            }
             _ => false,
         }),
         _ => false,

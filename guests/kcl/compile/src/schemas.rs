@@ -3,7 +3,9 @@
 
 use bulkhead_kcl_code::Ref;
 use bulkhead_kcl_code::nodes::{Attribute, Expr, IndexSignature, Schema, Setter, Stmt, Type};
-use bulkhead_kcl_syntax::ast::{self, Decorator, Dotted, ExprKind, Name, SchemaKind, StmtKind, TypeKind};
+use bulkhead_kcl_syntax::ast::{
+    self, Decorator, Dotted, ExprKind, Name, SchemaKind, StmtKind, TypeKind,
+};
 use rustc_hash::FxHashMap;
 
 use crate::scope::Binder;
@@ -54,7 +56,9 @@ impl<'a> Compiler<'a> {
         let body: Vec<_> = layers.iter().flat_map(|&layer| self.body(layer, &mut drafts)).collect();
         self.file = file;
         let others = schema.index_signature.map(|signature| self.index_signature(signature));
-        let checks = layers.iter().flat_map(|layer| layer.schema.checks.iter().map(|check| (check, layer.file)));
+        let checks = layers
+            .iter()
+            .flat_map(|layer| layer.schema.checks.iter().map(|check| (check, layer.file)));
         let checks = self.list(checks, |this, (check, file)| {
             this.file = file;
             this.check(check)
@@ -113,7 +117,14 @@ impl<'a> Compiler<'a> {
                 for name in assigned_names(statement) {
                     let index = *indexes.entry(name.text).or_insert_with(|| {
                         let (ty, setters) = (None, Vec::new());
-                        drafts.push(Draft { name, ty, required: false, mentions: 0, is_bare: false, setters });
+                        drafts.push(Draft {
+                            name,
+                            ty,
+                            required: false,
+                            mentions: 0,
+                            is_bare: false,
+                            setters,
+                        });
                         drafts.len() as u32 - 1
                     });
                     self.note(statement, &mut drafts[index as usize]);
@@ -134,7 +145,9 @@ impl<'a> Compiler<'a> {
                 draft.required = !attribute.optional;
                 draft.is_bare = attribute.default.is_none() && literal_default(attribute).is_none();
             }
-            StmtKind::Unify { value: ast::Expr { kind: ExprKind::Instance(instance), .. }, .. } => {
+            StmtKind::Unify {
+                value: ast::Expr { kind: ExprKind::Instance(instance), .. }, ..
+            } => {
                 let name = instance.schema.dotted().unwrap_or_default();
                 draft.ty = draft.ty.or_else(|| self.named_type(&name, self.file, 0));
             }
@@ -149,7 +162,8 @@ impl<'a> Compiler<'a> {
         let mut setters = Vec::new();
         for statement in layer.schema.body {
             if let StmtKind::Attribute(attribute) = statement.kind
-                && let Some(&index) = self.scope.attributes.as_ref().and_then(|all| all.get(attribute.name.text))
+                && let Some(&index) =
+                    self.scope.attributes.as_ref().and_then(|all| all.get(attribute.name.text))
             {
                 body.extend(self.deprecation(attribute.decorators, attribute.name, Some(index)));
                 if drafts[index as usize].only_takes_config() {
@@ -177,7 +191,8 @@ impl<'a> Compiler<'a> {
         name: Name<'a>,
         attribute: Option<u32>,
     ) -> Option<Ref<Stmt>> {
-        let is_deprecated = |decorator: &&Decorator| matches!(decorator.name, [Name { text: "deprecated", .. }]);
+        let is_deprecated =
+            |decorator: &&Decorator| matches!(decorator.name, [Name { text: "deprecated", .. }]);
         let arguments = self.arguments(&decorators.iter().find(is_deprecated)?.arguments);
         let name = self.out.text(name.text);
         Some(self.out.add(Stmt::Deprecate { name, attribute, arguments }))

@@ -47,7 +47,8 @@ impl<'a> Scope<'a> {
             binder,
             depth,
             outermost_depth: earlier.map_or(depth, |earlier| earlier.outermost_depth),
-            is_variable: binder != Binder::Key || earlier.is_some_and(|earlier| earlier.is_variable),
+            is_variable: binder != Binder::Key
+                || earlier.is_some_and(|earlier| earlier.is_variable),
             loop_depth: match binder {
                 Binder::Loop => Some(depth),
                 _ => earlier.and_then(|earlier| earlier.loop_depth),
@@ -109,6 +110,8 @@ impl<'a> Scope<'a> {
     /// Whether this lambda has assigned the name, so that nobody else sees a change inside it.
     pub(crate) fn is_own_copy(&self, name: &str) -> bool {
         let depth = self.captures.len();
-        self.bound.get(name).is_some_and(|bound| bound.binder == Binder::Local && bound.depth == depth)
+        self.bound
+            .get(name)
+            .is_some_and(|bound| bound.binder == Binder::Local && bound.depth == depth)
     }
 }

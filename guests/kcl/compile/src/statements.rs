@@ -26,7 +26,9 @@ pub(crate) fn visit<'a>(statement: &'a ast::Stmt<'a>, each: &mut impl FnMut(&'a 
 }
 
 /// The names that a statement assigns, or assigns into.
-pub(crate) fn assigned_names<'a>(statement: &ast::Stmt<'a>) -> impl Iterator<Item = Name<'a>> + use<'a> {
+pub(crate) fn assigned_names<'a>(
+    statement: &ast::Stmt<'a>,
+) -> impl Iterator<Item = Name<'a>> + use<'a> {
     let (targets, name) = match statement.kind {
         StmtKind::Assign { targets, .. } => (targets, None),
         StmtKind::Update { target, .. } => (std::slice::from_ref(target), None),
@@ -47,9 +49,11 @@ impl<'a> Compiler<'a> {
     ) -> Option<Ref<Stmt>> {
         let mut assignments = Vec::new();
         let outermost = self.statement(statement, earlier, &mut assignments)?;
-        setters.extend(assignments.into_iter().map(|Assignment { number, statement, otherwise }| {
-            (number, Setter { outermost, assignment: statement, otherwise })
-        }));
+        setters.extend(assignments.into_iter().map(
+            |Assignment { number, statement, otherwise }| {
+                (number, Setter { outermost, assignment: statement, otherwise })
+            },
+        ));
         Some(outermost)
     }
 
@@ -86,7 +90,9 @@ impl<'a> Compiler<'a> {
         assignments: &mut Vec<Assignment>,
     ) -> Option<Ref<Stmt>> {
         let compiled = match statement.kind {
-            StmtKind::Import { .. } | StmtKind::TypeAlias { .. } | StmtKind::Schema(_) => return None,
+            StmtKind::Import { .. } | StmtKind::TypeAlias { .. } | StmtKind::Schema(_) => {
+                return None;
+            }
             StmtKind::Expr(value) => self.bare(value)?,
             StmtKind::Assert(check) => Stmt::Assert { check: self.check(check) },
             StmtKind::If(choice) => {
@@ -147,7 +153,9 @@ impl<'a> Compiler<'a> {
 
     fn bind_local(&mut self, statement: &ast::Stmt<'a>, name: &'a str) {
         let assigns_into = match statement.kind {
-            StmtKind::Assign { targets, .. } => targets.iter().any(|target| !target.path.is_empty()),
+            StmtKind::Assign { targets, .. } => {
+                targets.iter().any(|target| !target.path.is_empty())
+            }
             StmtKind::Update { target, .. } => !target.path.is_empty(),
             _ => false,
         };

@@ -25,7 +25,12 @@ impl<'a> Compiler<'a> {
         self.ty(ty?, self.file, 0)
     }
 
-    pub(crate) fn named_type(&mut self, name: Dotted, file: FileId, depth: usize) -> Option<Ref<Type>> {
+    pub(crate) fn named_type(
+        &mut self,
+        name: Dotted,
+        file: FileId,
+        depth: usize,
+    ) -> Option<Ref<Type>> {
         match self.names.find(file, name) {
             Some(Declared::Schema(schema, file)) => {
                 let schema = self.names.schema(schema, file);
@@ -41,7 +46,9 @@ impl<'a> Compiler<'a> {
                 self.types.aliases.insert(ty.span.start, compiled);
                 compiled
             }
-            None if name.last()?.text == "NumberMultiplier" => self.plain("quantity", Type::Quantity),
+            None if name.last()?.text == "NumberMultiplier" => {
+                self.plain("quantity", Type::Quantity)
+            }
             _ => None,
         }
     }

@@ -144,6 +144,11 @@ impl<'a> Dict<'a> {
         index.find(entries, key).map(|at| &entries[at])
     }
 
+    /// Whether it is still foreign data that has not been read whole.
+    pub fn is_unread(&self) -> bool {
+        self.unread.get().is_some()
+    }
+
     /// The same dict, of which nothing has been read yet; `None` if something has.
     pub fn unread_copy(&self) -> Option<&'a Self> {
         let source = self.unread.get()?.untouched()?;

@@ -19,6 +19,8 @@ pub struct Error(pub Box<Failure>);
 pub struct Failure {
     /// The cause and the way out.
     pub message: String,
+    /// What `runtime.catch` gives in place of `message`, such as an assertion's own text.
+    pub said: Option<String>,
     /// Where in the compiled code it happened.
     pub place: Option<u32>,
     /// Related places, and the calls that led there, innermost first.

@@ -50,8 +50,8 @@ pub enum Function<'a> {
     Closure {
         /// Its definition.
         code: u32,
-        /// The variables that it uses from around it, as they were when it was made.
-        captured: &'a [Value<'a>],
+        /// The slots that it reads from around it, and their values when it was made.
+        captured: &'a [(u32, Value<'a>)],
         /// The instance in whose body it was made, as the evaluator numbers them.
         owner: Option<u32>,
     },

@@ -53,7 +53,7 @@ fn catch<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>
     match runtime.call(function, &[]) {
         Ok(_) => Ok(Value::Undefined),
         Err(error) if error.0.is_limit => Err(error),
-        Err(error) => call.string(&error.0.message),
+        Err(error) => call.string(error.0.said.as_ref().unwrap_or(&error.0.message)),
     }
 }
 

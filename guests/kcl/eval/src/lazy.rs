@@ -1,0 +1,200 @@
+//! Variables and attributes.
+//!
+//! Statements run in order, but a read wants the value after the *last* assignment. So it runs that
+//! assignment at once, and keeps the answer. If that assignment reads the name too, it gets the
+//! one before. Real Compositions depend on the details of this, which follow official KCL.
+
+use bulkhead_kcl_code::nodes::{Outer, Setter, Stmt};
+use bulkhead_kcl_code::{List, Ref, Text};
+use bulkhead_kcl_value::{Dict, Entry, Function, Result, Value};
+
+use crate::machine::{Context, Machine};
+
+/// The frame of the packages' variables.
+pub(crate) const TOP: u32 = 0;
+
+/// A variable or an attribute.
+pub(crate) struct Cell<'a> {
+    /// What the assignments so far have left.
+    pub(crate) value: Value<'a>,
+    /// What reads get, once that is settled.
+    pub(crate) answer: Option<Value<'a>>,
+    /// What the instance's config says of an attribute.
+    pub(crate) configured: Option<&'a Entry<'a>>,
+    pub(crate) setters: List<Setter>,
+    /// How many of the last setters are running ahead of their turn.
+    ahead: u32,
+    pub(crate) is_assigned: bool,
+    pub(crate) ran_ahead: bool,
+    /// The statement whose turn it is assigns this.
+    pub(crate) is_target: bool,
+    reads_itself: bool,
+}
+
+/// The top of the packages, or an instance that is being made.
+#[derive(Default)]
+pub(crate) struct Frame<'a> {
+    pub(crate) schema: u32,
+    pub(crate) first_cell: usize,
+    pub(crate) by_name: List<(Text, u32)>,
+    /// A rule reads its config, and has no attributes.
+    pub(crate) rule_config: Option<&'a Dict<'a>>,
+    /// The outermost statement whose turn it is; only kept for [`TOP`].
+    pub(crate) running: Option<Ref<Stmt>>,
+    pub(crate) ahead: Option<Ahead>,
+}
+
+/// A setter that runs ahead of its turn.
+#[derive(Clone, Copy)]
+pub(crate) struct Ahead {
+    pub(crate) setter: Setter,
+    pub(crate) is_done: bool,
+}
+
+impl Cell<'_> {
+    pub(crate) fn new(setters: List<Setter>) -> Self {
+        Self {
+            value: Value::Undefined,
+            answer: None,
+            configured: None,
+            setters,
+            ahead: 0,
+            is_assigned: false,
+            ran_ahead: false,
+            is_target: false,
+            reads_itself: false,
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// What a name means here.
+    #[inline(always)]
+    pub(crate) fn name(&mut self, slot: u32) -> Result<Value<'a>> {
+        match self.bindings.over(slot, self.context.frame) {
+            Some(value) => Ok(value),
+            None => self.free_name(slot),
+        }
+    }
+
+    fn free_name(&mut self, slot: u32) -> Result<Value<'a>> {
+        let (frame, declared) = (self.context.frame, self.code.nth(self.program.slots, slot));
+        if frame != TOP {
+            let name = self.code.text(declared.name);
+            let Frame { first_cell, by_name, rule_config, .. } = self.frames[frame as usize];
+            if let Some(value) = rule_config.and_then(|config| config.get(name)) {
+                return Ok(value);
+            }
+            if let Some(attribute) = self.attribute_index(by_name, name) {
+                let cell = first_cell + attribute as usize;
+                let reads_itself = self.cells[cell].is_target;
+                return match (self.read(frame, cell)?, declared.outer) {
+                    (Value::Undefined, Outer::Variable { variable }) if !reads_itself => {
+                        self.read(TOP, variable as usize)
+                    }
+                    (value, _) => Ok(value),
+                };
+            }
+        }
+        self.bindings.get(slot).map_or_else(|| self.outer(declared.outer), Ok)
+    }
+
+    pub(crate) fn outer(&mut self, outer: Outer) -> Result<Value<'a>> {
+        let function = match outer {
+            Outer::Variable { variable } => return self.read(TOP, variable as usize),
+            Outer::Nothing => return Ok(Value::Undefined),
+            Outer::Schema { schema } => Function::Schema(schema),
+            Outer::Native { native } => Function::Native(native),
+        };
+        Ok(Value::Function(self.arena.alloc(function)))
+    }
+
+    pub(crate) fn attribute_index(&self, by_name: List<(Text, u32)>, name: &str) -> Option<u32> {
+        let (mut low, mut high) = (0, by_name.len() as u32);
+        while low < high {
+            let middle = (low + high) / 2;
+            let (text, index) = self.code.nth(by_name, middle);
+            let text = self.code.text(text);
+            match text.len().cmp(&name.len()).then_with(|| text.cmp(name)) {
+                std::cmp::Ordering::Less => low = middle + 1,
+                std::cmp::Ordering::Greater => high = middle,
+                std::cmp::Ordering::Equal => return Some(index),
+            }
+        }
+        None
+    }
+
+    pub(crate) fn read(&mut self, frame: u32, index: usize) -> Result<Value<'a>> {
+        let cell = &mut self.cells[index];
+        if cell.is_target && self.frames[frame as usize].ahead.is_none() {
+            cell.reads_itself = true;
+            return Ok(cell.value);
+        }
+        match cell.answer {
+            Some(answer) => Ok(answer),
+            None => self.read_ahead(frame, index),
+        }
+    }
+
+    fn read_ahead(&mut self, frame: u32, index: usize) -> Result<Value<'a>> {
+        self.settle(frame, index);
+        let Cell { value, answer, setters, ahead, .. } = self.cells[index];
+        let Some(next) = (setters.len() as u32).checked_sub(ahead + 1).filter(|_| answer.is_none())
+        else {
+            return Ok(answer.unwrap_or(value));
+        };
+        let setter = self.code.nth(setters, next);
+        let in_running_if = Some(setter.outermost) == self.frames[frame as usize].running
+            && setter.outermost != setter.assignment;
+        if in_running_if && ahead == 0 {
+            return Ok(value);
+        }
+
+        self.cells[index].ahead += 1;
+        let outer = self.frames[frame as usize].ahead.replace(Ahead { setter, is_done: false });
+        let context = Context { frame, in_lambda: false, in_instance: frame != TOP };
+        let ran = self.within(context, |this| this.statement(setter.outermost));
+        self.frames[frame as usize].ahead = outer;
+        let cell = &mut self.cells[index];
+        cell.ahead -= 1;
+        ran?;
+        (cell.answer, cell.ran_ahead) = (Some(cell.value), true);
+        Ok(cell.value)
+    }
+
+    /// A variable whose last setter's turn is over keeps its value.
+    fn settle(&mut self, frame: u32, index: usize) {
+        if frame == TOP
+            && self.last_setter(index).is_some_and(|last| last.outermost.0 <= self.finished)
+        {
+            let cell = &mut self.cells[index];
+            cell.answer.get_or_insert(cell.value);
+        }
+    }
+
+    fn last_setter(&self, index: usize) -> Option<Setter> {
+        let setters = self.cells[index].setters;
+        Some(self.code.nth(setters, (setters.len() as u32).checked_sub(1)?))
+    }
+
+    /// Stores what the statement `by` assigns.
+    pub(crate) fn store(&mut self, frame: u32, index: usize, value: Value<'a>, by: Ref<Stmt>) {
+        let in_turn = self.frames[frame as usize].ahead.is_none();
+        if !in_turn {
+            self.settle(frame, index);
+        }
+        let is_last = self.last_setter(index).is_some_and(|last| last.assignment == by);
+        let cell = &mut self.cells[index];
+        (cell.value, cell.is_assigned) = (value, true);
+        if !in_turn {
+            return;
+        }
+        if std::mem::take(&mut cell.reads_itself) && frame == TOP {
+            if is_last || !cell.ran_ahead {
+                cell.answer = Some(value);
+            }
+        } else if is_last {
+            cell.answer.get_or_insert(value);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Statements.
+
+use bulkhead_kcl_code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target, Type};
+use bulkhead_kcl_code::{List, Place, Ref};
+use bulkhead_kcl_value::{Depth, Error, Result, Value};
+
+use crate::lazy::TOP;
+use crate::machine::Machine;
+
+impl<'a> Machine<'a> {
+    /// Runs statements, and gives the value of the last, which is a lambda's result.
+    pub(crate) fn block(&mut self, block: Block) -> Result<Value<'a>> {
+        let mut last = Value::Undefined;
+        for statement in self.code.each(block) {
+            last = self.statement(statement)?;
+        }
+        Ok(last)
+    }
+
+    pub(crate) fn statement(&mut self, at: Ref<Stmt>) -> Result<Value<'a>> {
+        match self.code.get(at) {
+            Stmt::Expr { value } => return self.eval(value),
+            Stmt::If { condition, then, otherwise } => {
+                return self.nested(|this| this.branch(condition, then, otherwise));
+            }
+            Stmt::Assign { targets, ty, value, place } => {
+                return self.assign(at, targets, ty, value).map_err(|error| error.at(place));
+            }
+            Stmt::Update { target, op, value, place } => {
+                return self.update(at, target, op, value).map_err(|error| error.at(place));
+            }
+            Stmt::Unify { root, value, place } => {
+                return self.unify_into(at, root, value).map_err(|error| error.at(place));
+            }
+            Stmt::Export { value, place } => self.export(value, place)?,
+            Stmt::Assert { check } => self.check(check, "an assertion failed")?,
+            Stmt::Declare { attribute, default, unions, place } => {
+                self.declare(at, attribute, default, unions).map_err(|error| error.at(place))?;
+            }
+            Stmt::Deprecate { name, attribute, arguments } => {
+                self.deprecate(name, attribute, arguments)?
+            }
+        }
+        Ok(Value::Undefined)
+    }
+
+    fn branch(&mut self, condition: Ref<Expr>, then: Block, otherwise: Block) -> Result<Value<'a>> {
+        let holds = self.eval(condition)?.is_truthy();
+        let block = if holds { then } else { otherwise };
+        let frame = self.context.frame as usize;
+        let Some(ahead) = self.frames[frame].ahead.filter(|_| !self.context.in_lambda) else {
+            return self.block(block);
+        };
+        if holds == ahead.setter.otherwise {
+            return Ok(Value::Undefined);
+        }
+        for statement in self.code.each(block) {
+            self.statement(statement)?;
+            if let Some(ahead) = &mut self.frames[frame].ahead {
+                ahead.is_done |= statement == ahead.setter.assignment;
+                if ahead.is_done {
+                    break;
+                }
+            }
+        }
+        Ok(Value::Undefined)
+    }
+
+    fn export(&mut self, value: Ref<Expr>, place: Place) -> Result<()> {
+        let value = self.eval(value)?;
+        if !value.is_nullish() && self.frames[TOP as usize].ahead.is_none() {
+            let merged = match self.exported {
+                Some((earlier, _)) => {
+                    self.unify_output(earlier, value).map_err(|error| error.at(place))?
+                }
+                None => value,
+            };
+            self.exported = Some((merged, place));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check(&mut self, check: Check, failure: &str) -> Result<()> {
+        let applies =
+            check.guard.map_or(Ok(true), |guard| self.eval(guard).map(Value::is_truthy))?;
+        if !applies || self.eval(check.test)?.is_truthy() {
+            return Ok(());
+        }
+        let said = check.message.map(|message| self.eval(message)?.to_text()).transpose()?;
+        let mut error = Error::new(match &said {
+            Some(said) => format!("{failure}: {said}"),
+            None => failure.to_owned(),
+        });
+        error.0.said = Some(said.unwrap_or_default());
+        Err(error.at(check.place))
+    }
+
+    fn assign(
+        &mut self,
+        at: Ref<Stmt>,
+        targets: List<Target>,
+        ty: Option<Ref<Type>>,
+        value: Ref<Expr>,
+    ) -> Result<Value<'a>> {
+        let roots = self.code.each(targets).map(|target| target.root);
+        if targets.len() == 1 && self.has_had_its_turn(self.code.nth(targets, 0).root) {
+            return Ok(Value::Undefined);
+        }
+        self.assigning(roots, |this| {
+            let value = this.eval(value)?;
+            let value = this.coerce(value, ty)?;
+            for target in this.code.each(targets) {
+                this.put(at, target, value)?;
+            }
+            Ok(value)
+        })
+    }
+
+    /// Whether a read has already run a variable's only assignment.
+    fn has_had_its_turn(&self, root: Root) -> bool {
+        let Root::Variable { variable } = root else { return false };
+        let cell = &self.cells[variable as usize];
+        cell.ran_ahead && cell.is_assigned && cell.setters.len() == 1
+    }
+
+    fn update(
+        &mut self,
+        at: Ref<Stmt>,
+        target: Target,
+        op: BinaryOp,
+        value: Ref<Expr>,
+    ) -> Result<Value<'a>> {
+        self.assigning(std::iter::once(target.root), |this| {
+            let right = this.eval(value)?;
+            let mut left = this.read_root(target.root)?;
+            for step in this.code.each(target.path) {
+                let step = this.eval(step)?;
+                left = this.index(left, step)?;
+            }
+            let value = this.binary(left, op, right)?;
+            this.put(at, target, value).map(|()| value)
+        })
+    }
+
+    fn unify_into(&mut self, at: Ref<Stmt>, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
+        if self.has_had_its_turn(root) {
+            return Ok(Value::Undefined);
+        }
+        self.assigning(std::iter::once(root), |this| {
+            let right = this.eval(value)?;
+            let left = match root {
+                Root::Local { .. } => Value::Undefined,
+                _ => this.read_root(root)?,
+            };
+            let value = this.binary(left, BinaryOp::BitOr, right)?;
+            this.put(at, Target { root, path: List::default() }, value).map(|()| value)
+        })
+    }
+
+    /// Runs a statement during which a read of one of `roots` gives its value so far.
+    pub(crate) fn assigning<T>(
+        &mut self,
+        roots: impl Iterator<Item = Root> + Clone,
+        run: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.context.in_lambda || self.frames[self.context.frame as usize].ahead.is_some() {
+            return run(self);
+        }
+        let mark = |this: &mut Self, is_target| {
+            for root in roots.clone() {
+                if let Some((_, cell)) = this.cell(root) {
+                    this.cells[cell].is_target = is_target;
+                }
+            }
+        };
+        mark(self, true);
+        let result = run(self);
+        mark(self, false);
+        result
+    }
+
+    /// The frame and the cell of a variable or an attribute.
+    fn cell(&self, root: Root) -> Option<(u32, usize)> {
+        let frame = self.context.frame;
+        match root {
+            Root::Local { .. } => None,
+            Root::Variable { variable } => Some((TOP, variable as usize)),
+            Root::Attribute { attribute } => {
+                Some((frame, self.frames[frame as usize].first_cell + attribute as usize))
+            }
+        }
+    }
+
+    fn read_root(&mut self, root: Root) -> Result<Value<'a>> {
+        match (root, self.cell(root)) {
+            (Root::Local { slot }, _) => self.name(slot),
+            (_, cell) => cell.map_or(Ok(Value::Undefined), |(frame, cell)| self.read(frame, cell)),
+        }
+    }
+
+    fn put(&mut self, at: Ref<Stmt>, target: Target, mut value: Value<'a>) -> Result<()> {
+        if self.program.mutates_arguments {
+            value = self.deep_copy(value, Depth::default())?;
+        }
+        if !target.path.is_empty() {
+            let path = self.values(target.path)?;
+            let whole = self.read_root(target.root)?;
+            value = self.replace(whole, path, value, false)?;
+        }
+        match target.root {
+            Root::Local { slot } => self.bindings.bind(slot, value, self.context.frame),
+            Root::Variable { variable } => self.store(TOP, variable as usize, value, at),
+            Root::Attribute { attribute } => self.set_attribute(at, attribute, value)?,
+        }
+        Ok(())
+    }
+}
