@@ -124,21 +124,24 @@ fn unescape<'a>(arena: &'a Arena, value: Value<'a>, depth: Depth) -> Result<Valu
     })
 }
 
-fn unescape_text(mut rest: &str) -> String {
-    let mut out = String::new();
-    while let Some((before, after)) = rest.split_once('\\') {
-        let code = || char::from_u32(u32::from_str_radix(after.get(1..5)?, 16).ok()?);
-        let (c, length) = match after.chars().next() {
-            Some('n') => ('\n', 1),
-            Some('r') => ('\r', 1),
-            Some('t') => ('\t', 1),
-            Some(c @ ('\\' | '"' | '\'')) => (c, 1),
-            Some('u') => code().map_or(('\\', 0), |c| (c, 5)),
-            _ => ('\\', 0),
-        };
-        out.push_str(before);
-        out.push(c);
-        rest = &after[length..];
+fn unescape_text(text: &str) -> String {
+    let (mut out, mut rest) = (String::new(), text.chars());
+    while let Some(c) = rest.next() {
+        out.extend(match c {
+            '\\' => rest.next().and_then(|code| match code {
+                'b' => Some('\x08'),
+                'f' => Some('\x0c'),
+                'n' => Some('\n'),
+                'r' => Some('\r'),
+                't' => Some('\t'),
+                'u' => {
+                    let digits: String = rest.by_ref().take(4).collect();
+                    char::from_u32(u32::from_str_radix(&digits, 16).ok()?)
+                }
+                other => Some(other),
+            }),
+            _ => Some(c),
+        });
     }
-    out + rest
+    out
 }

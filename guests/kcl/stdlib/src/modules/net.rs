@@ -8,9 +8,6 @@ use bulkhead_kcl_value::{Result, Value};
 use super::subnet;
 use crate::Call;
 
-/// Programs get this as a result, and not as an error.
-const UNPARSED: &str = "can not both parse";
-
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     if call.native == Native::NetFqdn {
         return Err(call.error("it needs DNS, and a program has no network"));
@@ -18,8 +15,11 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let text = call.text(0)?;
     let ip = text.parse::<IpAddr>().ok();
     let is = |test: fn(&IpAddr) -> bool| Ok(Value::Bool(ip.as_ref().is_some_and(test)));
+    // Programs get these complaints as results, so their words are those of official KCL.
     let unparsed = |version| {
-        format!("{UNPARSED} {text} to ipv6 and ipv4,err:invalid IPv{version} address syntax")
+        format!(
+            "can not both parse {text} to ipv6 and ipv4,err:invalid IPv{version} address syntax"
+        )
     };
     match call.native {
         Native::NetIsIp => is(|_| true),
@@ -43,7 +43,10 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         }
         Native::NetToIp4 => call.string(match ip {
             Some(IpAddr::V4(ip)) => ip.to_string(),
-            Some(IpAddr::V6(ip)) => ip.to_ipv4().map(|ip| ip.to_string()).unwrap_or_default(),
+            Some(IpAddr::V6(ip)) => match ip.to_ipv4() {
+                Some(ip) => ip.to_string(),
+                None => format!("can not parse {ip} ipv6 to ipv4!"),
+            },
             None => unparsed(6),
         }),
         Native::NetToIp6 => call.string(match ip {
@@ -90,5 +93,6 @@ fn is_global_v4(ip: &Ipv4Addr) -> bool {
 }
 
 fn is_global_v6(ip: &Ipv6Addr) -> bool {
-    matches!(ip.segments()[0], 0x2000..0x4000) && !matches!(ip.segments(), [0x2001, 0xdb8, ..])
+    matches!(ip.segments()[0], 0x2000..0x4000)
+        && !matches!(ip.segments(), [0x2001, 0xdb8, ..] | [0x2001, 2, 0, ..])
 }

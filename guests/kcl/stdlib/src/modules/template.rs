@@ -2,17 +2,23 @@
 
 use bulkhead_kcl_formats::{Style, json};
 use bulkhead_kcl_signatures::Native;
-use bulkhead_kcl_value::{Dict, Result, Value};
+use bulkhead_kcl_value::{Dict, Error, Result, Value};
 use handlebars::{
     Context, Handlebars, Helper, HelperResult, JsonRender, Output, RenderContext, RenderErrorReason,
 };
 
 use crate::Call;
 
+/// The engine recurses on each level, and sets no limit of its own.
+const MAX_NESTING: usize = 64;
+
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let text = call.text(0)?;
     if call.native == Native::TemplateHtmlEscape {
         return call.string(handlebars::html_escape(text));
+    }
+    if nesting(text) > MAX_NESTING {
+        return Err(Error::limit(format!("a template is nested more than {MAX_NESTING} deep")));
     }
     let mut data = String::new();
     let value = call.get(1).unwrap_or_else(|| Value::Dict(Dict::new(call.arena, &[])));
@@ -22,6 +28,22 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     engine.register_helper("raw", Box::new(raw));
     let rendered = engine.render_template_with_context(text, &Context::from(data));
     call.string(rendered.map_err(|cause| call.error(cause))?)
+}
+
+/// About how deep blocks and the brackets in a tag go.
+fn nesting(template: &str) -> usize {
+    let (mut blocks, mut deepest) = (0_usize, 0);
+    for rest in template.split("{{").skip(1) {
+        let tag = rest.split_once("}}").map_or(rest, |(tag, _)| tag);
+        match tag.trim_start_matches(|c: char| c == '~' || c.is_whitespace()).bytes().next() {
+            Some(b'#') => blocks += 1,
+            Some(b'/') => blocks = blocks.saturating_sub(1),
+            Some(b'!') => continue,
+            _ => {}
+        }
+        deepest = deepest.max(blocks + tag.matches(['(', '[', '{']).count());
+    }
+    deepest
 }
 
 /// `{{raw value}}` writes a value with no HTML escapes.

@@ -15,8 +15,7 @@ use rustc_hash::FxHashMap;
 const MAX_CACHED: usize = 256;
 
 /// What `regex-lite` accepts, and reads in another way.
-const READ_DIFFERENTLY: [&str; 10] =
-    ["++", "*+", "?+", "}+", "\\<", "\\>", "\\b{", "\\x", "\\u", "\\U"];
+const READ_DIFFERENTLY: [&str; 8] = ["++", "*+", "?+", "}+", "\\b{", "\\x", "\\u", "\\U"];
 
 /// Where each group matched. The first is the whole match.
 pub(super) type Groups = [Option<Range<usize>>];
@@ -50,6 +49,7 @@ impl Pattern {
     }
 
     fn compile(source: &str, for_ascii: bool) -> std::result::Result<Self, String> {
+        let source = &plain_angle_brackets(source);
         if for_ascii
             && source.is_ascii()
             && !READ_DIFFERENTLY.iter().any(|syntax| source.contains(syntax))
@@ -91,6 +91,12 @@ impl Pattern {
             Self::Full(regex) => regex.capture_names().position(|it| it == Some(name)),
         }
     }
+}
+
+/// In KCL `\<` and `\>` are those characters. Both engines would take them for the ends of a word.
+fn plain_angle_brackets(source: &str) -> String {
+    let parts = source.split(r"\\").map(|part| part.replace(r"\<", "<").replace(r"\>", ">"));
+    parts.collect::<Vec<_>>().join(r"\\")
 }
 
 fn gave_up(cause: fancy_regex::Error) -> Error {
