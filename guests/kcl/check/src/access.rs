@@ -97,6 +97,7 @@ impl<'a> Checker<'a> {
         Ok(item)
     }
 
+    #[inline(never)]
     pub fn slice(
         &mut self,
         of: &'a Expr<'a>,

@@ -5,7 +5,7 @@ use bulkhead_kcl_syntax::ast::{BinaryOp, Expr, Name, Step, Target, Type};
 use crate::globals::immutable;
 use crate::scope::Origin;
 use crate::types::Ty;
-use crate::{Checker, Result, type_error};
+use crate::{Checker, Result};
 
 impl<'a> Checker<'a> {
     /// The type of the variable that an assignment here sets. In a lambda or a schema that is one
@@ -47,20 +47,17 @@ impl<'a> Checker<'a> {
             if !path.is_empty() {
                 self.name(name)?;
             }
-            let mut expected = self.variable(name).map_or(Ty::Any, |ty| *ty);
+            let whole = self.variable(name).map_or(Ty::Any, |ty| *ty);
+            let mut expected = self.follow(whole, target)?;
+            // Configs are held to an annotation only where it is a global's, and so known by now.
+            let ty = found.map_or_else(|| self.expression(value, expected), Ok)?;
+            found = Some(ty);
             if let (Some(written), []) = (annotation, path) {
                 self.refuse_new_type(name, expected, written)?;
                 self.define(name, written);
                 expected = written;
             }
-            let expected = self.follow(expected, target)?;
-            let ty = found.map_or_else(|| self.expression(value, expected), Ok)?;
-            found = Some(ty);
-            if let Ty::Module(_) = ty {
-                let message =
-                    format!("{} is no value; to rename it, import it with 'as'", self.describe(ty));
-                return type_error(span, message);
-            }
+            self.expect_value(ty, span)?;
             self.expect_target(ty, expected, target)?;
             if let (Ty::Any, None, []) = (expected, annotation, path) {
                 self.define(name, self.widen(ty));

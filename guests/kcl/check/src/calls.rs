@@ -4,7 +4,7 @@ use bulkhead_kcl_source::{Span, did_you_mean};
 use bulkhead_kcl_syntax::ast::{Arguments, Decorator, Expr, ExprKind, SchemaKind};
 use rustc_hash::FxHashSet;
 
-use crate::schemas::SchemaId;
+use crate::schemas::{Schema, SchemaId};
 use crate::types::{Function, Parameter, Ty};
 use crate::{Checker, Result, compile_error, type_error};
 
@@ -16,6 +16,15 @@ const DEPRECATED: &[Parameter] = &[
 
 /// The most parameters among which a name is searched; with more, any name is accepted.
 const MAX_NAMED: usize = 256;
+
+/// What a call is checked against.
+#[derive(Clone, Copy)]
+struct Callee<'a> {
+    name: &'a str,
+    /// The required ones come first.
+    parameters: &'a [Parameter<'a>],
+    is_variadic: bool,
+}
 
 impl<'a> Checker<'a> {
     pub fn call(
@@ -30,9 +39,11 @@ impl<'a> Checker<'a> {
             _ => "the function",
         };
         match self.expression(callee, Ty::Any)? {
-            Ty::Function(function) => {
-                self.arguments(name, function, arguments, span)?;
-                Ok(function.result)
+            Ty::Function(&Function { parameters, is_variadic, result, .. }) => {
+                let callee = Callee { name, parameters, is_variadic };
+                self.arguments(callee, arguments)?;
+                all_required(callee, arguments, span)?;
+                Ok(result)
             }
             Ty::Schema(schema) => {
                 self.schema_arguments(schema, arguments, span)?;
@@ -40,7 +51,7 @@ impl<'a> Checker<'a> {
             }
             // What is declared to be an instance may hold the schema itself.
             ty @ (Ty::Any | Ty::Unknown | Ty::Instance(_)) => {
-                self.arguments(name, &Function::new(&[], true, Ty::Any), arguments, span)?;
+                self.arguments(Callee { name, parameters: &[], is_variadic: true }, arguments)?;
                 Ok(ty)
             }
             ty => type_error(span, format!("this is {}, and cannot be called", self.describe(ty))),
@@ -53,35 +64,32 @@ impl<'a> Checker<'a> {
         arguments: &Arguments<'a>,
         span: Span,
     ) -> Result<()> {
-        let (node, mut parameters) = (self.schemas[id].node, self.schemas[id].parameters);
-        if node.kind == SchemaKind::Rule {
-            let optional = parameters.iter().map(|&it| Parameter { is_required: false, ..it });
-            parameters = self.arena.alloc_slice_fill_iter(optional);
-        }
-        self.arguments(node.name.text, &Function::new(parameters, false, Ty::Any), arguments, span)
+        let Schema { node, parameters, .. } = self.schemas[id];
+        let callee = Callee { name: node.name.text, parameters, is_variadic: false };
+        self.arguments(callee, arguments)?;
+        if node.kind == SchemaKind::Rule { Ok(()) } else { all_required(callee, arguments, span) }
     }
 
     pub fn decorators(&mut self, decorators: &'a [Decorator<'a>]) -> Result<()> {
         for Decorator { name, arguments } in decorators {
-            let function = match (name[0].text, name.len()) {
-                ("deprecated", 1) => Function::new(DEPRECATED, false, Ty::Any),
-                ("info", 1) => Function::new(&[], true, Ty::Any),
+            let (parameters, is_variadic) = match (name[0].text, name.len()) {
+                ("deprecated", 1) => (DEPRECATED, false),
+                ("info", 1) => (&[][..], true),
                 _ => {
                     let message = "there is no such decorator: KCL has @deprecated and @info";
                     return compile_error(name[0].span, message);
                 }
             };
-            self.arguments(name[0].text, &function, arguments, name[0].span)?;
+            self.arguments(Callee { name: name[0].text, parameters, is_variadic }, arguments)?;
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn arguments(
         &mut self,
-        callee: &str,
-        &Function { parameters, is_variadic, .. }: &Function<'a>,
+        Callee { name: callee, parameters, is_variadic }: Callee<'a>,
         &Arguments { positional, named }: &Arguments<'a>,
-        span: Span,
     ) -> Result<()> {
         for (at, value) in positional.iter().enumerate() {
             self.argument(callee, parameters.get(at), value)?;
@@ -106,16 +114,7 @@ impl<'a> Checker<'a> {
             }
             self.argument(callee, parameter, value)?;
         }
-        let mut left = parameters.iter().enumerate().skip(positional.len());
-        match left.find(|(_, it)| it.is_required && !given.contains(it.name)) {
-            None => Ok(()),
-            Some((at, Parameter { name: "", .. })) => {
-                compile_error(span, format!("{callee} needs a value for its argument {}", at + 1))
-            }
-            Some((_, it)) => {
-                compile_error(span, format!("{callee} needs a value for '{}'", it.name))
-            }
-        }
+        Ok(())
     }
 
     fn argument(
@@ -124,8 +123,28 @@ impl<'a> Checker<'a> {
         parameter: Option<&Parameter<'a>>,
         value: &'a Expr<'a>,
     ) -> Result<()> {
-        let expected = parameter.map_or(Ty::Any, |parameter| parameter.ty);
+        let Some(&Parameter { ty: expected, .. }) = parameter else {
+            return self.expression(value, Ty::Any).map(drop);
+        };
         let found = self.expression(value, expected)?;
+        self.expect_value(found, value.span)?;
         self.expect(found, expected, value.span, format_args!("this argument of {callee}"))
+    }
+}
+
+#[inline(never)]
+fn all_required(
+    Callee { name, parameters, .. }: Callee,
+    given: &Arguments,
+    span: Span,
+) -> Result<()> {
+    let named: FxHashSet<_> = given.named.iter().map(|(name, _)| name.text).collect();
+    let left = parameters.iter().enumerate().skip(given.positional.len());
+    match left.take_while(|(_, it)| it.is_required).find(|(_, it)| !named.contains(it.name)) {
+        None => Ok(()),
+        Some((at, Parameter { name: "", .. })) => {
+            compile_error(span, format!("{name} needs a value for its argument {}", at + 1))
+        }
+        Some((_, it)) => compile_error(span, format!("{name} needs a value for '{}'", it.name)),
     }
 }

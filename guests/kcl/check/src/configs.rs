@@ -27,6 +27,7 @@ pub fn plain_key<'a>(key: &Expr<'a>) -> Option<Name<'a>> {
 }
 
 impl<'a> Checker<'a> {
+    #[inline(never)]
     pub fn config(&mut self, entries: &'a [Entry<'a>], expected: Ty<'a>) -> Result<Ty<'a>> {
         let (mut contents, mark) = (Contents::default(), self.scope.open());
         self.entries(entries, expected, &mut contents)?;
@@ -90,23 +91,27 @@ impl<'a> Checker<'a> {
         contents: &mut Contents<'a>,
     ) -> Result<()> {
         let (name, value) = if let Some(name) = plain_key(pair.key) {
-            let variable = match pair.key.kind {
-                ExprKind::Name(text) => self.scope.key_variable(text),
-                _ => None,
-            };
-            if let Some(key) = variable {
+            let value = self.value_at(&[name], pair, within)?;
+            if let (ExprKind::Name(_), Some(key)) =
+                (pair.key.kind, self.scope.key_variable(name.text))
+            {
                 self.expect_key(key, name.span)?;
                 contents.keys.push(key);
-                contents.values.push(self.value_at(&[name], pair, within)?);
+                contents.values.push(value);
+                self.scope.bind(name.text, Ty::Unknown, Origin::Key);
                 return Ok(());
             }
-            (name, self.value_at(&[name], pair, within)?)
+            (name, value)
         } else if let Some(path) = pair.key.dotted() {
-            (path[0], self.value_at(&path, pair, within)?)
+            // A dotted key stands for nested configs, each of which is a scope.
+            let mark = self.scope.open();
+            let value = self.value_at(&path, pair, within)?;
+            self.scope.close(mark);
+            (path[0], value)
         } else {
             let key = self.computed_key(pair.key)?;
             contents.keys.push(key.unwrap_or(Ty::Str));
-            let value = self.expression(pair.value, Ty::Any)?;
+            let value = self.entry_value(pair, Ty::Any)?;
             contents.values.push(if key.is_some() { value } else { Ty::Unknown });
             return Ok(());
         };
@@ -143,7 +148,7 @@ impl<'a> Checker<'a> {
             let inner = self.value_at(&path[1..], pair, expected)?;
             self.dict_of(Ty::Text(next.text), inner, self.arena.alloc([(next.text, inner)]))
         } else if pair.op == EntryOp::Union && !matches!(within, Ty::Dict(_)) {
-            self.branch(|checker| checker.entry_value(pair, expected))?
+            self.partial(|checker| checker.entry_value(pair, expected))?
         } else {
             self.entry_value(pair, expected)?
         };
@@ -187,6 +192,7 @@ impl<'a> Checker<'a> {
                 let all: Vec<_> = [first, second].into_iter().chain(types).collect();
                 Ok(self.union_of(&all.iter().flat_map(Ty::members).copied().collect::<Vec<_>>()))
             }
+
             _ if is_for_schema => self.no_member(within, key, span),
             _ => Ok(Ty::Any),
         }

@@ -2,6 +2,7 @@
 
 use bulkhead_kcl_source::{Diagnostic, ErrorKind};
 use bulkhead_kcl_syntax::ast::{self, Dotted, ExprKind, SchemaKind, Stmt, StmtKind};
+use bumpalo::collections::CollectIn;
 
 use crate::schemas::{Attribute, Schema, SchemaId};
 use crate::types::Ty;
@@ -109,6 +110,15 @@ impl<'a> Checker<'a> {
                 _ => continue,
             });
         }
+        let schema = &self.schemas[id];
+        let stands_alone = schema.relatives.is_empty()
+            && schema.node.index_signature.is_none()
+            && !schema.is_mixin();
+        let required = found.iter().filter(|it| stands_alone && !it.is_optional && !it.has_default);
+        let required = required
+            .map(|it| it.name.text)
+            .collect_in::<bumpalo::collections::Vec<_>>(self.arena)
+            .into_bump_slice();
         found.sort_unstable_by_key(|attribute| (attribute.name.text, attribute.name.span.start));
         for same in found.chunk_by(|a, b| a.name.text == b.name.text) {
             // Whether an inherited attribute may be optional is for `overrides` to say.
@@ -117,6 +127,10 @@ impl<'a> Checker<'a> {
             same[1..].iter().try_for_each(|again| self.redeclaration(id, &first, again))?;
         }
         found.dedup_by_key(|attribute| attribute.name.text);
+        // Any other statement, or a second declaration, may set what is required.
+        if found.len() == self.schemas[id].node.body.len() {
+            self.schemas[id].required = required;
+        }
         self.schemas[id].attributes = self.arena.alloc_slice_copy(found);
         Ok(())
     }
@@ -129,7 +143,7 @@ impl<'a> Checker<'a> {
             return compile_error(alias.span, message);
         }
         let (key, value) = (self.annotation(signature.key)?, self.annotation(signature.value)?);
-        if !key.is_key() {
+        if !key.is_key() || matches!(signature.key.kind, ast::TypeKind::Any) {
             let message = format!("an index signature's key is str, not {}", self.describe(key));
             return type_error(node.name.span, message);
         }

@@ -9,6 +9,9 @@ use crate::{Checker, Result, type_error};
 impl<'a> Checker<'a> {
     /// `expected` is what the value's place asks for. The caller checks the result against it;
     /// here it only tells which schema the configs within the expression are for.
+    ///
+    /// A long chain of operators takes one frame of this for each, so the larger kinds of
+    /// expression are kept out of it with `#[inline(never)]`.
     pub fn expression(&mut self, expr: &'a Expr<'a>, expected: Ty<'a>) -> Result<Ty<'a>> {
         let span = expr.span;
         match expr.kind {
@@ -28,7 +31,7 @@ impl<'a> Checker<'a> {
             ExprKind::Cast(value, ty) => self.cast(value, ty, span),
             ExprKind::Conditional { condition, then, otherwise } => {
                 self.expression(condition, Ty::Any)?;
-                self.branch(|checker| checker.either(then, otherwise, expected))
+                self.partial(|checker| checker.either(then, otherwise, expected))
             }
             ExprKind::Member { of, name, .. } => {
                 let of = self.expression(of, Ty::Any)?;
@@ -69,13 +72,13 @@ impl<'a> Checker<'a> {
     /// Official KCL takes this for a bool, though it gives one of its operands.
     fn and(&mut self, left: &'a Expr<'a>, right: &'a Expr<'a>) -> Result<Ty<'a>> {
         let left = self.expression(left, Ty::Any)?;
-        let right = self.branch(|checker| checker.expression(right, Ty::Any))?;
+        let right = self.partial(|checker| checker.expression(right, Ty::Any))?;
         Ok([left, right].into_iter().find(|ty| ty.is_any()).unwrap_or(Ty::Bool))
     }
 
     fn either(&mut self, a: &'a Expr<'a>, b: &'a Expr<'a>, expected: Ty<'a>) -> Result<Ty<'a>> {
         let a = self.expression(a, expected)?;
-        let b = self.branch(|checker| checker.expression(b, expected))?;
+        let b = self.partial(|checker| checker.expression(b, expected))?;
         Ok(self.join(&[a, b]))
     }
 

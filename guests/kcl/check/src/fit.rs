@@ -38,6 +38,11 @@ impl<'a> Checker<'a> {
         }
     }
 
+    pub fn expect_value(&self, found: Ty<'a>, span: Span) -> Result<()> {
+        let Ty::Module(_) = found else { return Ok(()) };
+        type_error(span, format!("{} is no value; name one of its members", self.describe(found)))
+    }
+
     #[cold]
     fn mismatch(
         &self,
@@ -65,6 +70,7 @@ impl<'a> Checker<'a> {
         match (found, expected) {
             (_, Ty::Any | Ty::Unknown) | (Ty::None | Ty::Unknown, _) => true,
             (Ty::Any, _) if rule == Rule::Assignment => true,
+            (Ty::Union(a), Ty::Union(b)) if std::ptr::eq(a, b) => true,
             (Ty::Union(union), _) => union.members.iter().all(|&ty| relates(ty, expected)),
             (_, Ty::Union(union)) => union.members.iter().any(|&ty| relates(found, ty)),
             (Ty::Text(a), Ty::Text(b)) => a == b,

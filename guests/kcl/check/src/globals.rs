@@ -126,7 +126,7 @@ impl<'a> Checker<'a> {
                 .try_for_each(|target| self.annotate(target.name, ty)),
             StmtKind::Unify { name, value } => {
                 if let ExprKind::Instance(instance) = value.kind
-                    && let Ty::Schema(schema) = self.expression(instance.schema, Ty::Any)?
+                    && let Ok(Ty::Schema(schema)) = self.expression(instance.schema, Ty::Any)
                 {
                     let global = self.declare(name);
                     global.ty = match global.ty {

@@ -1,16 +1,18 @@
 //! `Schema(arguments) {config}`
 
-use bulkhead_kcl_source::Span;
-use bulkhead_kcl_syntax::ast::{Entry, Instance, StmtKind};
-use rustc_hash::FxHashSet;
+use bulkhead_kcl_source::{Span, did_you_mean};
+use bulkhead_kcl_syntax::ast::{Entry, EntryOp, Instance, Pair};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::configs::{Contents, plain_key};
 use crate::schemas::SchemaId;
+use crate::scope::Origin;
 use crate::types::Ty;
 use crate::{Checker, Result, compile_error, type_error};
 
 impl<'a> Checker<'a> {
     /// The configs of `earlier` are unified with that of `instance`.
+    #[inline(never)]
     pub fn instance(
         &mut self,
         earlier: &[&'a Instance<'a>],
@@ -33,47 +35,65 @@ impl<'a> Checker<'a> {
                 return type_error(span, message);
             }
         };
-        let (place, mark) = (self.place, self.scope.open());
-        self.place.may_be_partial |= !earlier.is_empty();
-        for part in earlier.iter().chain([&instance]) {
-            self.entries(part.config, ty, &mut Contents::default())?;
-        }
-        self.scope.close(mark);
-        self.place = place;
         if let (Ty::Schema(id), []) = (head, earlier) {
-            self.schema_arguments(id, &instance.arguments, span)?;
             // KCL 0.12 finds this only as it runs, so only a sure failure is refused.
             if !self.place.may_be_partial {
                 self.required_attributes(id, instance.config, span)?;
             }
+            self.schema_arguments(id, &instance.arguments, span)?;
+        }
+        match earlier {
+            [] => self.config(instance.config, ty).map(drop)?,
+            _ => self.branch(|checker| checker.unified(&[earlier, &[instance]].concat(), ty))?,
         }
         Ok(ty)
+    }
+
+    /// Checks the configs of several instances as one, without the entries that a later `=` drops.
+    fn unified(&mut self, parts: &[&'a Instance<'a>], ty: Ty<'a>) -> Result<()> {
+        let entries = || parts.iter().flat_map(|part| part.config).enumerate();
+        let mut last_set = FxHashMap::default();
+        for (at, entry) in entries() {
+            if let Entry::Pair(Pair { key, op: EntryOp::Override, .. }) = entry {
+                last_set.extend(plain_key(key).map(|key| (key.text, at)));
+            }
+        }
+        for (at, entry) in entries() {
+            match first_name(entry) {
+                Some(name) if last_set.get(name).is_some_and(|&last| last > at) => {
+                    self.scope.bind(name, Ty::Unknown, Origin::Key);
+                }
+                _ => self.entries(std::slice::from_ref(entry), ty, &mut Contents::default())?,
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a config that plainly lacks an attribute which nothing else can set.
     fn required_attributes(&self, id: SchemaId, config: &[Entry<'a>], span: Span) -> Result<()> {
         let schema = &self.schemas[id];
-        let only_declares = schema.relatives.is_empty()
-            && schema.index.is_none()
-            && !schema.is_mixin()
-            && schema.node.body.len() == schema.attributes.len()
-            && (schema.node.body.iter()).all(|it| matches!(it.kind, StmtKind::Attribute(_)));
-        let key = |entry: &Entry<'a>| match entry {
-            Entry::Pair(pair) => plain_key(pair.key).or_else(|| Some(pair.key.dotted()?[0])),
-            _ => None,
-        };
-        let given = config.iter().map(|entry| key(entry).map(|name| name.text));
-        let (true, Some(given)) = (only_declares, given.collect::<Option<FxHashSet<_>>>()) else {
+        if schema.required.is_empty() {
+            return Ok(());
+        }
+        let Some(given) = config.iter().map(first_name).collect::<Option<FxHashSet<_>>>() else {
             return Ok(());
         };
-        let missing = schema.attributes.iter().filter(|attribute| {
-            !attribute.is_optional && !attribute.has_default && !given.contains(attribute.name.text)
-        });
-        let Some(first) = missing.min_by_key(|it| it.name.span.start) else { return Ok(()) };
-        let (schema, name) = (self.describe(Ty::Schema(id)), first.name.text);
-        compile_error(
-            span,
-            format!("{schema} needs a value for '{name}'; set it, or declare it '{name}?'"),
-        )
+        let Some(name) = schema.required.iter().find(|&name| !given.contains(name)) else {
+            return Ok(());
+        };
+        let is_misspelt =
+            |key: &&str| schema.own(key).is_none() && !did_you_mean(key, [*name]).is_empty();
+        let way_out = match config.iter().filter_map(first_name).find(is_misspelt) {
+            Some(key) => format!("did you mean that by '{key}'?"),
+            None => format!("set it, or declare it '{name}?'"),
+        };
+        let schema = self.describe(Ty::Schema(id));
+        compile_error(span, format!("{schema} needs a value for '{name}'; {way_out}"))
     }
+}
+
+/// The attribute that an entry sets, or sets a part of, if its text says so.
+fn first_name<'a>(entry: &Entry<'a>) -> Option<&'a str> {
+    let Entry::Pair(Pair { key, .. }) = entry else { return None };
+    plain_key(key).or_else(|| Some(key.dotted()?[0])).map(|name| name.text)
 }

@@ -104,10 +104,17 @@ impl<'a> Checker<'a> {
 
     /// Runs `check` in a scope of its own, as code that may never run.
     fn branch<T>(&mut self, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (place, mark) = (self.place, self.scope.open());
+        let mark = self.scope.open();
+        let found = self.partial(check)?;
+        self.scope.close(mark);
+        Ok(found)
+    }
+
+    /// Runs `check` on code whose instances may lack attributes.
+    fn partial<T>(&mut self, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let place = self.place;
         self.place.may_be_partial = true;
         let found = check(self)?;
-        self.scope.close(mark);
         self.place = place;
         Ok(found)
     }

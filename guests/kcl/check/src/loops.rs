@@ -7,6 +7,7 @@ use crate::types::Ty;
 use crate::{Checker, Result, type_error};
 
 impl<'a> Checker<'a> {
+    #[inline(never)]
     pub fn list_comprehension(
         &mut self,
         item: &'a Expr<'a>,
@@ -20,6 +21,7 @@ impl<'a> Checker<'a> {
         })
     }
 
+    #[inline(never)]
     pub fn dict_comprehension(
         &mut self,
         pair: &'a Pair<'a>,
@@ -36,6 +38,7 @@ impl<'a> Checker<'a> {
         })
     }
 
+    #[inline(never)]
     pub fn quantifier(
         &mut self,
         quantifier: Quantifier,
@@ -56,6 +59,7 @@ impl<'a> Checker<'a> {
     /// Binds a loop's variables, and gives the type of what it runs over.
     fn enter(&mut self, each: &'a Loop<'a>) -> Result<Ty<'a>> {
         let over = self.expression(each.over, Ty::Any)?;
+        let origin = Origin::Loop(self.scope.scopes_ended);
         let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
         for ty in over.members() {
             let (first, second) = match (ty.base(), each.second) {
@@ -78,7 +82,7 @@ impl<'a> Checker<'a> {
         }
         for (name, types) in [(Some(each.first), firsts), (each.second, seconds)] {
             if let Some(name) = name {
-                self.scope.bind(name.text, self.widen(self.join(&types)), Origin::Loop);
+                self.scope.bind(name.text, self.widen(self.join(&types)), origin);
             }
         }
         self.optional_expression(each.filter)?;

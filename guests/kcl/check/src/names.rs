@@ -22,8 +22,8 @@ impl<'a> Checker<'a> {
         let attribute = || self.schemas.attribute(self.place.schema?, name);
         let Some(at) = self.scope.find(name) else { return attribute() };
         let binding = &self.scope.bindings[at];
-        // Official KCL gives these the type of the schema's name, and the value of their own.
-        let is_in_doubt = matches!(binding.origin, Origin::Key | Origin::Parameter)
+        // Official KCL may give these the type of the schema's name, and the value of their own.
+        let is_in_doubt = matches!(binding.origin, Origin::Key | Origin::Parameter | Origin::Local)
             && (binding.hides_schema_name || attribute().is_some());
         Some(if is_in_doubt { Ty::Unknown } else { binding.ty })
     }

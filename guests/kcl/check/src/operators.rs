@@ -94,6 +94,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Only the first two operands of a chain must go together.
+    #[inline(never)]
     pub fn comparison(
         &mut self,
         first: &'a Expr<'a>,
@@ -111,6 +112,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `as` only narrows.
+    #[inline(never)]
     pub fn cast(&mut self, value: &'a Expr<'a>, to: &'a Type<'a>, span: Span) -> Result<Ty<'a>> {
         let found = self.expression(value, Ty::Any)?;
         let wanted = self.annotation(to)?;

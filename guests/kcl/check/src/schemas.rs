@@ -33,6 +33,8 @@ pub struct Schema<'a> {
     pub relatives: &'a [SchemaId],
     /// Its own, each as it is first declared, sorted by name.
     pub attributes: &'a [Attribute<'a>],
+    /// The attributes that only a config can set, and must.
+    pub required: &'a [&'a str],
     /// The key and the value of its index signature, which its children do not inherit.
     pub index: Option<(Ty<'a>, Ty<'a>)>,
 }
@@ -88,6 +90,7 @@ impl<'a> Schemas<'a> {
             parents: &[],
             relatives: &[],
             attributes: &[],
+            required: &[],
             index: None,
         });
         self.0.len() - 1

@@ -12,7 +12,8 @@ pub enum Origin {
     Parameter,
     /// What a lambda's body assigns.
     Local,
-    Loop,
+    /// With how many scopes had ended when it was bound.
+    Loop(usize),
     /// An earlier key of an enclosing config.
     Key,
 }
@@ -31,9 +32,7 @@ pub struct Binding<'a> {
 pub struct Scope<'a> {
     pub bindings: Vec<Binding<'a>>,
     innermost: FxHashMap<&'a str, usize>,
-    /// Loop variables below this are no longer taken for keys: official KCL forgets them all when
-    /// any loop ends.
-    first_key_variable: usize,
+    pub scopes_ended: usize,
 }
 
 impl<'a> Scope<'a> {
@@ -49,10 +48,8 @@ impl<'a> Scope<'a> {
                 Some(hidden) => self.innermost.insert(binding.name, hidden),
                 None => self.innermost.remove(binding.name),
             };
-            if binding.origin == Origin::Loop {
-                self.first_key_variable = usize::MAX;
-            }
         }
+        self.scopes_ended += 1;
     }
 
     pub fn bind(&mut self, name: &'a str, ty: Ty<'a>, origin: Origin) -> usize {
@@ -61,9 +58,7 @@ impl<'a> Scope<'a> {
         let hides_schema_name = hidden
             .map(|hidden| &self.bindings[hidden])
             .is_some_and(|hidden| hidden.origin == Origin::Schema || hidden.hides_schema_name);
-        if origin == Origin::Loop {
-            self.first_key_variable = self.first_key_variable.min(at);
-        }
+
         self.bindings.push(Binding { name, ty, origin, hides_schema_name, hidden });
         at
     }
@@ -73,8 +68,9 @@ impl<'a> Scope<'a> {
     }
 
     /// The type of the loop variable that a config's key stands for, if it stands for one.
+    /// Official KCL forgets all such variables whenever a scope ends.
     pub fn key_variable(&self, name: &str) -> Option<Ty<'a>> {
-        let at = self.find(name).filter(|&at| at >= self.first_key_variable)?;
-        (self.bindings[at].origin == Origin::Loop).then_some(self.bindings[at].ty)
+        let binding = &self.bindings[self.find(name)?];
+        (binding.origin == Origin::Loop(self.scopes_ended)).then_some(binding.ty)
     }
 }

@@ -86,10 +86,8 @@ impl<'a> Checker<'a> {
             StmtKind::Attribute(attribute) => self.attribute(attribute)?,
             StmtKind::If(choice) => {
                 self.expression(choice.condition, Ty::Any)?;
-                let outer = std::mem::replace(&mut self.place.may_be_partial, true);
-                self.block(choice.then)?;
-                self.block(choice.otherwise)?;
-                self.place.may_be_partial = outer;
+                self.partial(|checker| checker.block(choice.then))?;
+                self.partial(|checker| checker.block(choice.otherwise))?;
             }
             StmtKind::Schema(schema) => {
                 let message = "a schema cannot be declared in a block; move it to the top level";
@@ -112,10 +110,6 @@ impl<'a> Checker<'a> {
     fn schema_body(&mut self, id: SchemaId) -> Result<()> {
         let (node, index) = (self.schemas[id].node, self.schemas[id].index);
         self.place.schema = Some(id);
-        for (written, parameter) in node.parameters.iter().zip(self.schemas[id].parameters) {
-            self.scope.bind(parameter.name, parameter.ty, Origin::Schema);
-            self.optional_expression(written.default)?;
-        }
         each_statement(node.body, &mut |statement| {
             match statement.kind {
                 StmtKind::Assign { targets, .. } => {
@@ -127,12 +121,22 @@ impl<'a> Checker<'a> {
             }
             Ok(())
         })?;
+        let assigned = self.scope.open();
+        for (written, parameter) in node.parameters.iter().zip(self.schemas[id].parameters) {
+            let name = parameter.name;
+            let is_assigned = self.scope.find(name).is_some_and(|at| at < assigned);
+            if is_assigned || self.schemas[id].own(name).is_some() {
+                let message = format!("'{name}' is also an attribute; rename the parameter");
+                return compile_error(written.name.span, message);
+            }
+            self.scope.bind(name, parameter.ty, Origin::Schema);
+        }
         if let (Some(signature), Some((key, value))) = (node.index_signature, index) {
             if let Some(alias) = signature.alias {
                 self.scope.bind(alias.text, key, Origin::Schema);
             }
             if let Some(default) = signature.default {
-                let found = self.expression(default, Ty::Any)?;
+                let found = self.expression(default, value)?;
                 self.expect(found, value, default.span, format_args!("the default"))?;
             }
         }
@@ -146,18 +150,25 @@ impl<'a> Checker<'a> {
         let (Some(default), name) = (attribute.default, attribute.name) else { return Ok(()) };
         let declared = self.place.schema.and_then(|id| self.schemas.attribute(id, name.text));
         let expected = declared.unwrap_or(Ty::Any);
-        let found = self.expression(default, expected)?;
+        // KCL 0.12 does not look for schemas within the type, and a default may never be used.
+        let within = if let Ty::Instance(_) = expected { expected } else { Ty::Any };
+        let found = self.expression(default, within)?;
+        if !self.fits(found, expected) {
+            // Blames the entry at fault, if there is one.
+            self.expression(default, expected)?;
+        }
         self.expect(found, expected, name.span, format_args!("'{}'", name.text))
     }
 
+    #[inline(never)]
     pub fn lambda(&mut self, lambda: &'a Lambda<'a>, span: Span) -> Result<Ty<'a>> {
         let parameters = self.parameters(lambda.parameters)?;
         let declared = self.annotation_or_any(lambda.result)?;
         let found = self.branch(|checker| {
             checker.place.lambda = Some(checker.scope.open());
-            for (written, parameter) in lambda.parameters.iter().zip(parameters) {
+            lambda.parameters.iter().try_for_each(|it| checker.optional_expression(it.default))?;
+            for parameter in parameters {
                 checker.scope.bind(parameter.name, parameter.ty, Origin::Parameter);
-                checker.optional_expression(written.default)?;
             }
             let Some((last, body)) = lambda.body.split_last() else { return Ok(Ty::Any) };
             checker.block(body)?;

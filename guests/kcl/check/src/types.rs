@@ -199,6 +199,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The narrowest type that holds all of `types`; `any` if there are none.
+    #[inline(never)]
     pub fn join(&self, types: &[Ty<'a>]) -> Ty<'a> {
         if let [only] = types {
             return *only;

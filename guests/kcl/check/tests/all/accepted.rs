@@ -24,6 +24,8 @@ fn variables_and_expressions() {
             "a = [v + 1 for _, v in {x = 1}];b = [{k = 1} for k in ['x']]",
             "x: int | str = 1;a = (x as int) + 1",
             "f = lambda a, b = 1 {a};x = f(a=1);g: (int) -> float = lambda n {1}",
+            "_b = 1;_b = not _b",
+            "if False:; a = [{k = [x for x in [1]]} for k in [1]];b = 1",
             "len = 1;a = len + 1",
             "import units;a: units.NumberMultiplier = 1Ki",
         ],
@@ -37,6 +39,10 @@ fn schemas() {
         &[
             "p: P {age = 1};p: P {name = 'a'}",
             "p: [P] = [{name = 'a'}];q: P | {str:} = {other = 1}",
+            "p: P {name = 1};p: P {name = 'a'}",
+            "schema Q[a = nope]:; b = a",
+            "_s = 's';schema Q:; _s += 1",
+            "f = lambda {; p: P = {size = 1}; p;}",
             "schema Q(P):; name: 'a'; age: int = 1; next = age + 1",
             "schema Q:; p: P = P {};q = Q {p.name = 'a'}",
             "schema Q:; kind: 'Q';q = Q {}",
@@ -60,6 +66,7 @@ fn what_only_the_newer_version_refuses() {
         &[
             "if False:; p = P {}",
             "f = lambda {P {}}",
+            "schema Q:; people: [P] = [{size = 1}]",
             "f = lambda {g(1, 2)};g = lambda {1}",
             "import k;a = k._b;#@k.k;_b = 1",
         ],
