@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
@@ -75,6 +75,7 @@ pub(crate) fn complete(
         };
         resource.set_metadata("generateName", &prefix);
         resource.set_metadata("name", &generate_name(&prefix, xr.uid(), key));
+        return check_name(resource).context("it is named after its generateName, or else the XR");
     }
     check_name(resource)
 }

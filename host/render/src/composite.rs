@@ -46,6 +46,11 @@ impl Composite {
         let given = (manifest.require(&["apiVersion"])?, manifest.require(&["kind"])?);
         manifest.require(&["metadata", "name"])?;
         manifest.check_strings("labels")?;
+        for field in ["spec", "status"] {
+            if !matches!(manifest.object()[field], Value::Object(_) | Value::Null) {
+                return Err(manifest.error(&[field], format!("{field} must be a mapping")));
+            }
+        }
 
         let wanted = &composition.spec.composite_type_ref;
         let mut xr = if given == (&wanted.api_version, &wanted.kind) {

@@ -1,6 +1,7 @@
 //! The parts of a Composition that rendering reads.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::Write;
 
 use anyhow::Result;
 use bulkhead_proto::v1::resource_selector::Match;
@@ -8,8 +9,11 @@ use bulkhead_proto::v1::{MatchLabels, ResourceSelector, SchemaSelector};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::console::Console;
 use crate::manifest::Manifest;
 use crate::object::Object;
+
+const STEP_FIELDS: [&str; 5] = ["credentials", "functionRef", "input", "requirements", "step"];
 
 pub(crate) struct Composition {
     pub name: String,
@@ -106,7 +110,7 @@ struct Requirement {
 }
 
 impl Composition {
-    pub fn new(manifest: &Manifest) -> Result<Self> {
+    pub fn new(manifest: &Manifest, console: &mut Console<impl Write>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Root {
             spec: Spec,
@@ -120,6 +124,7 @@ impl Composition {
             return Err(manifest.error(&["spec", "mode"], message));
         }
         manifest.check_strings("labels")?;
+        warn_of_unknown_fields(manifest, console);
 
         let Root { mut spec } = manifest.parse()?;
         let mut names = HashSet::new();
@@ -137,6 +142,21 @@ impl Composition {
             }
         }
         Ok(Self { name: object.name().into(), labels: object["metadata"]["labels"].clone(), spec })
+    }
+}
+
+/// A step with a misspelt `input` would otherwise run the default guest, and compose nothing.
+fn warn_of_unknown_fields(manifest: &Manifest, console: &mut Console<impl Write>) {
+    for (index, step) in manifest.object().list(&["spec", "pipeline"]).iter().enumerate() {
+        let fields = step.as_object().into_iter().flatten().map(|(field, _)| field.as_str());
+        for field in fields.filter(|field| !STEP_FIELDS.contains(field)) {
+            let advice = match bulkhead_strict::nearest(field, STEP_FIELDS) {
+                Some(likely) => format!("did you mean {likely:?}?"),
+                None => format!("use one of: {}", STEP_FIELDS.join(", ")),
+            };
+            let message = format!("a step has no field {field:?}, so it is ignored; {advice}");
+            console.warn(manifest.error(&["spec", "pipeline", &index.to_string(), field], message));
+        }
     }
 }
 

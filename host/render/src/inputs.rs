@@ -14,6 +14,7 @@ use crate::composition::Composition;
 use crate::console::Console;
 use crate::functions::Functions;
 use crate::manifest::{self, Manifest};
+use crate::output;
 use crate::schemas::Schemas;
 use crate::xrd::Xrd;
 
@@ -31,7 +32,7 @@ impl Inputs {
     pub fn load(args: &Args, console: &mut Console<impl Write>) -> Result<Self> {
         let xr = manifest::read_one(&args.composite_resource, None, console)?;
         let composition = manifest::read_one(&args.composition, Some("Composition"), console)?;
-        let composition = Composition::new(&composition)?;
+        let composition = Composition::new(&composition, console)?;
         let xrd = match &args.xrd {
             Some(path) => Some(Xrd::new(manifest::read_one(path, Some(Xrd::KIND), console)?)),
             None => None,
@@ -43,7 +44,9 @@ impl Inputs {
         let functions = Functions::new(&read(args.functions.as_deref())?, &annotations)?;
 
         let mut cluster = Cluster::new(Schemas::load(args.required_schemas.as_deref())?);
-        let observed = read(args.observed_resources.as_deref())?;
+        let mut observed = read(args.observed_resources.as_deref())?;
+        // So that one render's output can be the next one's observed resources.
+        observed.retain(|found| output::is_composed(found.object(), &xr.object));
         observed.iter().try_for_each(|resource| cluster.add(resource))?;
         for path in &args.required_resources {
             manifest::read_all(path)?.iter().try_for_each(|resource| cluster.add(resource))?;

@@ -52,5 +52,9 @@ pub async fn run(
     if args.stats {
         console.print_stats();
     }
-    output::write(&args, given_xr, rendered?, stdout)
+    let rendered = rendered?;
+    if !args.include_function_results {
+        rendered.events.iter().filter(|it| it.is_warning).for_each(|it| console.warn(&it.message));
+    }
+    output::write(&args, given_xr, rendered, stdout)
 }

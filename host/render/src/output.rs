@@ -8,6 +8,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::composition::Step;
+use crate::object::Object;
 use crate::{Args, conditions, object};
 
 /// For the documents that are not resources.
@@ -91,6 +92,12 @@ pub(crate) fn write(
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write the output"),
     }
+}
+
+/// Whether a document of the stream is other than the XR, a result or the context.
+pub(crate) fn is_composed(document: &Value, xr: &Value) -> bool {
+    let identity = [Value::api_version, Value::kind, Value::namespace, Value::name];
+    document.api_version() != API_VERSION && identity.iter().any(|part| part(document) != part(xr))
 }
 
 fn merge(base: &mut Value, over: Value) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::scene::{STEP, Scene, XR, decode};
+use crate::scene::{STEP, Scene, XR, decode, desire};
 
 #[tokio::test]
 async fn context_values_go_over_context_files() {
@@ -99,4 +99,32 @@ async fn faults_are_reported_with_their_place() {
     ] {
         scene.render().await.fails_with(start);
     }
+}
+
+#[tokio::test]
+async fn a_misspelt_field_of_a_step_gets_a_warning() {
+    let render = Scene::new().steps(&[&STEP.replace("input", "inputs")]).render().await;
+    assert_eq!(
+        render.stderr,
+        "warning: composition.yaml:8:57: a step has no field \"inputs\", so it is ignored; \
+         did you mean \"input\"?\n"
+    );
+}
+
+#[tokio::test]
+async fn the_spec_and_the_status_of_an_xr_are_mappings() {
+    for field in ["spec", "status"] {
+        let render = Scene::new().xr(&format!("{XR}{field}: size:3")).render().await;
+        render.fails_with(&format!("xr.yaml:4:1: {field} must be a mapping"));
+    }
+}
+
+#[tokio::test]
+async fn the_whole_output_of_a_render_can_be_observed_by_the_next() {
+    let scene = Scene::new().flags("-r -c");
+    let first = scene.render_with(|_, response| _ = desire(response, "a", &json!({}))).await;
+    let second = scene.with("-o", &first.stdout).render().await;
+    assert_eq!((second.error, second.stderr.as_str()), (None, ""));
+    let observed = &second.requests[0].observed.as_ref().unwrap().resources;
+    assert_eq!(observed.keys().collect::<Vec<_>>(), ["a"]);
 }

@@ -137,3 +137,14 @@ async fn stats_sum_each_steps_calls_even_if_it_fails() {
                  second      1  1.50 ms  1000      2.0 MiB\n";
     assert_eq!(render.await.stderr, table);
 }
+
+#[tokio::test]
+async fn a_warning_result_goes_to_standard_error_unless_results_are_printed() {
+    for (flag, stderr) in [("-x", "warning: Pipeline step \"one\": w\n"), ("-r", "")] {
+        let scene = Scene::new().flags(flag);
+        let render = scene.render_with(|_, response| {
+            response.results = vec![result(Severity::Normal, "n"), result(Severity::Warning, "w")];
+        });
+        assert_eq!(render.await.stderr, stderr);
+    }
+}
