@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::strconv::{self, FloatFormat};
-use crate::{Value, strings};
+use crate::{Value, strconv, strings};
 
 /// A value holds NaN or an infinity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,11 +75,9 @@ impl Encoder {
         if !number.is_finite() {
             return Err(NotFinite);
         }
-        self.out += &if number == 0.0 || (1e-6..1e21).contains(&number.abs()) {
-            strconv::format_float(number, FloatFormat::Fixed, None)
-        } else {
-            strconv::format_float(number, FloatFormat::Exponent, None).replace("e-0", "e-")
-        };
+        // Go writes numbers as JavaScript does, but keeps the sign of zero.
+        self.out.extend((number == 0.0 && number.is_sign_negative()).then_some('-'));
+        self.out.push_str(ryu_js::Buffer::new().format_finite(number));
         Ok(())
     }
 

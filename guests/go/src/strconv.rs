@@ -71,18 +71,46 @@ pub fn format_float(number: f64, format: FloatFormat, precision: Option<usize>) 
 }
 
 fn fixed(number: f64, precision: Option<usize>) -> String {
-    let Some(precision) = precision else { return number.to_string() };
+    let Some(precision) = precision else {
+        let (digits, exponent) = shortest(number);
+        return without_exponent(&digits, exponent);
+    };
     let exact = precision.min(MAX_FLOAT_DIGITS);
     format!("{number:.exact$}") + &"0".repeat(precision - exact)
 }
 
 /// `d.ddd`, and the power of ten.
 fn scientific(number: f64, precision: Option<usize>) -> (String, i32) {
-    let exact = precision.map(|precision| precision.min(MAX_FLOAT_DIGITS));
-    let text = exact.map_or_else(|| format!("{number:e}"), |exact| format!("{number:.exact$e}"));
-    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    let zeros = "0".repeat(precision.unwrap_or(0) - exact.unwrap_or(0));
-    ([digits, &zeros].concat(), exponent.parse().unwrap_or(0))
+    let Some(precision) = precision else {
+        let (mut digits, exponent) = shortest(number);
+        if digits.len() > 1 {
+            digits.insert(1, '.');
+        }
+        return (digits, exponent);
+    };
+    let exact = precision.min(MAX_FLOAT_DIGITS);
+    let text = format!("{number:.exact$e}");
+    let (digits, exponent) = split_exponent(&text);
+    ([digits, &"0".repeat(precision - exact)].concat(), exponent)
+}
+
+/// The fewest digits that read back the same, and the first one's power of ten.
+///
+/// Between two that are as near, Go and Ryu take the even one, where Rust's formatting rounds up.
+fn shortest(number: f64) -> (String, i32) {
+    if number == 0.0 {
+        return ("0".into(), 0);
+    }
+    let mut buffer = ryu_js::Buffer::new();
+    let (text, exponent) = split_exponent(buffer.format_finite(number));
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let digits = [whole, fraction].concat();
+    let zeros = digits.len() - digits.trim_start_matches('0').len();
+    (digits.trim_matches('0').into(), exponent + whole.len() as i32 - zeros as i32 - 1)
+}
+
+fn split_exponent(text: &str) -> (&str, i32) {
+    text.split_once('e').map_or((text, 0), |(digits, power)| (digits, power.parse().unwrap_or(0)))
 }
 
 fn general(number: f64, precision: Option<usize>) -> String {
@@ -95,7 +123,11 @@ fn general(number: f64, precision: Option<usize>) -> String {
     if exponent < -4 || exponent >= precision.unwrap_or(6) as i32 {
         return format!("{digits}e{exponent:+03}");
     }
-    let digits = digits.replace('.', "");
+    without_exponent(&digits.replace('.', ""), exponent)
+}
+
+/// Puts the point where the first digit's power of ten says.
+fn without_exponent(digits: &str, exponent: i32) -> String {
     match usize::try_from(exponent) {
         Err(_) => format!("0.{}{digits}", "0".repeat(exponent.unsigned_abs() as usize - 1)),
         Ok(last) if last + 1 >= digits.len() => format!("{digits:0<width$}", width = last + 1),
@@ -224,6 +256,14 @@ pub(crate) fn can_backquote(text: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tie_between_two_shortest_forms_goes_to_the_even_one() {
+        let tie = 1_340_395_697_829_979.0 + 0.25;
+        assert_eq!(format_float(tie, FloatFormat::Fixed, None), "1340395697829979.2");
+        assert_eq!(format_float(tie, FloatFormat::General, None), "1.3403956978299792e+15");
+        assert_eq!(format_float(tie + 0.5, FloatFormat::Fixed, None), "1340395697829979.8");
+    }
 
     #[test]
     fn floats_parse_in_gos_syntax() {

@@ -13,6 +13,8 @@ const MAX_REPEAT: u32 = 1000;
 /// Bounds the recursion of both parsers.
 const MAX_NESTING: u32 = 250;
 
+const FLAGS: &str = "imsU";
+
 /// Why a pattern cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error(String);
@@ -31,7 +33,7 @@ fn refuse<T>(cause: &str) -> Result<T, Error> {
 
 /// Turns a pattern in Go's syntax into one for [`compile`].
 pub fn translate(pattern: &str) -> Result<String, Error> {
-    let mut translator = Translator { rest: pattern, out: String::new() };
+    let mut translator = Translator { rest: pattern, out: String::new(), groups: 0 };
     translator.pattern()?;
     let mut parser = regex_syntax::ParserBuilder::new().nest_limit(MAX_NESTING).build();
     // Only the cause is shown: the pattern that these errors quote is not the user's.
@@ -40,6 +42,10 @@ pub fn translate(pattern: &str) -> Result<String, Error> {
         regex_syntax::Error::Translate(error) => Error(error.kind().to_string()),
         other => Error(other.to_string()),
     })?;
+    // The parser drops what is repeated no times, which would renumber the groups after it.
+    if parsed.properties().explicit_captures_len() != translator.groups {
+        return refuse("a group is repeated zero times; remove it");
+    }
     // The printer's spelling of a class that is empty, which the engine cannot read.
     let translated = parsed.to_string().replace("[a&&b]", r"(?:\b\B)");
     compile(&translated)?;
@@ -56,6 +62,8 @@ pub fn compile(translated: &str) -> Result<Regex, Error> {
 struct Translator<'a> {
     rest: &'a str,
     out: String,
+    /// How many groups capture.
+    groups: usize,
 }
 
 impl Translator<'_> {
@@ -99,6 +107,7 @@ impl Translator<'_> {
         } else if self.take("[") {
             self.class()?;
         } else if self.rest.starts_with(['(', ')', '|', '.', '^', '$']) {
+            self.groups += usize::from(self.rest.starts_with('('));
             self.copy(1);
         } else if let Some(anchor @ (r"\A" | r"\z" | r"\b" | r"\B")) = self.rest.get(..2) {
             self.out.extend(["(?-u:", anchor, ")"]);
@@ -121,16 +130,28 @@ impl Translator<'_> {
                 _ => return refuse("a group's name is not a word, and RE2 has no look-behind"),
             }
             self.out.push('(');
+            self.groups += 1;
             return Ok(());
         }
         let length = self.rest.bytes().take_while(|byte| b"imsU-".contains(byte)).count();
         if !self.rest[length..].starts_with([':', ')']) {
             return refuse("the flags are i, m, s and U, and RE2 has no look-ahead");
         }
-        if !self.take(")") {
-            self.out.push_str("(?");
-            self.copy(length + 1);
+        if self.take(")") {
+            return Ok(());
         }
+        // Go lets a flag repeat, and the last mention wins.
+        let (flags, rest) = self.rest.split_at(length);
+        let (set, cleared) = flags.split_once('-').unwrap_or((flags, ""));
+        if flags.ends_with('-') || cleared.contains('-') {
+            return refuse("flags have at most one -, and a flag follows it");
+        }
+        self.out.push_str("(?");
+        self.out.extend(FLAGS.chars().filter(|c| set.contains(*c) && !cleared.contains(*c)));
+        self.out.extend((!cleared.is_empty()).then_some('-'));
+        self.out.extend(FLAGS.chars().filter(|c| cleared.contains(*c)));
+        self.rest = rest;
+        self.copy(1);
         Ok(())
     }
 
@@ -268,47 +289,4 @@ fn counted_repetition(text: &str) -> Option<(usize, u32)> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn find<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
-        compile(&translate(pattern).unwrap()).unwrap().find(text).map(|found| found.as_str())
-    }
-
-    #[test]
-    fn perl_classes_and_word_boundaries_are_ascii() {
-        assert_eq!(find(r"\d+", "٣42"), Some("42"));
-        assert_eq!(find(r"\b\w+", "éa_1"), Some("a_1"));
-        assert_eq!(find(r"\s", "\u{b}"), None);
-    }
-
-    #[test]
-    fn unicode_classes_and_case_folding_work() {
-        assert_eq!(find(r"\p{Greek}+\PL", "aβγ1"), Some("βγ1"));
-        assert_eq!(find("(?i)é[[:lower:]]", "ÉA"), Some("ÉA"));
-        assert_eq!(find(r"a|[^\s\S]", "ba"), Some("a"));
-    }
-
-    #[test]
-    fn what_only_rust_takes_for_syntax_is_literal() {
-        assert_eq!(find("${a}|{,2}", "x{,2}"), Some("{,2}"));
-        assert_eq!(find("[][a&&b~~]+", "x[]&~"), Some("[]&~"));
-        assert_eq!(find(r"[\w-.]+\>", "a-b.c>"), Some("a-b.c>"));
-        assert_eq!(find(r"\Qa.*\E\101\x42", "a.*AB"), Some("a.*AB"));
-    }
-
-    #[test]
-    fn named_groups_keep_their_numbers() {
-        let regex = compile(&translate(r"(?P<1st>a)(?:b)(?<c>c{1,2}?)").unwrap()).unwrap();
-        assert_eq!(&regex.captures("abcc").unwrap()[2], "c");
-    }
-
-    #[test]
-    fn what_go_refuses_is_refused() {
-        for pattern in ["a**", "a{1001}", "(?=a)", "(?<!a)", r"(a)\1", "(?x)a", "[a", "(a", "[b-a]"]
-        {
-            assert!(translate(pattern).is_err(), "{pattern}");
-        }
-    }
-}
+mod tests;
