@@ -12,10 +12,21 @@ use serde_json::value::RawValue;
 /// JSON that is taken as it is. Null counts as missing.
 pub type Json = Option<Box<RawValue>>;
 
+/// A list. As in Go, null stands for an empty list, and for an item with no fields.
+#[derive(Default, Deserialize)]
+#[serde(from = "Option<Vec<Option<T>>>")]
+pub struct List<T: Default>(pub Vec<T>);
+
+impl<T: Default> From<Option<Vec<Option<T>>>> for List<T> {
+    fn from(items: Option<Vec<Option<T>>>) -> Self {
+        Self(items.into_iter().flatten().map(Option::unwrap_or_default).collect())
+    }
+}
+
 /// Declares structs that refuse unknown fields.
 macro_rules! strict {
     ($(struct $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
-        #[derive(Deserialize)]
+        #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
         pub struct $name {
             $($(#[$meta])* pub $field: $type,)*
@@ -31,33 +42,33 @@ strict! {
         _kind: Option<String>,
         #[serde(rename = "metadata")]
         _metadata: Option<ObjectMeta>,
-        patch_sets: Option<Vec<PatchSet>>,
+        patch_sets: List<PatchSet>,
         environment: Option<Environment>,
-        resources: Option<Vec<Template>>,
+        resources: List<Template>,
         write_connection_secret_to_ref: Option<SecretRef>,
     }
 
     struct PatchSet {
         name: Option<String>,
-        patches: Option<Vec<Patch>>,
+        patches: List<Patch>,
     }
 
     struct Environment {
-        patches: Option<Vec<Patch>>,
+        patches: List<Patch>,
     }
 
     struct SecretRef {
         name: Option<String>,
         namespace: Option<String>,
-        patches: Option<Vec<Patch>>,
+        patches: List<Patch>,
     }
 
     struct Template {
         name: Option<String>,
         base: Json,
-        patches: Option<Vec<Patch>>,
-        connection_details: Option<Vec<ConnectionDetail>>,
-        readiness_checks: Option<Vec<ReadinessCheck>>,
+        patches: List<Patch>,
+        connection_details: List<ConnectionDetail>,
+        readiness_checks: List<ReadinessCheck>,
     }
 
     struct ConnectionDetail {
@@ -87,7 +98,7 @@ strict! {
         from_field_path: Option<String>,
         combine: Option<Combine>,
         to_field_path: Option<String>,
-        transforms: Option<Vec<Transform>>,
+        transforms: List<Transform>,
         policy: Option<Policy>,
     }
 
@@ -104,7 +115,7 @@ strict! {
     }
 
     struct Combine {
-        variables: Option<Vec<Variable>>,
+        variables: List<Variable>,
         strategy: Option<String>,
         string: Option<CombineString>,
     }
@@ -134,7 +145,7 @@ strict! {
     }
 
     struct Match {
-        patterns: Option<Vec<Pattern>>,
+        patterns: List<Pattern>,
         fallback_value: Json,
         fallback_to: Option<String>,
     }

@@ -10,7 +10,7 @@ use crate::objects::{Draft, Readable};
 use crate::path::{FieldPath, Miss, Segment, Shown};
 use crate::plan::{Deferred, Patch, Source};
 use crate::transform::{self, Losses};
-use crate::tree::{Merge, Node, Numbers};
+use crate::tree::{Merge, NULL, Node, Numbers};
 use crate::warning::Loss;
 
 /// Crossplane carries numbers as floats, which hold every integer up to this one.
@@ -182,11 +182,10 @@ fn write<'a>(
     if let Some((merge, same_numbers)) = merge.filter(|_| !path.is_empty()) {
         match root.get(path, 0) {
             Ok(old) => {
-                let mut merged = old.clone();
-                merge.apply(&mut merged, value, same_numbers).map_err(|error| {
+                merge.apply(old, value, same_numbers).map_err(|error| {
                     Error::new(format!("cannot merge into {}: {error}", Shown(path)))
                 })?;
-                value = merged;
+                value = std::mem::replace(old, NULL);
             }
             Err(Miss::NotFound) => {}
             Err(Miss::Failed(error)) => return Err(error),

@@ -3,6 +3,7 @@
 use bulkhead_sdk::{Error, Result, nearest};
 
 use crate::Arena;
+use crate::input::List;
 use crate::plan::Deferred;
 
 /// A field that must be set.
@@ -20,23 +21,18 @@ pub fn text(field: &Option<String>) -> &str {
     field.as_deref().unwrap_or_default()
 }
 
-/// A list that is empty if it is not set.
-pub fn list<T>(field: &Option<Vec<T>>) -> &[T] {
-    field.as_deref().unwrap_or_default()
-}
-
 pub fn missing(name: &str) -> Error {
     Error::new(format!("{name} is required"))
 }
 
 /// Converts each item of the list in the field `name`.
-pub fn each<'a, T, U>(
-    field: &'a Option<Vec<T>>,
+pub fn each<'a, T: Default, U>(
+    field: &'a List<T>,
     name: &str,
     mut convert: impl FnMut(&'a T) -> Result<U>,
 ) -> Result<Vec<U>> {
     let at = |index| move |error: Error| error.at(&format!("/{name}/{index}"));
-    list(field).iter().enumerate().map(|(index, item)| convert(item).map_err(at(index))).collect()
+    field.0.iter().enumerate().map(|(index, item)| convert(item).map_err(at(index))).collect()
 }
 
 /// Converts the object in the field `name`, which must be set.

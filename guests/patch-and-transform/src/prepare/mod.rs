@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use bulkhead_sdk::{Error, Preparation, Result, bail, nearest};
 
-use self::fields::{defer, each, list, non_empty, required, text, unknown};
+use self::fields::{defer, each, non_empty, required, text, unknown};
 use crate::objects::require_kind;
 use crate::path::FieldPath;
 use crate::plan::{Check, Deferred, Detail, Entry, Expected, Patch, Plan, SecretRef, Template};
@@ -85,7 +85,7 @@ impl<'a> Planner<'a> {
         let base = template.base.as_ref().map(|base| open_base(base.get(), &patches, sets));
         let details = &template.connection_details;
         let mut checks = each(&template.readiness_checks, "readinessChecks", |it| self.check(it))?;
-        if list(&template.readiness_checks).is_empty() {
+        if template.readiness_checks.0.is_empty() {
             checks.push(Check::READY);
         }
         Ok(Template {

@@ -2,7 +2,7 @@
 
 use bulkhead_sdk::{Error, Result, bail};
 
-use super::fields::{choose, defer, each, inside, list, missing, non_empty, required, text};
+use super::fields::{choose, defer, each, inside, missing, non_empty, required, text};
 use super::{Planner, Sets};
 use crate::input;
 use crate::plan::{Deferred, Entry, IfMissing, Patch, Route, Source};
@@ -117,7 +117,7 @@ impl<'a> Planner<'a> {
         let from = match kind {
             Kind::Combine(_) => inside(&patch.combine, "combine", |combine| {
                 choose(text(&combine.strategy), "strategy", &[("string", ())])?;
-                let variables = list(&combine.variables).iter();
+                let variables = combine.variables.0.iter();
                 Ok(Source::Combine {
                     variables: variables.map(|variable| path(&variable.from_field_path)).collect(),
                     format: text(&required(&combine.string, "string")?.fmt),
@@ -125,7 +125,7 @@ impl<'a> Planner<'a> {
             })?,
             _ => Source::Field(path(&patch.from_field_path)),
         };
-        let transforms = list(&patch.transforms).iter();
+        let transforms = patch.transforms.0.iter();
         Ok(Patch {
             route,
             from,

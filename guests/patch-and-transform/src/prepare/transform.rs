@@ -4,9 +4,7 @@ use bulkhead_go::regexp;
 use bulkhead_sdk::{Error, Result};
 
 use super::Planner;
-use super::fields::{
-    choose, defer, each, inside, list, missing, non_empty, required, text, unknown,
-};
+use super::fields::{choose, defer, each, inside, missing, non_empty, required, text, unknown};
 use crate::input;
 use crate::plan::{Conversion, Fallback, Format, Pattern, StringTransform, Transform, Type};
 
@@ -84,7 +82,7 @@ impl<'a> Planner<'a> {
     }
 
     fn matcher(self, matcher: &'a input::Match) -> Transform<'a> {
-        let patterns = list(&matcher.patterns).iter().map(|pattern| {
+        let patterns = matcher.patterns.0.iter().map(|pattern| {
             (defer(self.pattern(pattern), self.arena), json(&pattern.result).unwrap_or("null"))
         });
         let fallback = match (text(&matcher.fallback_to), json(&matcher.fallback_value)) {

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{NULL, Node, Numbers, compare, search};
 
+/// Up to this many, putting each member in its place costs less than sorting the object again.
+const MAX_SINGLE_INSERTS: usize = 8;
+
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Merge {
     /// Whether new values win. If not, they only fill what is missing, empty, zero or false.
@@ -39,9 +42,10 @@ impl Merge {
                 return Ok(());
             }
             // Only the outermost list is rid of duplicates.
-            let present: BTreeSet<_> = present.iter().map(Node::to_json).collect();
+            let mut fresh: BTreeSet<_> = added.iter().map(Node::to_json).collect();
+            present.iter().for_each(|item| _ = fresh.remove(&item.to_json()));
             added.retain(|item| {
-                !present.contains(&item.to_json())
+                fresh.contains(&item.to_json())
                     || !same_numbers && item.to_value(Numbers::Integers).is_ok_and(|v| has_int(&v))
             });
         }
@@ -62,8 +66,7 @@ impl Merge {
                         Err(_) => missing.push((*key, std::mem::replace(value, NULL))),
                     }
                 }
-                present.append(&mut missing);
-                present.sort_by(|a, b| compare(a.0, b.0));
+                insert_all(present, missing);
                 // Still empty, so the new object has only nulls, and it takes the old one's place.
                 if present.is_empty() {
                     *old = new;
@@ -77,6 +80,18 @@ impl Merge {
             _ => {}
         }
         Ok(())
+    }
+}
+
+/// Adds members whose keys are new.
+fn insert_all<'a>(members: &mut Vec<(&'a str, Node<'a>)>, mut added: Vec<(&'a str, Node<'a>)>) {
+    if added.len() > MAX_SINGLE_INSERTS {
+        members.append(&mut added);
+        members.sort_by(|a, b| compare(a.0, b.0));
+    }
+    for member in added {
+        let (Ok(at) | Err(at)) = search(members, member.0);
+        members.insert(at, member);
     }
 }
 

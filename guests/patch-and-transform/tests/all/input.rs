@@ -104,3 +104,11 @@ fn readiness_checks_and_connection_details_are_checked() {
         assert_refused(bucket(json!({"connectionDetails": [detail]})), message);
     }
 }
+
+#[test]
+fn null_is_an_empty_list_or_an_item_with_no_fields() {
+    let mut input = bucket(json!({"patches": null}));
+    input["writeConnectionSecretToRef"] = json!({"patches": [null]});
+    assert_eq!(step(input, json!({})).run(run).failure(), None);
+    assert_refused(bucket(json!({"patches": [null]})), "patches[0]: fromFieldPath is required");
+}

@@ -61,6 +61,17 @@ fn a_merge_that_keeps_values_fills_those_that_are_empty() {
 }
 
 #[test]
+fn a_large_merge_leaves_each_member_within_reach_of_later_patches() {
+    let members = |first| Value::from_iter((first..40).step_by(2).map(|n| (format!("k{n}"), n)));
+    let patches = [
+        json!({"fromFieldPath": "spec", "policy": {"toFieldPath": "MergeObjects"}}),
+        patch("", "kind", "spec.k1.deeper"),
+    ];
+    let input = bucket(json!({"base": {"spec": members(0)}, "patches": patches}));
+    assert_fails(&step(input, members(1)).run(run), "spec.k1 is a number");
+}
+
+#[test]
 fn only_a_forced_merge_copies_a_null_member() {
     let (old, new) = (json!({"a": 1}), json!({"a": null, "b": null}));
     assert_eq!(merged("MergeObjects", old.clone(), new.clone()), old);
