@@ -6,6 +6,8 @@ use bulkhead_kcl_value::{Arena, DictBuilder, Value};
 use bumpalo::collections::Vec;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
+use crate::float::reread;
+
 /// Members wait on a stack until their number is known, so each collection is allocated once.
 pub(crate) struct Decoder<'a> {
     arena: &'a Arena,
@@ -54,7 +56,7 @@ impl<'a> Visitor<'a> for &mut Decoder<'a> {
     }
 
     fn visit_f64<E: Error>(self, value: f64) -> Result<Value<'a>, E> {
-        Ok(if value.is_finite() { Value::Float(value) } else { Value::None })
+        Ok(if value.is_finite() { Value::Float(reread(value)) } else { Value::None })
     }
 
     fn visit_borrowed_str<E: Error>(self, text: &'a str) -> Result<Value<'a>, E> {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod decode;
+mod float;
 pub mod json;
 mod style;
 pub mod yaml;

@@ -15,6 +15,8 @@ pub struct Style {
     pub skip_private: bool,
     /// JSON only: the spaces for each level, or 0 for all on one line.
     pub indent: usize,
+    /// A YAML stream only: drop the last line end of a document even after a block of text.
+    pub trim_blocks: bool,
 }
 
 impl Style {

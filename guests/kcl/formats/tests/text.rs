@@ -65,6 +65,20 @@ fn collections_are_laid_out_as_official_kcl_does() {
 }
 
 #[test]
+fn a_printed_document_keeps_its_line_end_only_after_a_keys_block() {
+    let arena = Arena::new();
+    let documents = yaml::read_all(&arena, "a: |\n  x\n---\n- |\n  x\n---\na: 1\n").unwrap();
+    for (trim_blocks, expected) in [
+        (false, "a: |\n  x\n\n---\n- |\n  x\n---\na: 1"),
+        (true, "a: |\n  x\n---\n- |\n  x\n---\na: 1"),
+    ] {
+        let (style, mut out) = (Style { trim_blocks, ..Style::default() }, String::new());
+        yaml::write_stream(documents, &style, "---", &mut out).unwrap();
+        assert_eq!(out, expected);
+    }
+}
+
+#[test]
 fn yaml_scalars_are_those_of_version_1_2() {
     let arena = Arena::new();
     let documents = yaml::read_all(&arena, "[0x1f, 010, on, True, 1e3, .inf]\n---\n1.50: ~\n");

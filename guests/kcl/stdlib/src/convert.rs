@@ -15,9 +15,10 @@ pub(crate) fn int<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Value::Float(value) => value as i64,
         Value::Quantity(quantity) => quantity.amount() as i64,
         Value::Str(text) => {
-            let parsed = match call.get(1) {
-                Some(_) => in_base(call, text)?,
-                None => text.parse().ok().or_else(|| with_unit(text)),
+            let parsed = match call.get(1).map_or(Ok(10), |_| call.int(1))? {
+                10 => text.parse().ok().or_else(|| with_unit(text)),
+                base @ 2..=36 => in_base(text, base as u32),
+                _ => return Err(call.error("'base' must be from 2 to 36")),
             };
             parsed.ok_or_else(|| call.error("the string is not a whole number of 64 bits"))?
         }
@@ -25,25 +26,22 @@ pub(crate) fn int<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     }))
 }
 
-fn in_base(call: &Call, text: &str) -> Result<Option<i64>> {
-    let base = call.int(1)?;
-    let prefix = match base {
-        2 => "0b",
-        8 => "0o",
-        16 => "0x",
-        3..=36 => "",
-        _ => return Err(call.error(format_args!("'base' must be from 2 to 36, not {base}"))),
-    };
-    Ok(i64::from_str_radix(text.strip_prefix(prefix).unwrap_or(text), base as u32).ok())
+/// Any of the three prefixes is dropped, whatever the base.
+fn in_base(text: &str, base: u32) -> Option<i64> {
+    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let prefixed = matches!(text.as_bytes(), [b'0', b'b' | b'B' | b'o' | b'O' | b'x' | b'X', ..]);
+    i64::from_str_radix(&text[if prefixed { 2 } else { 0 }..], base).ok()?.checked_mul(sign)
 }
 
+/// The unit is made whole first, so `"1500m"` is 0.
 fn with_unit(text: &str) -> Option<i64> {
     let (count, unit) = UNITS.iter().find_map(|unit| Some((text.strip_suffix(unit)?, unit)))?;
-    Some(Quantity { count: count.parse().ok()?, unit }.amount() as i64)
+    Some(count.parse::<i64>().ok()?.wrapping_mul(Quantity { count: 1, unit }.amount() as i64))
 }
 
-pub(crate) fn float<'a>(call: &Call<'a>) -> Result<Value<'a>> {
-    Ok(Value::Float(match call.value(0)? {
+/// The first argument as `float` converts it.
+pub(crate) fn float(call: &Call) -> Result<f64> {
+    Ok(match call.value(0)? {
         Value::Bool(value) => value.into(),
         Value::Quantity(quantity) => quantity.amount(),
         Value::Str(text) => match text.parse::<f64>() {
@@ -52,7 +50,7 @@ pub(crate) fn float<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             Err(_) => return Err(call.error("the string is not a number")),
         },
         other => number(other).ok_or_else(|| call.wrong_type(0, "a number or a string"))?,
-    }))
+    })
 }
 
 pub(crate) fn dict<'a>(call: &Call<'a>) -> Result<Value<'a>> {
@@ -61,14 +59,8 @@ pub(crate) fn dict<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Some(Value::Dict(source)) => {
             source.entries().iter().for_each(|entry| dict.insert(entry.key, entry.value));
         }
-        Some(pairs) => {
-            for pair in call.items(pairs)? {
-                let &[key, value] = call.items(*pair)? else {
-                    return Err(call.error("each item must be a pair of a key and a value"));
-                };
-                dict.insert(call.arena.alloc_str(&key.to_text()?), value);
-            }
-        }
+        Some(empty) if call.items(empty)?.is_empty() => {}
+        Some(_) => return Err(call.wrong_type(0, "a dict or an instance of a schema")),
         None => {}
     }
     call.arguments.named.iter().for_each(|&(key, value)| dict.insert(key, value));

@@ -134,5 +134,10 @@ pub(crate) fn text_or_empty<'a>(value: Value<'a>) -> &'a str {
 }
 
 pub(crate) fn int_or_zero(value: Value) -> i64 {
-    if let Value::Int(value) = value { value } else { 0 }
+    match value {
+        Value::Int(value) => value,
+        Value::Float(value) => value as i64,
+        Value::Quantity(quantity) => quantity.amount() as i64,
+        _ => 0,
+    }
 }

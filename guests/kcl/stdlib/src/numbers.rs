@@ -40,23 +40,38 @@ pub(crate) fn pow<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         (_, _, Some((x, y))) => Value::Float(x.powf(y)),
         _ => Value::Undefined,
     };
-    match (power, call.given(2)) {
-        (_, None) => Ok(power),
+    match (power, call.get(2)) {
         (Value::Int(_), Some(Value::Int(0))) => Err(call.error("'z' must not be 0")),
         (Value::Int(power), Some(Value::Int(z))) => Ok(Value::Int(power.wrapping_rem(z))),
-        _ => Err(call.error("with 'z', all arguments must be ints, and 'y' must not be negative")),
+        (_, Some(Value::Int(_))) => Err(call.error("with 'z', the power must be a whole number")),
+        _ => Ok(power),
     }
 }
 
 pub(crate) fn round<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     Ok(match (call.value(0)?, call.get(1)) {
-        (Value::Int(value), None | Some(Value::None)) => Value::Int(value),
-        (Value::Float(value), None | Some(Value::None)) => Value::Int(value.round() as i64),
         (Value::Int(value), Some(Value::Int(_))) => Value::Float(value as f64),
-        (Value::Float(value), Some(Value::Int(digits))) => {
-            let scale = 10_f64.powf(digits as f64);
-            Value::Float((value * scale).round() / scale)
-        }
+        (Value::Float(_), Some(Value::Int(..-308))) => Value::Undefined,
+        (Value::Float(value), Some(Value::Int(digits))) => Value::Float(to_digits(value, digits)),
+        (Value::Int(value), _) => Value::Int(value),
+        (Value::Float(value), _) => Value::Int(value.round() as i64),
         _ => Value::Undefined,
     })
+}
+
+/// A half goes to the even side, but away from zero when the result is to be whole.
+fn to_digits(value: f64, digits: i64) -> f64 {
+    /// The largest power of ten that a float holds exactly.
+    const EXACT: i64 = 22;
+    let ten_to = |power: i64| 10_f64.powf(power as f64);
+    match digits {
+        0 => value.round(),
+        324.. => value,
+        ..0 => (value / ten_to(-digits)).round_ties_even() * ten_to(-digits),
+        _ => {
+            let (first, second) = (ten_to((digits - EXACT).max(0)), ten_to(digits.min(EXACT)));
+            let scaled = value * first * second;
+            if scaled.is_finite() { scaled.round_ties_even() / second / first } else { value }
+        }
+    }
 }

@@ -36,18 +36,19 @@ pub(crate) fn is_unique<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     Ok(Value::Bool(true))
 }
 
-/// A hash that equal values share.
+/// Items are the same if they are equal and share this hash. As in official KCL, it heeds the order
+/// of keys and the sign of zero.
 fn fingerprint(value: Value, depth: Depth) -> Result<u64> {
     match value {
         Value::Str(text) => Ok(FxBuildHasher.hash_one(text)),
         Value::List(items) => items.iter().try_fold(1, |hash: u64, item| {
             Ok(FxBuildHasher.hash_one((hash, fingerprint(*item, depth.deeper()?)?)))
         }),
-        Value::Dict(dict) => dict.entries().iter().try_fold(2, |hash, entry| {
-            let member = (entry.key, fingerprint(entry.value, depth.deeper()?)?);
-            Ok(hash ^ FxBuildHasher.hash_one(member))
+        Value::Dict(dict) => dict.entries().iter().try_fold(2, |hash: u64, entry| {
+            let member = fingerprint(entry.value, depth.deeper()?)?;
+            Ok(FxBuildHasher.hash_one((hash, entry.key, member)))
         }),
-        _ => Ok(FxBuildHasher.hash_one(comparable(value).to_be_bytes())),
+        _ => Ok(FxBuildHasher.hash_one(number(value).map(f64::to_be_bytes))),
     }
 }
 
@@ -89,14 +90,20 @@ pub(crate) fn range<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 
 pub(crate) fn reduce<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
     let (reducer, items) = (call.value(0)?, call.list(1)?);
-    let initial = call.get(2).into_iter();
-    let mut items = initial.chain(items.iter().copied());
+    if !matches!(reducer, Value::Function(_)) {
+        return Err(call.wrong_type(0, "a function"));
+    }
+    let mut items = call.get(2).into_iter().chain(items.iter().copied());
     let first = items.next().unwrap_or(Value::None);
     items.try_fold(first, |total, item| runtime.call(reducer, &[total, item]))
 }
 
 pub(crate) fn sorted<'a>(call: &Call<'a>) -> Result<Value<'a>> {
-    let items = call.arena.alloc_slice_copy(call.items(call.value(0)?)?);
+    let source = call.value(0)?;
+    if matches!(source, Value::Dict(dict) if dict.instance().is_some()) {
+        return Err(call.wrong_type(0, "a list, a dict or a string"));
+    }
+    let items = call.arena.alloc_slice_copy(call.items(source)?);
     let order: fn(Value, Value) -> Ordering = match items {
         _ if items.iter().all(|it| matches!(it, Value::Str(_))) => {
             |a, b| text_or_empty(a).cmp(text_or_empty(b))

@@ -7,7 +7,7 @@ use crate::{Depth, Function, Result, Value, fail};
 
 impl<'a> Value<'a> {
     /// `self == other`. As in official KCL, a number with a unit equals nothing, not even itself,
-    /// no instance equals a plain dict, and all lambdas are equal.
+    /// no instance equals a plain dict, and all lambdas and schemas are equal.
     pub fn equals(self, other: Self) -> Result<bool> {
         self.equals_within(other, Depth::default())
     }
@@ -45,6 +45,8 @@ impl<'a> Value<'a> {
             (Self::Function(a), Self::Function(b)) => match (a, b) {
                 (Function::Native(a), Function::Native(b))
                 | (Function::Method(a, _), Function::Method(b, _)) => a == b,
+                (Function::Closure { .. }, Function::Schema(_))
+                | (Function::Schema(_), Function::Closure { .. }) => true,
                 _ => discriminant(a) == discriminant(b),
             },
             _ => false,

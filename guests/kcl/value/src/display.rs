@@ -40,12 +40,12 @@ impl Value<'_> {
                 out.push('{');
                 for (at, entry) in dict.entries().iter().enumerate() {
                     out.push_str(if at > 0 { ", " } else { "" });
-                    _ = write!(out, "'{}': ", entry.key);
-                    // Only a dict quotes its strings, and it escapes nothing.
-                    let quote = if matches!(entry.value, Self::Str(_)) { "'" } else { "" };
-                    out.push_str(quote);
-                    entry.value.write_nested(out, depth.deeper()?)?;
-                    out.push_str(quote);
+                    write_quoted(entry.key, out);
+                    out.push_str(": ");
+                    match entry.value {
+                        Self::Str(text) => write_quoted(text, out),
+                        other => other.write_nested(out, depth.deeper()?)?,
+                    }
                 }
                 out.push('}');
             }
@@ -53,5 +53,14 @@ impl Value<'_> {
         }
         // Values share their parts, so a small one can have a text of any length.
         checked_length(out.len() as u128).map(drop)
+    }
+}
+
+/// Only a dict quotes its strings, and not so that they could be read back.
+fn write_quoted(text: &str, out: &mut String) {
+    match (text.contains('"'), text.contains('\'')) {
+        (false, _) => out.extend(["'", text, "'"]),
+        (true, false) => out.extend(["\"", text, "\""]),
+        (true, true) => out.extend(["\"", &text.replace('"', "\\\""), "\""]),
     }
 }

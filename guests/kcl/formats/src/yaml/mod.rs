@@ -11,6 +11,7 @@ use serde_yaml_ng::Deserializer;
 
 use crate::Style;
 use crate::decode::Decoder;
+use crate::float::reread;
 
 /// The value of a text with one document, nested at most 128 deep.
 pub fn read<'a>(arena: &'a Arena, text: &'a str) -> Result<Value<'a>> {
@@ -35,8 +36,8 @@ pub fn write(value: Value, style: &Style, out: &mut String) -> Result<()> {
     writer.new_line(0)
 }
 
-/// Appends documents with a line of `separator` between them, as a program's output has them: with
-/// no line end after the last.
+/// Appends what a program prints: documents with a line of `separator` between them. Each loses its
+/// last line end, unless that ends a key's block of text.
 pub fn write_stream(
     documents: &[Value],
     style: &Style,
@@ -47,10 +48,23 @@ pub fn write_stream(
         if at > 0 {
             out.extend(["\n", separator, "\n"]);
         }
+        let start = out.len();
         write(*document, style, out)?;
-        out.pop();
+        if out.ends_with('\n') && (style.trim_blocks || !ends_in_block(&out[start..])) {
+            out.pop();
+        }
     }
     Ok(())
+}
+
+/// Official KCL tells this from the indents alone, and so misses a block whose last line is deeper.
+fn ends_in_block(document: &str) -> bool {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut lines = document.lines().rev().filter(|line| !line.is_empty());
+    let last = lines.next().map_or(0, indent);
+    let header = lines.find(|line| indent(line) < last);
+    let marker = header.and_then(|line| line.rsplit_once(": "));
+    matches!(marker, Some((_, "|" | "|-" | "|+" | ">" | ">-" | ">+")))
 }
 
 const INDENT: usize = 2;
@@ -138,7 +152,7 @@ impl Writer<'_> {
 
     fn float(&mut self, value: f64) {
         match value.is_finite() {
-            true => self.out.extend(zmij::Buffer::new().format_finite(value).split('+')),
+            true => self.out.extend(zmij::Buffer::new().format_finite(reread(value)).split('+')),
             false => self.out.push_str("null"),
         }
     }

@@ -66,6 +66,7 @@ pub(super) fn yaml_stream<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) ->
         sort_keys: flag("sort_keys"),
         skip_private: flag("ignore_private"),
         skip_none: flag("ignore_none"),
+        trim_blocks: true,
         ..Style::default()
     };
     let separator = option("sep").map_or("---", text_or_empty);

@@ -6,7 +6,7 @@ use bulkhead_kcl_signatures::Native;
 use bulkhead_kcl_value::{Result, Value};
 use chrono::{DateTime, TimeDelta};
 
-use crate::Call;
+use crate::{Call, convert};
 
 const MINUTE: f64 = 60.0;
 const HOUR: f64 = 60.0 * MINUTE;
@@ -22,10 +22,10 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Native::DurationParse => argument(call, 0)?,
         Native::DurationAdd => argument(call, 0)? + argument(call, 1)?,
         Native::DurationSub => argument(call, 0)? - argument(call, 1)?,
-        Native::DurationDay => call.number(0)? * DAY,
-        Native::DurationHour => call.number(0)? * HOUR,
-        Native::DurationMinute => call.number(0)? * MINUTE,
-        Native::DurationSecond | Native::DurationFromSeconds => call.number(0)?,
+        Native::DurationDay => convert::float(call)? * DAY,
+        Native::DurationHour => convert::float(call)? * HOUR,
+        Native::DurationMinute => convert::float(call)? * MINUTE,
+        Native::DurationSecond | Native::DurationFromSeconds => convert::float(call)?,
         _ => return Err(call.misrouted()),
     };
     match seconds >= 0.0 && seconds.is_finite() {
@@ -62,6 +62,9 @@ fn spell(mut seconds: f64) -> String {
             _ = write!(text, "{count}{unit}");
         }
     }
+    if seconds < f64::EPSILON {
+        seconds = 0.0;
+    }
     if seconds > 0.0 || text.is_empty() {
         _ = match seconds.fract() == 0.0 {
             true => write!(text, "{}s", seconds as u64),
@@ -76,7 +79,7 @@ fn shift<'a>(call: &Call<'a>, seconds: f64) -> Result<Value<'a>> {
         .map_err(|cause| call.error(format_args!("'dt' is not an RFC 3339 time: {cause}")))?;
     let shifted = TimeDelta::try_seconds(seconds as i64)
         .and_then(|whole| {
-            whole.checked_add(&TimeDelta::nanoseconds((seconds.fract() * 1e9) as i64))
+            whole.checked_add(&TimeDelta::nanoseconds((seconds.fract() * 1e9).round() as i64))
         })
         .and_then(|delta| time.checked_add_signed(delta));
     call.string(shifted.ok_or_else(|| call.error("the result is out of range"))?.to_rfc3339())

@@ -7,6 +7,9 @@ use crate::Call;
 use crate::invocation::number;
 
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
+    if call.native == Native::MathIsinf {
+        return Ok(Value::Bool(matches!(call.value(0)?, Value::Float(x) if x.is_infinite())));
+    }
     let (argument, x) = (call.value(0)?, call.number(0)?);
     // The logarithm of an int is cut down to an int.
     let like_argument = |result: f64| match argument {
@@ -25,7 +28,6 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         },
         Native::MathGcd => Value::Int(gcd(call.int(0)?, call.int(1)?)),
         Native::MathIsfinite => Value::Bool(x.is_finite()),
-        Native::MathIsinf => Value::Bool(x.is_infinite()),
         Native::MathIsnan => Value::Bool(x.is_nan()),
         Native::MathLog => {
             // The checker knows the base as `e`, and the function as `base`.
@@ -39,6 +41,7 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Native::MathModf => Value::list(call.arena, &[x.fract(), x.trunc()].map(Value::Float)),
         Native::MathPow => match (argument, call.value(1)?) {
             (Value::Int(x), Value::Int(y @ 0..)) => Value::Int(x.wrapping_pow(y as u32)),
+            (Value::Float(x), Value::Int(y)) => Value::Float(x.powi(y as i32)),
             _ => Value::Float(x.powf(call.number(1)?)),
         },
         Native::MathSqrt => Value::Float(x.sqrt()),

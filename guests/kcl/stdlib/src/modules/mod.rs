@@ -16,7 +16,7 @@ use bulkhead_kcl_signatures::Module;
 use bulkhead_kcl_value::{Dict, Quantity, Result, Value};
 
 use crate::invocation::number;
-use crate::{Call, Runtime};
+use crate::{Call, Runtime, convert};
 
 pub(crate) fn run<'a>(
     runtime: &mut dyn Runtime<'a>,
@@ -60,6 +60,10 @@ fn catch<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>
 /// `units.to_Ki` and its kin, which round towards zero.
 fn to_unit<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let unit = call.native.signature().name.trim_start_matches("to_");
-    let count = number(call.value(0)?).unwrap_or(0.0) / Quantity { count: 1, unit }.amount();
+    let amount = match unit {
+        "n" | "u" | "m" => convert::float(call)?,
+        _ => number(call.value(0)?).unwrap_or(0.0),
+    };
+    let count = amount / Quantity { count: 1, unit }.amount();
     call.string(format!("{}{unit}", count as i64))
 }

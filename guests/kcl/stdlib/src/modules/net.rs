@@ -45,7 +45,7 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             Some(IpAddr::V4(ip)) => ip.to_string(),
             Some(IpAddr::V6(ip)) => match ip.to_ipv4() {
                 Some(ip) => ip.to_string(),
-                None => format!("can not parse {ip} ipv6 to ipv4!"),
+                None => format!("can not parse {text} ipv6 to ipv4!"),
             },
             None => unparsed(6),
         }),
@@ -55,9 +55,9 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             None => unparsed(4),
         }),
         Native::NetJoinHostPort => {
-            let port = call.value(1)?.to_text()?;
-            let (open, close) = if text.contains(':') { ("[", "]") } else { ("", "") };
-            call.string(format!("{open}{text}{close}:{port}"))
+            let (host, port) = (call.value(0)?.to_text()?, call.value(1)?.to_text()?);
+            let (open, close) = if host.contains(':') { ("[", "]") } else { ("", "") };
+            call.string(format!("{open}{host}{close}:{port}"))
         }
         Native::NetSplitHostPort => match split_host_port(text) {
             Some(parts) => Ok(call.strings(parts)),
@@ -93,6 +93,10 @@ fn is_global_v4(ip: &Ipv4Addr) -> bool {
 }
 
 fn is_global_v6(ip: &Ipv6Addr) -> bool {
-    matches!(ip.segments()[0], 0x2000..0x4000)
-        && !matches!(ip.segments(), [0x2001, 0xdb8, ..] | [0x2001, 2, 0, ..])
+    match ip.segments() {
+        // NAT64 (RFC 6052) carries an IPv4 address.
+        [0x64, 0xff9b, 0, 0, 0, 0, _, _] => is_global_v4(&Ipv4Addr::from_bits(ip.to_bits() as u32)),
+        [0x2001, 0xdb8, ..] | [0x2001, 2, 0, ..] => false,
+        [first, ..] => matches!(first, 0x2000..0x4000),
+    }
 }

@@ -4,7 +4,7 @@ use bulkhead_kcl_formats::{Style, json};
 use bulkhead_kcl_signatures::Native;
 use bulkhead_kcl_value::{Dict, Error, Result, Value};
 use handlebars::{
-    Context, Handlebars, Helper, HelperResult, JsonRender, Output, RenderContext, RenderErrorReason,
+    Context, Handlebars, Helper, HelperResult, Output, RenderContext, RenderErrorReason,
 };
 
 use crate::Call;
@@ -22,11 +22,17 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     }
     let mut data = String::new();
     let value = call.get(1).unwrap_or_else(|| Value::Dict(Dict::new(call.arena, &[])));
+    if !matches!(value, Value::Dict(_)) {
+        return Err(call.wrong_type(1, "a dict"));
+    }
     json::write_compact(value, &Style { sort_keys: true, ..Style::default() }, &mut data)?;
     let data: serde_json::Value = serde_json::from_str(&data).map_err(|cause| call.error(cause))?;
     let mut engine = Handlebars::new();
     engine.register_helper("raw", Box::new(raw));
-    let rendered = engine.render_template_with_context(text, &Context::from(data));
+    let rendered = engine.render_template_with_context(
+        text,
+        &Context::wraps(data).map_err(|cause| call.error(cause))?,
+    );
     call.string(rendered.map_err(|cause| call.error(cause))?)
 }
 
@@ -46,7 +52,7 @@ fn nesting(template: &str) -> usize {
     deepest
 }
 
-/// `{{raw value}}` writes a value with no HTML escapes.
+/// `{{raw value}}` writes a string with no HTML escapes, and any other value as JSON.
 fn raw(
     helper: &Helper,
     _: &Handlebars,
@@ -55,5 +61,8 @@ fn raw(
     out: &mut dyn Output,
 ) -> HelperResult {
     let value = helper.param(0).ok_or(RenderErrorReason::ParamNotFoundForIndex("raw", 0))?;
-    Ok(out.write(&value.value().render())?)
+    match value.value() {
+        serde_json::Value::String(text) => Ok(out.write(text)?),
+        other => Ok(out.write(&other.to_string())?),
+    }
 }

@@ -1,5 +1,23 @@
 //! Upper and lower case.
 
+/// Letters that stand for two, in the form that begins a word. The capital and the small form are
+/// the code points on either side.
+const DIGRAPHS: [char; 4] = ['ǅ', 'ǈ', 'ǋ', 'ǲ'];
+
+fn is_letter_of_word(c: char) -> bool {
+    is_cased(c) || DIGRAPHS.contains(&c)
+}
+
+/// `ß` becomes `Ss`, and not `SS`.
+fn push_initial(c: char, out: &mut String) {
+    if let Some(digraph) = DIGRAPHS.iter().find(|it| u32::from(**it).abs_diff(c.into()) <= 1) {
+        return out.push(*digraph);
+    }
+    let mut capitals = c.to_uppercase();
+    out.extend(capitals.next());
+    out.extend(capitals.flat_map(char::to_lowercase));
+}
+
 fn is_cased(c: char) -> bool {
     c.is_lowercase() || c.is_uppercase()
 }
@@ -15,9 +33,9 @@ pub(super) fn title(text: &str) -> String {
     for c in text.chars() {
         match in_word {
             true => titled.extend(c.to_lowercase()),
-            false => titled.extend(c.to_uppercase()),
+            false => push_initial(c, &mut titled),
         }
-        in_word = is_cased(c);
+        in_word = is_letter_of_word(c);
     }
     titled
 }
@@ -28,7 +46,7 @@ pub(super) fn is_all(text: &str, has_case: fn(char) -> bool) -> bool {
 }
 
 pub(super) fn is_title(text: &str) -> bool {
-    let mut words = text.split(|c| !is_cased(c));
-    text.contains(is_cased)
-        && words.all(|word| word.char_indices().all(|(at, c)| c.is_uppercase() == (at == 0)))
+    let mut words = text.split(|c| !is_letter_of_word(c));
+    text.contains(is_letter_of_word)
+        && words.all(|word| word.char_indices().all(|(at, c)| c.is_lowercase() == (at > 0)))
 }

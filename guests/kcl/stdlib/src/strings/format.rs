@@ -7,7 +7,7 @@ use crate::Call;
 
 pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
     let mut out = String::with_capacity(rest.len() * 2);
-    let mut fields = Fields { call, next: 0, numbered: false };
+    let mut fields = Fields { call, next: 0 };
     while let Some(at) = rest.bytes().position(|b| b == b'{' || b == b'}') {
         let (brace, after) = rest[at..].split_at(1);
         out.push_str(&rest[..at]);
@@ -23,10 +23,7 @@ pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
         };
         let (name, spec) = field.split_once(':').unwrap_or((field, ""));
         // A conversion such as `!r` is read, and changes nothing.
-        let name = match name.split_once('!') {
-            Some((name, "r" | "s" | "a" | "b")) => name,
-            _ => name,
-        };
+        let name = name.split_once('!').map_or(name, |(name, _)| name);
         spec::write(call, fields.find(name)?, spec, &mut out)?;
         checked_length(out.len() as u128)?;
         rest = after;
@@ -39,8 +36,6 @@ struct Fields<'c, 'a> {
     call: &'c Call<'a>,
     /// The argument for the next `{}`.
     next: usize,
-    /// Whether a `{0}` has been seen.
-    numbered: bool,
 }
 
 impl<'a> Fields<'_, 'a> {
@@ -76,14 +71,13 @@ impl<'a> Fields<'_, 'a> {
             self.next += 1;
             self.next - 1
         } else if let Ok(at) = name.parse() {
-            self.numbered = true;
+            if self.next > 0 {
+                return Err(self.call.error("a {0} cannot follow a {}; number all fields or none"));
+            }
             at
         } else {
             return Ok(arguments.get(usize::MAX, name));
         };
-        match self.numbered && self.next > 0 {
-            true => Err(self.call.error("write either {} or {0} in one string, not both")),
-            false => Ok(arguments.positional.get(at).copied()),
-        }
+        Ok(arguments.positional.get(at).copied())
     }
 }

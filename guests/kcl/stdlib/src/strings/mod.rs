@@ -8,6 +8,10 @@ use bulkhead_kcl_signatures::Native;
 use bulkhead_kcl_value::{Result, Value, checked_length};
 
 use crate::Call;
+use crate::invocation::{int_or_zero, text_or_empty};
+
+/// What `split` takes for white space. `strip` knows all of Unicode's.
+const GAPS: [char; 6] = [' ', '\t', '\n', '\r', '\x0b', '\x0c'];
 
 pub(crate) fn run<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
     match call.native {
@@ -27,16 +31,16 @@ fn run_positional<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
         Native::StrUpper => call.string(text.to_uppercase()),
         Native::StrIsalnum => only(char::is_alphanumeric),
         Native::StrIsalpha => only(char::is_alphabetic),
-        Native::StrIsdigit => only(|c| c.is_ascii_digit()),
-        Native::StrIsspace => only(char::is_whitespace),
+        Native::StrIsdigit => only(|c| c.is_ascii_digit() || "⁰¹²³⁴⁵⁶⁷⁸⁹".contains(c)),
+        Native::StrIsspace => only(|c| c.is_whitespace() || matches!(c, '\x1c'..='\x1f')),
         Native::StrIslower => Ok(Value::Bool(case::is_all(text, char::is_lowercase))),
         Native::StrIsupper => Ok(Value::Bool(case::is_all(text, char::is_uppercase))),
         Native::StrIstitle => Ok(Value::Bool(case::is_title(text))),
         Native::StrChars => call.items(Value::Str(text)).map(Value::List),
         Native::StrJoin => join(text, call),
         Native::StrStrip | Native::StrLstrip | Native::StrRstrip => strip(text, call),
-        Native::StrRemoveprefix => Ok(Value::Str(text.strip_prefix(call.str(0)?).unwrap_or(text))),
-        Native::StrRemovesuffix => Ok(Value::Str(text.strip_suffix(call.str(0)?).unwrap_or(text))),
+        Native::StrRemoveprefix => Ok(Value::Str(text.strip_prefix(call.text(0)?).unwrap_or(text))),
+        Native::StrRemovesuffix => Ok(Value::Str(text.strip_suffix(call.text(0)?).unwrap_or(text))),
         Native::StrReplace => replace(text, call),
         _ => search(text, call),
     }
@@ -45,11 +49,12 @@ fn run_positional<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 /// The methods that take `sub`, `start` and `end`.
 fn search<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
     let (sub, length) = (call.str(0)?, text.len() as i64);
-    let bound = |at, default| match call.given(at) {
-        Some(_) => call.int(at).map(|n| if n < 0 { (n + length).max(0) } else { n }),
-        None => Ok(default),
+    let bound = |at, default| match call.given(at).map(int_or_zero) {
+        Some(from_end @ ..0) => (from_end + length).max(0),
+        Some(from_start) => from_start,
+        None => default,
     };
-    let (start, end) = (bound(1, 0)?, bound(2, length)?.min(length));
+    let (start, end) = (bound(1, 0), bound(2, length).min(length));
     let part = (start <= end).then(|| text.get(start as usize..end as usize));
     let split_character = || call.error("'start' and 'end' count bytes, and one is in a character");
     let part = part.map(|part| part.ok_or_else(split_character)).transpose()?;
@@ -80,7 +85,7 @@ fn join<'a>(separator: &str, call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 fn strip<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
-    let set = call.given(0).map(|_| call.str(0)).transpose()?;
+    let set = call.given(0).map(text_or_empty);
     let unwanted = |c: char| set.map_or(c.is_whitespace(), |set| set.contains(c));
     Ok(Value::Str(match call.native {
         Native::StrLstrip => text.trim_start_matches(unwanted),
@@ -90,14 +95,13 @@ fn strip<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 /// How many times to do something. A negative number sets no limit.
-fn limit(call: &Call, at: usize) -> Result<usize> {
-    let limit = call.given(at).map_or(Ok(-1), |_| call.int(at))?;
-    Ok(usize::try_from(limit).unwrap_or(usize::MAX))
+fn limit(call: &Call, at: usize) -> usize {
+    usize::try_from(call.given(at).map_or(-1, int_or_zero)).unwrap_or(usize::MAX)
 }
 
 fn replace<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
-    let (old, new) = (call.str(0)?, call.str(1)?);
-    match text.matches(old).take(limit(call, 2)?).count() {
+    let (old, new) = (call.text(0)?, call.text(1)?);
+    match text.matches(old).take(limit(call, 2)).count() {
         0 => Ok(Value::Str(text)),
         count => {
             checked_length(count as u128 * new.len() as u128)?;
@@ -107,8 +111,8 @@ fn replace<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 fn split<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
-    let separator = call.given(0).map(|_| call.str(0)).transpose()?;
-    let (splits, backwards) = (limit(call, 1)?, call.native == Native::StrRsplit);
+    let separator = call.given(0).map(text_or_empty);
+    let (splits, backwards) = (limit(call, 1), call.native == Native::StrRsplit);
     let mut parts: Vec<_> = match separator {
         Some(separator) if backwards => text.rsplitn(splits.saturating_add(1), separator).collect(),
         Some(separator) => text.splitn(splits.saturating_add(1), separator).collect(),
@@ -123,10 +127,10 @@ fn split<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 fn words(mut rest: &str, splits: usize, backwards: bool) -> Vec<&str> {
     let mut words = Vec::new();
     loop {
-        rest = if backwards { rest.trim_end() } else { rest.trim_start() };
+        rest = if backwards { rest.trim_end_matches(GAPS) } else { rest.trim_start_matches(GAPS) };
         let split = match backwards {
-            true => rest.rsplit_once(char::is_whitespace).map(|(rest, word)| (word, rest)),
-            false => rest.split_once(char::is_whitespace),
+            true => rest.rsplit_once(GAPS).map(|(rest, word)| (word, rest)),
+            false => rest.split_once(GAPS),
         };
         let Some((word, after)) = split.filter(|_| words.len() < splits) else {
             words.extend((!rest.is_empty()).then_some(rest));

@@ -31,7 +31,7 @@ pub(super) fn write(call: &Call, value: Value, text: &str, out: &mut String) -> 
     checked_length(spec.width as u128)?;
     let (sign, body) = match value {
         Value::Str(text) => ("", spec.string(text)),
-        Value::Int(value) => (spec.sign(value < 0), spec.int(value.unsigned_abs())),
+        Value::Int(value) => (spec.sign(value < 0), spec.int(value)),
         Value::Float(value) => {
             (spec.sign(value.is_sign_negative() && !value.is_nan()), spec.float(value.abs()))
         }
@@ -95,17 +95,23 @@ impl Spec {
         fits.then(|| text.chars().take(self.precision.unwrap_or(usize::MAX)).collect())
     }
 
-    fn int(&self, size: u64) -> Option<String> {
+    fn int(&self, value: i64) -> Option<String> {
+        let size = value.unsigned_abs();
         let (prefix, digits) = match self.kind {
-            None | Some('d' | 'n') => return Some(self.group(size.to_string(), 3)),
+            None | Some('d' | 'n') => return self.group(size.to_string(), 3),
             Some('b') => ("0b", format!("{size:b}")),
             Some('o') => ("0o", format!("{size:o}")),
             Some('x') => ("0x", format!("{size:x}")),
             Some('X') => ("0x", format!("{size:X}")),
             Some('g' | 'G') => return None,
-            Some(_) => return self.float(size as f64),
+            // Official KCL signs, pads and groups the float, and then does it all again as an int.
+            Some(_) => {
+                let mut float = String::new();
+                self.pad(self.sign(value < 0), &self.float(size as f64)?, '>', &mut float);
+                return self.group(float, 3);
+            }
         };
-        Some(format!("{}{}", if self.alternate { prefix } else { "" }, self.group(digits, 4)))
+        Some(format!("{}{}", if self.alternate { prefix } else { "" }, self.group(digits, 4)?))
     }
 
     fn float(&self, size: f64) -> Option<String> {
@@ -123,11 +129,14 @@ impl Spec {
             None => format!("{size:?}"),
         };
         let upper = self.kind.is_some_and(|kind| kind.is_ascii_uppercase());
-        Some(self.group(if upper { text.to_uppercase() } else { text }, 3))
+        self.group(if upper { text.to_uppercase() } else { text }, 3)
     }
 
-    fn group(&self, text: String, size: usize) -> String {
-        let Some(separator) = self.grouping else { return text };
+    fn group(&self, text: String, size: usize) -> Option<String> {
+        let Some(separator) = self.grouping else { return Some(text) };
+        if matches!(self.kind, Some('e' | 'E' | 'g' | 'G' | '%')) {
+            return None;
+        }
         let whole = text.find('.').unwrap_or(text.len());
         let mut grouped = String::new();
         for (at, c) in text.char_indices() {
@@ -136,7 +145,7 @@ impl Spec {
             }
             grouped.push(c);
         }
-        grouped
+        Some(grouped)
     }
 
     fn pad(&self, sign: &str, body: &str, default_align: char, out: &mut String) {
