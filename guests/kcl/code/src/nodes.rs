@@ -16,12 +16,15 @@ use crate::{List, Place, Ref, Text};
 
 pub type Block = List<Ref<Stmt>>;
 
+/// Numbers the statements at the top of all packages from 1, in the order in which they run.
+pub type Turn = u32;
+
 record! {
     /// All that a program can reach.
     struct Program {
         /// The statements of the imported packages, in the order in which they run.
-        imports: Block,
-        main: Block,
+        imports: List<(Ref<Stmt>, Turn)>,
+main: List<(Ref<Stmt>, Turn)>,
         /// The variables of the main package, in the order of the output.
         exports: List<u32>,
         slots: List<Slot>,
@@ -64,7 +67,9 @@ record! {
     struct Setter {
         /// The statement of the package or the schema that it is, or is in.
         outermost: Ref<Stmt>,
-        assignment: Ref<Stmt>,
+        /// That statement's turn; the greatest there is, if it has none.
+turn: Turn,
+assignment: Ref<Stmt>,
         /// Whether it is under an `else`.
         otherwise: bool,
     }
@@ -124,6 +129,10 @@ record! {
         attributes: List<Attribute>,
         /// Their names and indexes, sorted by length and then by bytes.
         by_name: List<(Text, u32)>,
+        /// Before this turn the first `inherited` attributes go last, as official KCL has them when
+        /// an instance comes before its schema, and that before its parent.
+        reordered_until: Turn,
+        inherited: u32,
         body: Block,
         others: Option<Ref<IndexSignature>>,
         checks: List<Check>,
@@ -222,7 +231,7 @@ record! {
         Call { callee: Ref<Expr>, arguments: Arguments, place: Place },
         List { items: List<Item> },
         ListComprehension { item: Ref<Expr>, loops: List<Loop> },
-        Config { entries: List<Entry> },
+        Config { config: Config },
         DictComprehension {
             key: Ref<Expr>,
             op: EntryOp,
@@ -230,9 +239,17 @@ record! {
             loops: List<Loop>,
             place: Place,
         },
-        Instance { schema: Ref<Expr>, arguments: Arguments, entries: List<Entry>, place: Place },
+        Instance { schema: Ref<Expr>, arguments: Arguments, config: Config, place: Place },
         Quantifier { kind: Quantifier, over: Ref<Loop>, body: Ref<Expr> },
         Lambda { code: Ref<Lambda> },
+    }
+}
+
+record! {
+    struct Config {
+        entries: List<Entry>,
+        /// Where its first entry is, if the program has schemas.
+        origin: Option<Place>,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The entries between braces.
 
-use bulkhead_kcl_code::nodes::{Entry, EntryOp, Expr, Key, Pair};
+use bulkhead_kcl_code::nodes::{Config, Entry, EntryOp, Expr, Key, Pair};
 use bulkhead_kcl_code::{List, Ref};
 use bulkhead_kcl_source::Span;
 use bulkhead_kcl_syntax::ast::{self, ExprKind, Literal, Name, UnaryOp};
@@ -28,14 +28,18 @@ impl<'a> Compiler<'a> {
         Expr::Instance {
             schema: self.expr(instance.schema),
             arguments: self.arguments(&instance.arguments),
-            entries: self.config(&parts),
+            config: self.config(&parts),
             place: self.out.place(span),
         }
     }
 
     /// One config from its parts, the last of which is in the current file.
-    pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> List<Entry> {
-        self.scoped(|this| this.entries(parts))
+    pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> Config {
+        let first = parts.iter().find_map(|(entries, _)| first_key(entries));
+        Config {
+            entries: self.scoped(|this| this.entries(parts)),
+            origin: first.filter(|_| self.names.has_schemas).map(|span| self.out.place(span)),
+        }
     }
 
     /// Gives each key the slot of its name, now that all reads are known.
@@ -92,8 +96,8 @@ impl<'a> Compiler<'a> {
         // `a.b = 1` is `a: {b = 1}`.
         for name in path.iter().skip(1).rev() {
             let inner = self.fixed(name.text, index.take(), op, value, name.span, true);
-            let entries = self.out.list(&[inner]);
-            (op, value) = (EntryOp::Union, self.out.add(Expr::Config { entries }));
+            let config = Config { entries: self.out.list(&[inner]), origin: None };
+            (op, value) = (EntryOp::Union, self.out.add(Expr::Config { config }));
         }
         let span = pair.key.span;
         let (key, name) = match (path.first(), pair.key.kind) {
@@ -138,6 +142,14 @@ impl<'a> Compiler<'a> {
         let pair = Pair { key, index, op, value, place: self.out.place(span) };
         Entry::Pair { pair: self.out.add(pair), binds: None }
     }
+}
+
+/// Where the first `key = value` is.
+pub(crate) fn first_key(entries: &[ast::Entry]) -> Option<Span> {
+    entries.iter().find_map(|entry| match entry {
+        ast::Entry::Pair(pair) => Some(pair.key.span),
+        _ => None,
+    })
 }
 
 /// The names and the index of a key like `a.b[0]`; no names if the key is another expression.

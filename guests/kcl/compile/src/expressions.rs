@@ -97,7 +97,7 @@ impl<'a> Compiler<'a> {
                 })
             }
             ExprKind::Config(entries) => {
-                Expr::Config { entries: self.config(&[(entries, self.file)]) }
+                Expr::Config { config: self.config(&[(entries, self.file)]) }
             }
             ExprKind::DictComprehension(pair, loops) => {
                 self.scoped(|this| Expr::DictComprehension {

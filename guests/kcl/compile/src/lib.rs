@@ -1,7 +1,7 @@
 //! Compiles a KCL program to the flat code of `bulkhead-kcl-code`.
 //!
-//! Only what the program can reach is compiled: a schema, a lambda or an imported constant waits
-//! until other code names it. Nothing here fails, since the checker has refused what is wrong.
+//! Only what the program can reach is compiled: a package, a schema, a lambda or an imported
+//! constant waits until other code names it. Nothing here fails, since the checker has refused what is wrong.
 //!
 //! - `names`: what a name means in a package; `scope`: what binds it in the code around it.
 //! - `packages`, `schemas`, `statements`, `expressions`, `configs`, `types`: one kind of node each.
@@ -40,6 +40,7 @@ struct Compiler<'a> {
     file: FileId,
     /// Entries whose key binds a name, if that name turns out to be read in their package.
     keys: Vec<(Ref<Entry>, Entry, usize, &'a str)>,
+
     types: types::Known<'a>,
     mutates_arguments: bool,
     lists_instances: bool,
@@ -65,17 +66,17 @@ pub fn compile<'a>(program: &'a Program<'a>) -> Vec<u8> {
 impl<'a> Compiler<'a> {
     fn program(&mut self) -> nodes::Program {
         let main_package = self.program.packages.len() - 1;
-        let imports: Vec<_> =
-            (0..main_package).flat_map(|package| self.package(package).0).collect();
         let (main, exports) = self.package(main_package);
-
-        let mut schemas = Vec::new();
-        while let Some(pending) = self.names.pending.pop_front() {
-            match pending {
-                Pending::Schema(schema, file) => schemas.push(self.schema(schema, file)),
-                Pending::Definition(statement, file) => self.definition(statement, file),
+        let (mut imports, mut schemas) = (Vec::new(), Vec::new());
+        self.catch_up(&mut schemas);
+        // Only later packages can use a package, so by now it is known whether any does.
+        for package in (0..main_package).rev() {
+            if self.names.used[package] {
+                imports.extend(self.package(package).0.into_iter().rev());
+                self.catch_up(&mut schemas);
             }
         }
+        imports.reverse();
         self.bind_keys();
 
         let (slots, variables) = self.names.take_tables();
@@ -95,6 +96,16 @@ impl<'a> Compiler<'a> {
             root: self.out.text(&self.program.root),
             mutates_arguments: self.mutates_arguments,
             lists_instances: self.lists_instances,
+        }
+    }
+
+    /// Compiles what the code so far has named.
+    fn catch_up(&mut self, schemas: &mut Vec<Ref<nodes::Schema>>) {
+        while let Some(pending) = self.names.pending.pop_front() {
+            match pending {
+                Pending::Schema(schema, file) => schemas.push(self.schema(schema, file)),
+                Pending::Definition(statement, file) => self.definition(statement, file),
+            }
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use bulkhead_kcl_code::nodes::{Outer, Setter};
-use bulkhead_kcl_packages::{Imported, Program};
+use bulkhead_kcl_code::nodes::{Outer, Setter, Turn};
+use bulkhead_kcl_packages::{File, Imported, Program};
 use bulkhead_kcl_signatures::{Native, Owner};
 use bulkhead_kcl_syntax::ast::{self, Dotted, Stmt, StmtKind};
 use rustc_hash::FxHashMap;
@@ -16,6 +16,7 @@ use crate::{FileId, packages};
 pub(crate) enum Declared<'a> {
     Schema(&'a ast::Schema<'a>, FileId),
     Alias(&'a ast::Type<'a>, FileId),
+    Import(Imported),
     Variable,
     /// A variable with one assignment, which has no effect unless the variable is read.
     Definition(&'a Stmt<'a>, FileId),
@@ -34,25 +35,41 @@ type Numbers<'a> = FxHashMap<(usize, &'a str), u32>;
 pub(crate) struct Names<'a> {
     program: &'a Program<'a>,
     declared: Vec<FxHashMap<&'a str, Declared<'a>>>,
+    first_turns: Vec<Turn>,
     slots: Slots<'a>,
     slot_numbers: Numbers<'a>,
     variables: Variables<'a>,
     variable_numbers: Numbers<'a>,
     schema_numbers: Numbers<'a>,
     pub(crate) pending: VecDeque<Pending<'a>>,
+    /// For each package, whether a schema or a variable of it has been named.
+    pub(crate) used: Vec<bool>,
+    pub(crate) has_schemas: bool,
 }
 
 impl<'a> Names<'a> {
     pub(crate) fn new(program: &'a Program<'a>) -> Self {
+        let declared: Vec<_> =
+            (0..program.packages.len()).map(|at| declarations(program, at)).collect();
+        let mut all = declared.iter().flat_map(|package| package.values());
         Self {
             program,
-            declared: (0..program.packages.len()).map(|at| declarations(program, at)).collect(),
+            has_schemas: all.any(|declared| matches!(declared, Declared::Schema(..))),
+            declared,
+            first_turns: program
+                .packages
+                .iter()
+                .scan(1, |next, package| {
+                    Some(std::mem::replace(next, *next + statement_count(&package.files)))
+                })
+                .collect(),
             slots: Vec::new(),
             slot_numbers: Numbers::default(),
             variables: Vec::new(),
             variable_numbers: Numbers::default(),
             schema_numbers: Numbers::default(),
             pending: VecDeque::new(),
+            used: vec![false; program.packages.len()],
         }
     }
 
@@ -60,9 +77,20 @@ impl<'a> Names<'a> {
         self.declared[package].get(name).copied()
     }
 
+    /// The turn of a file's first statement.
+    pub(crate) fn first_turn(&self, file: FileId) -> Turn {
+        let earlier = &self.program.packages[file.package].files[..file.file];
+        self.first_turns[file.package] + statement_count(earlier)
+    }
+
+    /// What a file imports under a name; failing all else, what another file of its package does.
     pub(crate) fn import(&self, file: FileId, name: &str) -> Option<Imported> {
         let imports = &self.program.packages[file.package].files[file.file].imports;
-        imports.iter().rfind(|import| import.name == name).map(|import| import.target)
+        let own = imports.iter().rfind(|import| import.name == name).map(|import| import.target);
+        own.or_else(|| match self.declared(file.package, name)? {
+            Declared::Import(target) => Some(target),
+            _ => None,
+        })
     }
 
     /// What `Name` or `package.Name` means in a file.
@@ -124,6 +152,7 @@ impl<'a> Names<'a> {
     }
 
     pub(crate) fn variable(&mut self, package: usize, name: &'a str) -> u32 {
+        self.used[package] = true;
         *self.variable_numbers.entry((package, name)).or_insert_with(|| {
             if let Some(&Declared::Definition(statement, file)) = self.declared[package].get(name) {
                 self.pending.push_back(Pending::Definition(statement, file));
@@ -138,6 +167,7 @@ impl<'a> Names<'a> {
     }
 
     pub(crate) fn schema(&mut self, schema: &'a ast::Schema<'a>, file: FileId) -> u32 {
+        self.used[file.package] = true;
         let next = self.schema_numbers.len() as u32;
         *self.schema_numbers.entry((file.package, schema.name.text)).or_insert_with(|| {
             self.pending.push_back(Pending::Schema(schema, file));
@@ -148,6 +178,10 @@ impl<'a> Names<'a> {
     pub(crate) fn take_tables(&mut self) -> (Slots<'a>, Variables<'a>) {
         (std::mem::take(&mut self.slots), std::mem::take(&mut self.variables))
     }
+}
+
+fn statement_count(files: &[File]) -> Turn {
+    files.iter().map(|file| file.body.len() as Turn).sum()
 }
 
 fn declarations<'a>(program: &'a Program<'a>, package: usize) -> FxHashMap<&'a str, Declared<'a>> {
@@ -175,6 +209,9 @@ fn declarations<'a>(program: &'a Program<'a>, package: usize) -> FxHashMap<&'a s
                 }
             });
         }
+    }
+    for import in program.packages[package].files.iter().flat_map(|file| &file.imports) {
+        declared.entry(import.name).or_insert(Declared::Import(import.target));
     }
     declared
 }

@@ -1,7 +1,7 @@
 //! The statements at the top of a package.
 
 use bulkhead_kcl_code::Ref;
-use bulkhead_kcl_code::nodes::Stmt;
+use bulkhead_kcl_code::nodes::{Stmt, Turn};
 use bulkhead_kcl_syntax::ast::{self, Entry, ExprKind, Item, StmtKind};
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use crate::{Compiler, FileId};
 
 impl<'a> Compiler<'a> {
     /// A package's statements, and its variables in the order of their first assignments.
-    pub(crate) fn package(&mut self, package: usize) -> (Vec<Ref<Stmt>>, Vec<u32>) {
+    pub(crate) fn package(&mut self, package: usize) -> (Vec<(Ref<Stmt>, Turn)>, Vec<u32>) {
         let files = &self.program.packages[package].files;
         let statements = files.iter().enumerate().flat_map(|(file, source)| {
             source.body.iter().map(move |statement| (statement, FileId { package, file }))
@@ -20,8 +20,11 @@ impl<'a> Compiler<'a> {
         let unifications = Unifications::find(statements.clone());
 
         let (mut body, mut variables, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        for (statement, file) in statements {
+        for ((statement, file), turn) in
+            statements.zip(self.names.first_turn(FileId { package, file: 0 })..)
+        {
             self.file = file;
+
             let waits = assigned_names(statement).any(|name| {
                 matches!(self.names.declared(package, name.text), Some(Declared::Definition(..)))
             });
@@ -29,7 +32,9 @@ impl<'a> Compiler<'a> {
                 continue;
             }
             let mut setters = Vec::new();
-            body.extend(self.outermost(statement, unifications.earlier(statement), &mut setters));
+            let compiled =
+                self.outermost(statement, turn, unifications.earlier(statement), &mut setters);
+            body.extend(compiled.map(|compiled| (compiled, turn)));
             for (variable, setter) in setters {
                 self.names.add_setter(variable, setter);
                 variables.extend(seen.insert(variable).then_some(variable));
@@ -38,11 +43,17 @@ impl<'a> Compiler<'a> {
         (body, variables)
     }
 
+    pub(crate) fn turn_of(&self, schema: &ast::Schema, file: FileId) -> Turn {
+        let body = self.program.packages[file.package].files[file.file].body;
+        let before = body.partition_point(|statement| statement.span.end < schema.name.span.start);
+        self.names.first_turn(file) + before as Turn
+    }
+
     /// A statement that no package runs in its turn: the first read of its variable does.
     pub(crate) fn definition(&mut self, statement: &'a ast::Stmt<'a>, file: FileId) {
         self.file = file;
         let mut setters = Vec::new();
-        self.outermost(statement, &[], &mut setters);
+        self.outermost(statement, Turn::MAX, &[], &mut setters);
         for (variable, setter) in setters {
             self.names.add_setter(variable, setter);
         }

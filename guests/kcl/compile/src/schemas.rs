@@ -2,7 +2,7 @@
 //! attribute has one index.
 
 use bulkhead_kcl_code::Ref;
-use bulkhead_kcl_code::nodes::{Attribute, Expr, IndexSignature, Schema, Setter, Stmt, Type};
+use bulkhead_kcl_code::nodes::{Attribute, Expr, IndexSignature, Schema, Setter, Stmt, Turn, Type};
 use bulkhead_kcl_syntax::ast::{
     self, Decorator, Dotted, ExprKind, Name, SchemaKind, StmtKind, TypeKind,
 };
@@ -28,6 +28,7 @@ struct Draft<'a> {
     name: Name<'a>,
     ty: Option<Ref<Type>>,
     required: bool,
+    first_layer: usize,
     mentions: usize,
     /// Whether its last mention is a declaration with no default.
     is_bare: bool,
@@ -68,7 +69,14 @@ impl<'a> Compiler<'a> {
 
         let mut by_name: Vec<_> = drafts.iter().map(|draft| draft.name.text).zip(0..).collect();
         by_name.sort_unstable_by_key(|&(name, _)| (name.len(), name));
+        let own = layers.iter().position(|layer| std::ptr::eq(layer.schema, schema)).unwrap_or(0);
+        let start = schema.name.span.start;
+        let precedes_parent = layers[..own].iter().any(|parent| {
+            parent.file.package == file.package && parent.schema.name.span.start > start
+        });
         let compiled = Schema {
+            reordered_until: if precedes_parent { self.turn_of(schema, file) } else { 0 },
+            inherited: drafts.iter().take_while(|draft| draft.first_layer < own).count() as u32,
             name: self.out.text(schema.name.text),
             package: self.out.text(self.program.packages[file.package].name),
             is_rule: schema.kind == SchemaKind::Rule,
@@ -111,7 +119,7 @@ impl<'a> Compiler<'a> {
     /// The attributes, in the order in which they are first declared or assigned.
     fn drafts(&mut self, layers: &[Layer<'a>]) -> Vec<Draft<'a>> {
         let (mut drafts, mut indexes) = (Vec::new(), FxHashMap::default());
-        for layer in layers {
+        for (first_layer, layer) in layers.iter().enumerate() {
             self.file = layer.file;
             let mut note = |statement: &'a ast::Stmt<'a>| {
                 for name in assigned_names(statement) {
@@ -121,6 +129,7 @@ impl<'a> Compiler<'a> {
                             name,
                             ty,
                             required: false,
+                            first_layer,
                             mentions: 0,
                             is_bare: false,
                             setters,
@@ -170,7 +179,7 @@ impl<'a> Compiler<'a> {
                     continue;
                 }
             }
-            body.extend(self.outermost(statement, &[], &mut setters));
+            body.extend(self.outermost(statement, Turn::MAX, &[], &mut setters));
         }
         for (attribute, setter) in setters {
             drafts[attribute as usize].setters.push(setter);

@@ -1,10 +1,11 @@
 //! Statements, and the setters among them.
 
 use bulkhead_kcl_code::Ref;
-use bulkhead_kcl_code::nodes::{Block, Check, Expr, Root, Setter, Stmt, Target};
+use bulkhead_kcl_code::nodes::{Block, Check, Expr, Root, Setter, Stmt, Target, Turn};
 use bulkhead_kcl_syntax::ast::{self, BinaryOp, ExprKind, Name, Step, StmtKind};
 
 use crate::Compiler;
+use crate::configs::first_key;
 use crate::scope::Binder;
 use crate::unify::Part;
 
@@ -44,6 +45,7 @@ impl<'a> Compiler<'a> {
     pub(crate) fn outermost(
         &mut self,
         statement: &'a ast::Stmt<'a>,
+        turn: Turn,
         earlier: &[Part<'a>],
         setters: &mut Vec<(u32, Setter)>,
     ) -> Option<Ref<Stmt>> {
@@ -51,7 +53,7 @@ impl<'a> Compiler<'a> {
         let outermost = self.statement(statement, earlier, &mut assignments)?;
         setters.extend(assignments.into_iter().map(
             |Assignment { number, statement, otherwise }| {
-                (number, Setter { outermost, assignment: statement, otherwise })
+                (number, Setter { outermost, turn, assignment: statement, otherwise })
             },
         ));
         Some(outermost)
@@ -62,11 +64,15 @@ impl<'a> Compiler<'a> {
     }
 
     pub(crate) fn check(&mut self, check: &ast::Check<'a>) -> Check {
+        // Under a test of many lines, the message is the line that tells the most.
+        let line = |expr: &ast::Expr| self.program.sources.locate(expr.span).line;
+        let shown =
+            check.message.filter(|message| line(message) != line(check.test)).unwrap_or(check.test);
         Check {
             test: self.expr(check.test),
             guard: self.optional(check.guard),
             message: self.optional(check.message),
-            place: self.out.place(check.test.span),
+            place: self.out.place(shown.span),
         }
     }
 
@@ -110,7 +116,12 @@ impl<'a> Compiler<'a> {
                 value: self.expr(value),
                 ty: self.optional_type(ty),
                 targets: self.list(targets, Self::target),
-                place: self.out.place(statement.span),
+                place: self.out.place(match (ty, value.kind) {
+                    (Some(_), ExprKind::Config(entries)) => {
+                        first_key(entries).unwrap_or(statement.span)
+                    }
+                    _ => statement.span,
+                }),
             },
             StmtKind::Update { target, op, value } => {
                 self.read(target.name.text);

@@ -60,11 +60,11 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    pub(crate) fn config(&mut self, entries: List<nodes::Entry>) -> Result<&'a Dict<'a>> {
+    pub(crate) fn config(&mut self, config: nodes::Config) -> Result<&'a Dict<'a>> {
         let mark = self.bindings.mark();
-        let dict = self.entries(entries);
+        let dict = self.entries(config.entries);
         self.bindings.leave(mark);
-        dict
+        Ok(dict?.written_at(config.origin))
     }
 
     fn entries(&mut self, entries: List<nodes::Entry>) -> Result<&'a Dict<'a>> {

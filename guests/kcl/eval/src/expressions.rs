@@ -60,7 +60,7 @@ impl<'a> Machine<'a> {
             Expr::Compare { first, rest, place } => at(place, self.compare_chain(first, rest)),
             Expr::Cast { value, ty, place } => {
                 let value = self.eval(value)?;
-                at(place, self.coerce(value, ty))
+                at(place, self.cast(value, ty))
             }
             Expr::Conditional { condition, then, otherwise } => {
                 let holds = self.eval(condition)?.is_truthy();
@@ -84,12 +84,12 @@ impl<'a> Machine<'a> {
             }
             Expr::List { items } => self.list(items),
             Expr::ListComprehension { item, loops } => self.list_comprehension(item, loops),
-            Expr::Config { entries } => self.config(entries).map(Value::Dict),
+            Expr::Config { config } => self.config(config).map(Value::Dict),
             Expr::DictComprehension { key, op, value, loops, place } => {
                 at(place, self.dict_comprehension(key, op, value, loops))
             }
-            Expr::Instance { schema, arguments, entries, place } => {
-                self.instance_expression(schema, arguments, entries, place)
+            Expr::Instance { schema, arguments, config, place } => {
+                self.instance_expression(schema, arguments, config, place)
             }
             Expr::Quantifier { kind, over, body } => {
                 self.quantifier(kind, self.code.get(over), body)

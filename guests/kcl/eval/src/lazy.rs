@@ -8,6 +8,7 @@ use bulkhead_kcl_code::nodes::{Outer, Setter, Stmt};
 use bulkhead_kcl_code::{List, Ref, Text};
 use bulkhead_kcl_value::{Dict, Entry, Function, Result, Value};
 
+use crate::Dialect;
 use crate::machine::{Context, Machine};
 
 /// The frame of the packages' variables.
@@ -26,8 +27,10 @@ pub(crate) struct Cell<'a> {
     ahead: u32,
     pub(crate) is_assigned: bool,
     pub(crate) ran_ahead: bool,
-    /// The statement whose turn it is assigns this.
-    pub(crate) is_target: bool,
+    /// How many assignments have stored a value, other than for a read of this.
+    stores: u32,
+    /// Whether `answer` is `value` itself, so that `a.b = 1` changes both.
+    answer_follows: bool,
     reads_itself: bool,
 }
 
@@ -39,16 +42,20 @@ pub(crate) struct Frame<'a> {
     pub(crate) by_name: List<(Text, u32)>,
     /// A rule reads its config, and has no attributes.
     pub(crate) rule_config: Option<&'a Dict<'a>>,
-    /// The outermost statement whose turn it is; only kept for [`TOP`].
-    pub(crate) running: Option<Ref<Stmt>>,
+
     pub(crate) ahead: Option<Ahead>,
+    /// A setter in an `if` runs only if the condition has this value; any other that runs while
+    /// the condition is worked out lifts this.
+    pub(crate) only_if: Option<bool>,
 }
 
 /// A setter that runs ahead of its turn.
 #[derive(Clone, Copy)]
 pub(crate) struct Ahead {
-    pub(crate) setter: Setter,
+    pub(crate) assignment: Ref<Stmt>,
     pub(crate) is_done: bool,
+    /// A lambda asked, so what is assigned lasts only until it has its answer.
+    is_undone: bool,
 }
 
 impl Cell<'_> {
@@ -61,9 +68,14 @@ impl Cell<'_> {
             ahead: 0,
             is_assigned: false,
             ran_ahead: false,
-            is_target: false,
+            stores: 0,
+            answer_follows: false,
             reads_itself: false,
         }
+    }
+
+    fn keep_answer(&mut self) {
+        (self.answer, self.answer_follows) = (Some(self.value), true);
     }
 }
 
@@ -87,7 +99,7 @@ impl<'a> Machine<'a> {
             }
             if let Some(attribute) = self.attribute_index(by_name, name) {
                 let cell = first_cell + attribute as usize;
-                let reads_itself = self.cells[cell].is_target;
+                let reads_itself = self.target == Some(cell);
                 return match (self.read(frame, cell)?, declared.outer) {
                     (Value::Undefined, Outer::Variable { variable }) if !reads_itself => {
                         self.read(TOP, variable as usize)
@@ -126,8 +138,8 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn read(&mut self, frame: u32, index: usize) -> Result<Value<'a>> {
         let cell = &mut self.cells[index];
-        if cell.is_target && self.frames[frame as usize].ahead.is_none() {
-            cell.reads_itself = true;
+        if self.target == Some(index) && cell.ahead == 0 {
+            cell.reads_itself |= !self.context.in_lambda;
             return Ok(cell.value);
         }
         match cell.answer {
@@ -144,31 +156,47 @@ impl<'a> Machine<'a> {
             return Ok(answer.unwrap_or(value));
         };
         let setter = self.code.nth(setters, next);
-        let in_running_if = Some(setter.outermost) == self.frames[frame as usize].running
-            && setter.outermost != setter.assignment;
-        if in_running_if && ahead == 0 {
+        if self.settings.dialect == Dialect::V0_13 && ahead == 0 && setter.turn == self.turn {
             return Ok(value);
         }
 
         self.cells[index].ahead += 1;
-        let outer = self.frames[frame as usize].ahead.replace(Ahead { setter, is_done: false });
+        let state = &mut self.frames[frame as usize];
+        let is_undone = frame == TOP
+            && (self.context.in_lambda || state.ahead.is_some_and(|outer| outer.is_undone));
+        let outer =
+            state.ahead.replace(Ahead { assignment: setter.assignment, is_done: false, is_undone });
+        let mark = self.undo.len();
+        state.only_if = Some(!setter.otherwise);
         let context = Context { frame, in_lambda: false, in_instance: frame != TOP };
         let ran = self.within(context, |this| this.statement(setter.outermost));
-        self.frames[frame as usize].ahead = outer;
+        let state = &mut self.frames[frame as usize];
+        (state.ahead, state.only_if) = (outer, None);
         let cell = &mut self.cells[index];
         cell.ahead -= 1;
-        ran?;
-        (cell.answer, cell.ran_ahead) = (Some(cell.value), true);
-        Ok(cell.value)
+        let answer = cell.value;
+        if ran.is_ok() {
+            cell.ran_ahead = true;
+            cell.keep_answer();
+        }
+        if self.context.in_lambda {
+            for (index, value, is_assigned) in self.undo.drain(mark..).rev() {
+                let cell = &mut self.cells[index];
+                (cell.value, cell.is_assigned, cell.answer_follows) = (value, is_assigned, false);
+            }
+        }
+        ran.map(|_| answer)
     }
 
     /// A variable whose last setter's turn is over keeps its value.
     fn settle(&mut self, frame: u32, index: usize) {
-        if frame == TOP
-            && self.last_setter(index).is_some_and(|last| last.outermost.0 <= self.finished)
+        let is_over = |last: Setter| last.turn < self.turn;
+        if self.settings.dialect == Dialect::V0_13
+            && frame == TOP
+            && self.cells[index].answer.is_none()
+            && self.last_setter(index).is_some_and(is_over)
         {
-            let cell = &mut self.cells[index];
-            cell.answer.get_or_insert(cell.value);
+            self.cells[index].keep_answer();
         }
     }
 
@@ -177,24 +205,39 @@ impl<'a> Machine<'a> {
         Some(self.code.nth(setters, (setters.len() as u32).checked_sub(1)?))
     }
 
-    /// Stores what the statement `by` assigns.
-    pub(crate) fn store(&mut self, frame: u32, index: usize, value: Value<'a>, by: Ref<Stmt>) {
-        let in_turn = self.frames[frame as usize].ahead.is_none();
-        if !in_turn {
+    /// `is_part` is for an assignment with a path, such as `a.b = 1`.
+    pub(crate) fn store(&mut self, frame: u32, index: usize, value: Value<'a>, is_part: bool) {
+        if let Some(ahead) = self.frames[frame as usize].ahead {
             self.settle(frame, index);
+            if ahead.is_undone {
+                let cell = &mut self.cells[index];
+                self.undo.push((index, cell.value, cell.is_assigned));
+                (cell.value, cell.is_assigned) = (value, true);
+                return;
+            }
         }
-        let is_last = self.last_setter(index).is_some_and(|last| last.assignment == by);
+        // Official KCL loses track of the statement once another has run inside it.
+        let is_last =
+            self.last_setter(index).is_some_and(|last| last.assignment.0 == self.latest_statement);
         let cell = &mut self.cells[index];
         (cell.value, cell.is_assigned) = (value, true);
-        if !in_turn {
+        let reads_itself = std::mem::take(&mut cell.reads_itself);
+        if std::mem::take(&mut cell.answer_follows) && is_part {
+            cell.keep_answer();
+            cell.answer_follows = frame != TOP || !cell.ran_ahead;
+        }
+        if cell.ahead > 0 {
             return;
         }
-        if std::mem::take(&mut cell.reads_itself) && frame == TOP {
-            if is_last || !cell.ran_ahead {
-                cell.answer = Some(value);
+        cell.stores += 1;
+        let is_answer = match reads_itself && frame == TOP && !is_part {
+            true => is_last || !cell.ran_ahead,
+            false => {
+                cell.answer.is_none() && (is_last || cell.stores as usize >= cell.setters.len())
             }
-        } else if is_last {
-            cell.answer.get_or_insert(value);
+        };
+        if is_answer {
+            cell.keep_answer();
         }
     }
 }

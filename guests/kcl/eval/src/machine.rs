@@ -1,6 +1,6 @@
 //! The state of one run.
 
-use bulkhead_kcl_code::nodes::{Program, Schema};
+use bulkhead_kcl_code::nodes::{Program, Schema, Turn};
 use bulkhead_kcl_code::{Code, Place};
 use bulkhead_kcl_stdlib::Stream;
 use bulkhead_kcl_value::{Arena, Dict, DictBuilder, Error, Host, Result, Value};
@@ -45,8 +45,14 @@ pub(crate) struct Machine<'a> {
     pub(crate) frames: Vec<Frame<'a>>,
     /// How many frames must stay, because a lambda that was made in one reads its attributes.
     pub(crate) kept_frames: usize,
-    /// The position of the last statement that a package has finished.
-    pub(crate) finished: u32,
+    /// Which statement at the top of a package is running.
+    pub(crate) turn: Turn,
+    /// The position of the statement that started last, at any depth.
+    pub(crate) latest_statement: u32,
+    /// The cell that the innermost running assignment is for.
+    pub(crate) target: Option<usize>,
+    /// Cells, and what they had before a setter that ran for a lambda.
+    pub(crate) undo: Vec<(usize, Value<'a>, bool)>,
     pub(crate) in_main: bool,
     /// Whether any instance so far has lacked a required attribute.
     pub(crate) incomplete: bool,
@@ -81,7 +87,10 @@ impl<'a> Machine<'a> {
                 .collect(),
             frames: vec![Frame::default()],
             kept_frames: 1,
-            finished: 0,
+            turn: 0,
+            latest_statement: 0,
+            target: None,
+            undo: Vec::new(),
             in_main: false,
             incomplete: false,
             instances: Vec::new(),
@@ -95,10 +104,9 @@ impl<'a> Machine<'a> {
     pub(crate) fn run(&mut self) -> Result<Output<'a>> {
         for (block, in_main) in [(self.program.imports, false), (self.program.main, true)] {
             self.in_main = in_main;
-            for statement in self.code.each(block) {
-                self.frames[TOP as usize].running = Some(statement);
+            for (statement, turn) in self.code.each(block) {
+                self.turn = turn;
                 self.statement(statement)?;
-                self.finished = statement.0;
             }
         }
         match self.stream {

@@ -164,13 +164,18 @@ impl<'a> Machine<'a> {
     ) -> Result<Value<'a>> {
         let mut merged = DictBuilder::from_dict(self.arena, left, right.entries().len());
         self.merge_all(&mut merged, right, conflicts)?;
-        let merged = merged.finish().growing(left.grows() || right.grows());
+        let merged = merged
+            .finish()
+            .growing(left.grows() || right.grows())
+            .written_at(left.origin().or(right.origin()));
         let Some(instance) = left.instance().or(right.instance()) else {
             return Ok(Value::Dict(merged));
         };
         let arguments = right.instance().unwrap_or(instance).arguments;
-        let configs =
-            [left, right].map(|dict| dict.instance().map_or(dict, |instance| instance.config));
+        let configs = match left.instance() {
+            Some(left) => [left.config, right.instance().map_or(right, |right| right.config)],
+            None => [left, right],
+        };
         let keys = configs.iter().flat_map(|config| config.entries()).map(|entry| entry.key);
         self.remake(&Instance { arguments, ..*instance }, merged, keys)
     }
@@ -188,7 +193,11 @@ impl<'a> Machine<'a> {
                 config.put(Entry::new(key, Merge::Override, value));
             }
         }
-        self.instantiate(instance.schema, config.finish(), instance.arguments)
+        self.instantiate(
+            instance.schema,
+            config.finish().written_at(values.origin().or(instance.config.origin())),
+            instance.arguments,
+        )
     }
 }
 

@@ -38,6 +38,7 @@ impl<'a> Machine<'a> {
                     "attribute '{name}' of {schema} is required; give it a value, or declare it as '{name}?'"
                 ));
                 error.0.notes.push(("declared here".to_owned(), attribute.place));
+                error.0.place = instance.config.origin();
                 return Err(error);
             }
         }

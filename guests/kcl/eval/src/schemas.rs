@@ -1,7 +1,7 @@
 //! Makes instances of schemas.
 
-use bulkhead_kcl_code::nodes::{self, BinaryOp, Expr, IndexSignature, Root, Schema, Stmt};
-use bulkhead_kcl_code::{List, Place, Ref, Text};
+use bulkhead_kcl_code::nodes::{self, BinaryOp, Expr, IndexSignature, Root, Schema};
+use bulkhead_kcl_code::{Place, Ref, Text};
 use bulkhead_kcl_source::did_you_mean;
 use bulkhead_kcl_value::{
     Arguments, Dict, Entry, Error, Function, Instance, Merge, Result, Value, fail,
@@ -25,13 +25,14 @@ impl<'a> Machine<'a> {
         &mut self,
         schema: Ref<Expr>,
         arguments: nodes::Arguments,
-        entries: List<nodes::Entry>,
+        config: nodes::Config,
         place: Place,
     ) -> Result<Value<'a>> {
         let base = self.eval(schema)?;
-        let config = self
-            .within(Context { in_instance: true, ..self.context }, |this| this.config(entries))?;
+        let config =
+            self.within(Context { in_instance: true, ..self.context }, |this| this.config(config))?;
         let arguments = self.arguments(arguments)?;
+        let config = config.written_at(config.origin().or(Some(place)));
         let made = match base {
             Value::Function(&Function::Schema(schema)) => {
                 self.instantiate(schema, config, arguments)
@@ -89,6 +90,9 @@ impl<'a> Machine<'a> {
 
         let mut entries = Vec::with_capacity_in(schema.attributes.len() + others.len(), self.arena);
         self.add_attributes(schema, &mut entries);
+        if self.turn < schema.reordered_until {
+            entries.rotate_left(schema.inherited as usize);
+        }
         let signature = schema.others.map(|signature| self.code.get(signature));
         self.add_others(signature, &others, &mut entries)?;
         let dict = Dict::new(self.arena, entries.into_bump_slice()).of_schema(Some(instance));
@@ -149,7 +153,7 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn declare(
         &mut self,
-        at: Ref<Stmt>,
+
         attribute: u32,
         default: Option<Ref<Expr>>,
         unions: bool,
@@ -158,7 +162,7 @@ impl<'a> Machine<'a> {
         let is_replaced = |entry: &Entry| entry.merge == Merge::Override && entry.index.is_none();
         let default = default.filter(|_| !self.cells[cell].configured.is_some_and(is_replaced));
         let was_assigned = self.cells[cell].is_assigned;
-        self.assigning(std::iter::once(Root::Attribute { attribute }), |this| {
+        self.assigning(Root::Attribute { attribute }, |this| {
             let value = match default.map(|default| this.eval(default)).transpose()? {
                 Some(default) if unions => {
                     this.binary(this.cells[cell].value, BinaryOp::BitOr, default)?
@@ -166,7 +170,7 @@ impl<'a> Machine<'a> {
                 Some(default) => default,
                 None => this.cells[cell].value,
             };
-            this.set_attribute(at, attribute, value)
+            this.set_attribute(attribute, value, false)
         })?;
         self.cells[cell].is_assigned = was_assigned || default.is_some();
         Ok(())
@@ -175,12 +179,12 @@ impl<'a> Machine<'a> {
     /// The config has the last word after every assignment.
     pub(crate) fn set_attribute(
         &mut self,
-        by: Ref<Stmt>,
         attribute: u32,
         value: Value<'a>,
+        is_part: bool,
     ) -> Result<()> {
         let value = self.configured(attribute, value)?;
-        self.store(self.context.frame, self.first_cell() + attribute as usize, value, by);
+        self.store(self.context.frame, self.first_cell() + attribute as usize, value, is_part);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use bulkhead_kcl_code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target,
 use bulkhead_kcl_code::{List, Place, Ref};
 use bulkhead_kcl_value::{Depth, Error, Result, Value};
 
+use crate::Dialect;
 use crate::lazy::TOP;
 use crate::machine::Machine;
 
@@ -18,24 +19,25 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn statement(&mut self, at: Ref<Stmt>) -> Result<Value<'a>> {
+        self.latest_statement = at.0;
         match self.code.get(at) {
             Stmt::Expr { value } => return self.eval(value),
             Stmt::If { condition, then, otherwise } => {
                 return self.nested(|this| this.branch(condition, then, otherwise));
             }
             Stmt::Assign { targets, ty, value, place } => {
-                return self.assign(at, targets, ty, value).map_err(|error| error.at(place));
+                return self.assign(targets, ty, value).map_err(|error| error.at(place));
             }
             Stmt::Update { target, op, value, place } => {
-                return self.update(at, target, op, value).map_err(|error| error.at(place));
+                return self.update(target, op, value).map_err(|error| error.at(place));
             }
             Stmt::Unify { root, value, place } => {
-                return self.unify_into(at, root, value).map_err(|error| error.at(place));
+                return self.unify_into(root, value).map_err(|error| error.at(place));
             }
             Stmt::Export { value, place } => self.export(value, place)?,
             Stmt::Assert { check } => self.check(check, "an assertion failed")?,
             Stmt::Declare { attribute, default, unions, place } => {
-                self.declare(at, attribute, default, unions).map_err(|error| error.at(place))?;
+                self.declare(attribute, default, unions).map_err(|error| error.at(place))?;
             }
             Stmt::Deprecate { name, attribute, arguments } => {
                 self.deprecate(name, attribute, arguments)?
@@ -48,16 +50,16 @@ impl<'a> Machine<'a> {
         let holds = self.eval(condition)?.is_truthy();
         let block = if holds { then } else { otherwise };
         let frame = self.context.frame as usize;
-        let Some(ahead) = self.frames[frame].ahead.filter(|_| !self.context.in_lambda) else {
+        if self.context.in_lambda || self.frames[frame].ahead.is_none() {
             return self.block(block);
-        };
-        if holds == ahead.setter.otherwise {
+        }
+        if self.frames[frame].only_if.take().is_some_and(|wanted| wanted != holds) {
             return Ok(Value::Undefined);
         }
         for statement in self.code.each(block) {
             self.statement(statement)?;
             if let Some(ahead) = &mut self.frames[frame].ahead {
-                ahead.is_done |= statement == ahead.setter.assignment;
+                ahead.is_done |= statement == ahead.assignment;
                 if ahead.is_done {
                     break;
                 }
@@ -97,20 +99,19 @@ impl<'a> Machine<'a> {
 
     fn assign(
         &mut self,
-        at: Ref<Stmt>,
         targets: List<Target>,
         ty: Option<Ref<Type>>,
         value: Ref<Expr>,
     ) -> Result<Value<'a>> {
-        let roots = self.code.each(targets).map(|target| target.root);
-        if targets.len() == 1 && self.has_had_its_turn(self.code.nth(targets, 0).root) {
+        let root = self.code.nth(targets, targets.len() as u32 - 1).root;
+        if targets.len() == 1 && self.has_had_its_turn(root) {
             return Ok(Value::Undefined);
         }
-        self.assigning(roots, |this| {
+        self.assigning(root, |this| {
             let value = this.eval(value)?;
             let value = this.coerce(value, ty)?;
             for target in this.code.each(targets) {
-                this.put(at, target, value)?;
+                this.put(target, value)?;
             }
             Ok(value)
         })
@@ -120,17 +121,14 @@ impl<'a> Machine<'a> {
     fn has_had_its_turn(&self, root: Root) -> bool {
         let Root::Variable { variable } = root else { return false };
         let cell = &self.cells[variable as usize];
-        cell.ran_ahead && cell.is_assigned && cell.setters.len() == 1
+        self.settings.dialect == Dialect::V0_13
+            && cell.ran_ahead
+            && cell.is_assigned
+            && cell.setters.len() == 1
     }
 
-    fn update(
-        &mut self,
-        at: Ref<Stmt>,
-        target: Target,
-        op: BinaryOp,
-        value: Ref<Expr>,
-    ) -> Result<Value<'a>> {
-        self.assigning(std::iter::once(target.root), |this| {
+    fn update(&mut self, target: Target, op: BinaryOp, value: Ref<Expr>) -> Result<Value<'a>> {
+        self.assigning(target.root, |this| {
             let right = this.eval(value)?;
             let mut left = this.read_root(target.root)?;
             for step in this.code.each(target.path) {
@@ -138,44 +136,35 @@ impl<'a> Machine<'a> {
                 left = this.index(left, step)?;
             }
             let value = this.binary(left, op, right)?;
-            this.put(at, target, value).map(|()| value)
+            this.put(target, value).map(|()| value)
         })
     }
 
-    fn unify_into(&mut self, at: Ref<Stmt>, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
+    fn unify_into(&mut self, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
         if self.has_had_its_turn(root) {
             return Ok(Value::Undefined);
         }
-        self.assigning(std::iter::once(root), |this| {
+        self.assigning(root, |this| {
             let right = this.eval(value)?;
             let left = match root {
                 Root::Local { .. } => Value::Undefined,
                 _ => this.read_root(root)?,
             };
             let value = this.binary(left, BinaryOp::BitOr, right)?;
-            this.put(at, Target { root, path: List::default() }, value).map(|()| value)
+            this.put(Target { root, path: List::default() }, value).map(|()| value)
         })
     }
 
-    /// Runs a statement during which a read of one of `roots` gives its value so far.
+    /// Runs an assignment, during which a read of `root` gives its value so far.
     pub(crate) fn assigning<T>(
         &mut self,
-        roots: impl Iterator<Item = Root> + Clone,
+        root: Root,
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        if self.context.in_lambda || self.frames[self.context.frame as usize].ahead.is_some() {
-            return run(self);
-        }
-        let mark = |this: &mut Self, is_target| {
-            for root in roots.clone() {
-                if let Some((_, cell)) = this.cell(root) {
-                    this.cells[cell].is_target = is_target;
-                }
-            }
-        };
-        mark(self, true);
+        let target = self.cell(root).map(|(_, cell)| cell);
+        let outer = std::mem::replace(&mut self.target, target);
         let result = run(self);
-        mark(self, false);
+        self.target = outer;
         result
     }
 
@@ -198,19 +187,21 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn put(&mut self, at: Ref<Stmt>, target: Target, mut value: Value<'a>) -> Result<()> {
+    fn put(&mut self, target: Target, mut value: Value<'a>) -> Result<()> {
         if self.program.mutates_arguments {
             value = self.deep_copy(value, Depth::default())?;
         }
-        if !target.path.is_empty() {
+        let is_part = !target.path.is_empty();
+        if is_part {
             let path = self.values(target.path)?;
             let whole = self.read_root(target.root)?;
             value = self.replace(whole, path, value, false)?;
         }
+
         match target.root {
             Root::Local { slot } => self.bindings.bind(slot, value, self.context.frame),
-            Root::Variable { variable } => self.store(TOP, variable as usize, value, at),
-            Root::Attribute { attribute } => self.set_attribute(at, attribute, value)?,
+            Root::Variable { variable } => self.store(TOP, variable as usize, value, is_part),
+            Root::Attribute { attribute } => self.set_attribute(attribute, value, is_part)?,
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Checks values against declared types, and turns dicts into the instances that they ask for.
 
+use std::mem::discriminant;
+
 use bulkhead_kcl_code::Ref;
 use bulkhead_kcl_code::nodes::Type;
-use bulkhead_kcl_value::{Arguments, Dict, Error, Result, Value};
+use bulkhead_kcl_value::{Arguments, Dict, Error, Result, Value, fail};
 
 use crate::machine::Machine;
 
@@ -19,6 +21,23 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub(crate) fn coerce(&mut self, value: Value<'a>, ty: Option<Ref<Type>>) -> Result<Value<'a>> {
         self.coerce_as(value, ty, "the value", "")
+    }
+
+    /// `value as ty`, which alone asks of an instance that it is of that very schema.
+    pub(crate) fn cast(&mut self, value: Value<'a>, ty: Option<Ref<Type>>) -> Result<Value<'a>> {
+        if let (Some(Type::Schema { schema }), Value::Dict(dict)) =
+            (ty.map(|ty| self.code.get(ty)), value)
+            && let Some(instance) = dict.instance().filter(|instance| instance.schema != schema)
+        {
+            let wanted = self.schema(schema);
+            let (package, name) = (self.code.text(wanted.package), self.code.text(wanted.name));
+            fail!(
+                "the value must be {package}.{name}, but it is {}.{}",
+                instance.package,
+                instance.name
+            );
+        }
+        self.coerce(value, ty)
     }
 
     /// `role` and `name` say in an error what the value is for.
@@ -49,7 +68,12 @@ impl<'a> Machine<'a> {
             | (Type::Quantity, Value::Quantity(_))
             | (Type::Function, Value::Function(_))
             | (Type::List { item: None }, Value::List(_)) => true,
-            (Type::Literal { value: literal }, _) => self.eval(literal)?.equals(value)?,
+            (Type::Literal { value: literal }, _) => match (self.eval(literal)?, value) {
+                (Value::Quantity(a), Value::Quantity(b)) => a.amount() == b.amount(),
+                (literal, _) => {
+                    discriminant(&literal) == discriminant(&value) && literal.equals(value)?
+                }
+            },
             (Type::List { item: Some(item) }, Value::List(items)) => {
                 return self.fit_all(items.iter().copied(), item);
             }
@@ -107,7 +131,12 @@ impl<'a> Machine<'a> {
     fn convert(&mut self, value: Value<'a>, ty: Ref<Type>) -> Result<Value<'a>> {
         self.nested(|this| match (this.code.get(ty), value) {
             (Type::Schema { schema }, Value::Dict(dict)) if dict.instance().is_none() => {
-                this.instantiate(schema, dict, Arguments::default())
+                // With no instance around it, an error points at the assignment or the call.
+                let config = match this.context.in_instance {
+                    true => dict,
+                    false => Dict::new(this.arena, dict.entries()),
+                };
+                this.instantiate(schema, config, Arguments::default())
             }
             (Type::List { item: Some(ty) }, Value::List(items)) => {
                 let items = this.arena.alloc_slice_copy(items);

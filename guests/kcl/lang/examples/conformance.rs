@@ -132,7 +132,7 @@ fn evaluate(Case { files, entries, options, flags, .. }: &Case) -> Result<Answer
     let code = compile(files, &Layout { entries: entries.clone(), ..Layout::default() })?;
     let arena = &Arena::new();
     let outside = Outside { arena, files, options, printed: Default::default() };
-    let settings = Settings { strict_range_check: flags.strict_range_check };
+    let settings = Settings { strict_range_check: flags.strict_range_check, ..Settings::default() };
     let output = run(&code, arena, &outside, settings)?.select(arena, &flags.path_selector)?;
     let style = Style {
         sort_keys: flags.sort_keys,

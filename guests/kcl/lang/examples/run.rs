@@ -1,4 +1,4 @@
-//! `run FILE... [--json]`: evaluates KCL files with no sandbox, for work on the language.
+//! `run FILE... [--json] [--0.12]`: evaluates KCL files with no sandbox, for work on the language.
 
 mod support;
 
@@ -6,7 +6,7 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use bulkhead_kcl_lang::{Arena, Layout, MemoryFiles, Settings, Style, compile, run};
+use bulkhead_kcl_lang::{Arena, Dialect, Layout, MemoryFiles, Settings, Style, compile, run};
 use support::Outside;
 
 fn main() -> ExitCode {
@@ -21,19 +21,21 @@ fn main() -> ExitCode {
 
 fn evaluate() -> Result<(), Box<dyn Error>> {
     let (flags, entries): (Vec<_>, Vec<_>) =
-        env::args().skip(1).partition(|argument| argument == "--json");
+        env::args().skip(1).partition(|argument| argument.starts_with("--"));
     let files = entries.iter().map(|path| fs::read_to_string(path).map(|text| (path, text)));
     let files = &files.collect::<Result<MemoryFiles, _>>()?;
     let code = compile(files, &Layout { entries, ..Layout::default() })?;
 
     let (arena, options) = (&Arena::new(), &Default::default());
     let outside = Outside { arena, files, options, printed: Default::default() };
-    let output = run(&code, arena, &outside, Settings::default());
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
+    let dialect = if has("--0.12") { Dialect::V0_12 } else { Dialect::V0_13 };
+    let output = run(&code, arena, &outside, Settings { dialect, ..Settings::default() });
     print!("{}", outside.printed.borrow());
     let style = Style { skip_private: true, ..Style::default() };
     println!(
         "{}",
-        if flags.is_empty() { output?.to_yaml(&style)? } else { output?.to_json(&style)? }
+        if !has("--json") { output?.to_yaml(&style)? } else { output?.to_json(&style)? }
     );
     Ok(())
 }

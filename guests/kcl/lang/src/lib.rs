@@ -15,7 +15,7 @@
 //! `stdlib` and `formats`. Nothing here bounds time or memory: that is the sandbox's job.
 #![forbid(unsafe_code)]
 
-pub use bulkhead_kcl_eval::{MAX_NESTING, Output, Settings, run};
+pub use bulkhead_kcl_eval::{Dialect, MAX_NESTING, Output, Settings, run};
 pub use bulkhead_kcl_formats::Style;
 pub use bulkhead_kcl_packages::Layout;
 pub use bulkhead_kcl_source::{Files, MemoryFiles, Report};

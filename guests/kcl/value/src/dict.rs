@@ -62,6 +62,7 @@ pub struct Dict<'a> {
     unread: Cell<Option<&'a Unread<'a>>>,
     instance: Cell<Option<&'a Instance<'a>>>,
     grows: Cell<bool>,
+    origin: Cell<Option<u32>>,
 }
 
 impl<'a> Dict<'a> {
@@ -74,6 +75,7 @@ impl<'a> Dict<'a> {
             unread: Cell::new(None),
             instance: Cell::new(None),
             grows: Cell::new(false),
+            origin: Cell::new(None),
         })
     }
 
@@ -99,6 +101,17 @@ impl<'a> Dict<'a> {
     /// See [`Dict::growing`].
     pub fn grows(&self) -> bool {
         self.grows.get()
+    }
+
+    /// Says where in the compiled code a new dict is written, for errors.
+    pub fn written_at(&'a self, origin: Option<u32>) -> &'a Self {
+        self.origin.set(origin);
+        self
+    }
+
+    /// See [`Dict::written_at`].
+    pub fn origin(&self) -> Option<u32> {
+        self.origin.get()
     }
 
     /// Its schema, unless it is a plain dict.
