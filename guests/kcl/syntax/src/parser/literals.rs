@@ -26,8 +26,14 @@ impl<'a> Parser<'a> {
         let quotes = if self.is_at_long_string() { 3 } else { 1 };
         let span = self.advance().span;
         let is_raw = self.text_of(span).starts_with(['r', 'R']);
-        let inside =
+        let mut inside =
             Span { start: span.start + u32::from(is_raw) + quotes, end: span.end - quotes };
+        // A long string drops one line end at its start, even an escaped one.
+        inside.start += match self.text_of(inside).as_bytes() {
+            [b'\n', ..] if quotes == 3 => 1,
+            [b'\\', b'n', ..] if quotes == 3 && !is_raw => 2,
+            _ => 0,
+        };
         let written = self.text_of(inside);
         let kind = if is_raw {
             ExprKind::Literal(Literal::Str(written))
