@@ -99,12 +99,11 @@ impl Encoder {
 
     fn escaped(&mut self, mut text: &str) {
         loop {
-            let special = |byte| matches!(byte, ..0x20 | b'"' | b'\\');
             let found = match self.escape_html {
                 true => text.find(|c| {
                     matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}')
                 }),
-                false => text.bytes().position(special),
+                false => find_special(text.as_bytes()),
             };
             let (plain, rest) = text.split_at(found.unwrap_or(text.len()));
             self.out.push_str(plain);
@@ -123,6 +122,15 @@ impl Encoder {
             text = rest.as_str();
         }
     }
+}
+
+/// The first byte that JSON must escape. With no branch inside a block, its test is a few SIMD
+/// instructions.
+fn find_special(text: &[u8]) -> Option<usize> {
+    let special = |byte: &u8| (*byte < 0x20) | (*byte == b'"') | (*byte == b'\\');
+    let plain = |block: &&[u8; 16]| !block.iter().fold(false, |found, byte| found | special(byte));
+    let skipped = 16 * text.as_chunks().0.iter().take_while(plain).count();
+    text[skipped..].iter().position(special).map(|at| skipped + at)
 }
 
 #[cfg(test)]
@@ -144,6 +152,15 @@ mod tests {
             "[100000000000000000000,1e+21,0.000001,1e-7,-0,2.5]"
         });
         assert_eq!(marshal(&Value::Float(f64::NAN)), Err(NotFinite));
+    }
+
+    #[test]
+    fn an_escape_is_found_wherever_it_stands() {
+        for at in 0..40 {
+            let text = format!("{}\n{}", "a".repeat(at), "é".repeat(20));
+            let json = marshal_plain(&text.as_str().into()).unwrap();
+            assert_eq!(json, serde_json::to_string(&text).unwrap());
+        }
     }
 
     #[test]

@@ -3,10 +3,11 @@
 //! - [`prepare`] checks the `input` once, and turns it into a `plan`.
 //! - [`run`] follows the plan: each `patch` reads a `path` of one of the `objects`, passes the
 //!   value through each `transform`, and writes it to another. `readiness` and `connection` read
-//!   the observed resources.
+//!   the observed resources, and `environment` the context.
 //! - `tree` holds JSON as text, and opens only the parts that a path goes through.
 
 mod connection;
+mod environment;
 mod input;
 mod objects;
 mod patch;

@@ -1,28 +1,28 @@
 //! One run: the environment's patches, then each template in turn.
 
 use std::collections::BTreeMap;
+use std::mem::{self, ManuallyDrop};
 
 use bulkhead_sdk::{Composite, Error, Readiness, Result, Step, nearest};
 
 use crate::connection::{self, Details};
-use crate::objects::{Draft, Observed, is_api_version};
+use crate::objects::{Draft, Observed};
 use crate::patch::{Patcher, Place, Unapplied};
 use crate::path::Shown;
 use crate::plan::{Entry, IfMissing, Patch, Plan, Route, Template};
 use crate::tree::Node;
 use crate::warning::{Loss, warn};
-use crate::{Arena, readiness};
-
-const ENVIRONMENT_KEY: &str = "apiextensions.crossplane.io/environment";
+use crate::{Arena, environment, readiness};
 
 /// Composes the resources of the plan that [`prepare`](crate::prepare) made.
 pub fn run(step: &Step) -> Result<()> {
     let prepared = step.prepared();
-    let mut plan: Plan<'_> = postcard::from_bytes(&prepared)?;
+    // The instance ends with the run, so freeing these piece by piece would only burn fuel.
+    let mut plan: ManuallyDrop<Plan<'_>> = ManuallyDrop::new(postcard::from_bytes(&prepared)?);
     let bases: Vec<_> = plan.templates.iter_mut().map(|template| template.base.take()).collect();
-    let arena = Arena::with_capacity(256);
+    let arena = ManuallyDrop::new(Arena::with_capacity(256));
+    let mut run = ManuallyDrop::new(Run::new(Patcher { step, arena: &arena }, &plan));
 
-    let mut run = Run::new(Patcher { step, arena: &arena }, &plan);
     run.patch_environment()?;
     for (index, base) in bases.into_iter().enumerate() {
         run.compose(index, base)?;
@@ -58,7 +58,7 @@ impl<'a> Run<'a> {
             let value = observed_composite.name_at(pointer).unwrap_or(Node::Text("\"\""));
             desired_composite.root.put(key, Some(value));
         }
-        let (environment, environment_is_new) = load_environment(patcher);
+        let (environment, environment_is_new) = environment::load(patcher);
         let earlier_names = step.desired_names();
         earlier_names.iter().for_each(|name| normalise_earlier(step, name));
         Self {
@@ -212,7 +212,7 @@ impl<'a> Run<'a> {
         Ok(true)
     }
 
-    fn finish(mut self) -> Result<()> {
+    fn finish(&mut self) -> Result<()> {
         let step = self.patcher.step;
         let (secret, observed) = (&self.plan.secret, &mut self.observed_composite);
         connection::compose_secret(self.patcher, secret, observed, &self.details)?;
@@ -220,7 +220,7 @@ impl<'a> Run<'a> {
         let composite = step.desired(Composite);
         composite.set_body_json(render(&self.desired_composite, &mut self.buffer));
         if !self.details.is_empty() {
-            composite.set_connection_details(&Vec::from_iter(self.details));
+            composite.set_connection_details(&Vec::from_iter(mem::take(&mut self.details)));
         }
         if self.waiting {
             composite.set_readiness(Readiness::NotReady);
@@ -231,7 +231,7 @@ impl<'a> Run<'a> {
             Loss::ReadinessReset.report(step, None, message);
         }
         if self.environment_is_new || self.environment.is_patched() {
-            step.set_context_json(ENVIRONMENT_KEY, render(&self.environment, &mut self.buffer));
+            step.set_context_json(environment::KEY, render(&self.environment, &mut self.buffer));
         }
         Ok(())
     }
@@ -251,29 +251,6 @@ fn patches<'a>(
             (patch, set.map_or(Place::Template(template, at), |set| Place::Set(set, inner)))
         })
     })
-}
-
-/// The environment, and whether it had to be given a kind.
-fn load_environment(Patcher { step, arena }: Patcher<'_>) -> (Draft<'_>, bool) {
-    let mut environment = Draft::fetch(step.context(ENVIRONMENT_KEY), arena);
-    let root = &mut environment.root;
-    if !matches!(root.open(), Node::Object(_)) {
-        if !root.is_null() {
-            let found = root.describe();
-            let message =
-                format!("the context holds {found} under {ENVIRONMENT_KEY}; an object replaces it");
-            Loss::EnvironmentReplaced.report(step, None, &message);
-        }
-        *root = Node::Object(Vec::new());
-    }
-    let api_version = root.string_member("apiVersion");
-    let untyped = !is_api_version(&api_version)
-        || matches!(&*api_version, "" | "/") && root.string_member("kind").is_empty();
-    if untyped {
-        root.put("apiVersion", Some(Node::Text("\"internal.crossplane.io/v1alpha1\"")));
-        root.put("kind", Some(Node::Text("\"Environment\"")));
-    }
-    (environment, untyped)
 }
 
 /// The original hands back each earlier resource with a body, and with no connection details.

@@ -93,3 +93,8 @@ fn a_star_is_a_plain_key_without_brackets_and_in_a_combine_patch() {
     let outcome = step(bucket(json!({"patches": [patch]})), json!({})).run(run);
     assert_eq!(outcome.desired("bucket")["spec"], json!({"*": "App"}));
 }
+
+#[test]
+fn a_wildcard_reaches_a_key_that_is_a_star() {
+    assert_eq!(written("spec[*]", json!({"*": 1, "a": 2})), json!({"*": "new", "a": "new"}));
+}

@@ -1,0 +1,30 @@
+//! Loads the environment from the pipeline's context.
+
+use crate::objects::{Draft, is_api_version};
+use crate::patch::Patcher;
+use crate::tree::Node;
+use crate::warning::Loss;
+
+pub const KEY: &str = "apiextensions.crossplane.io/environment";
+
+/// The environment, and whether it had to be given a kind.
+pub fn load(Patcher { step, arena }: Patcher<'_>) -> (Draft<'_>, bool) {
+    let mut environment = Draft::fetch(step.context(KEY), arena);
+    let root = &mut environment.root;
+    if !matches!(root.open(), Node::Object(_)) {
+        if !root.is_null() {
+            let found = root.describe();
+            let message = format!("the context holds {found} under {KEY}; an object replaces it");
+            Loss::EnvironmentReplaced.report(step, None, &message);
+        }
+        *root = Node::Object(Vec::new());
+    }
+    let api_version = root.string_member("apiVersion");
+    let untyped = !is_api_version(&api_version)
+        || matches!(&*api_version, "" | "/") && root.string_member("kind").is_empty();
+    if untyped {
+        root.put("apiVersion", Some(Node::Text("\"internal.crossplane.io/v1alpha1\"")));
+        root.put("kind", Some(Node::Text("\"Environment\"")));
+    }
+    (environment, untyped)
+}
