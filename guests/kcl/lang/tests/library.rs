@@ -44,6 +44,7 @@ fn expect_errors(cases: &[(&str, &str)]) {
 #[test]
 fn builtins() {
     expect(&[
+        ("pow(2, 100, 7)", "2"),
         (
             r#"[len("é"), len({a = Undefined}), abs(-1.5), ord("é"), hex(-255), bin(5), oct(8)]"#,
             r#"[2, 1, 1.5, 233, "-0xff", "0b101", "0o10"]"#,

@@ -35,17 +35,29 @@ pub(crate) fn is_multiple<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 /// Whole powers go through a float too, so large ones are rounded and then saturate.
 pub(crate) fn pow<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let (x, y) = (call.value(0)?, call.value(1)?);
-    let power = match (x, y, number(x).zip(number(y))) {
-        (Value::Int(_), Value::Int(0..), Some((x, y))) => Value::Int(x.powf(y) as i64),
-        (_, _, Some((x, y))) => Value::Float(x.powf(y)),
+    Ok(match (x, y, call.get(2), number(x).zip(number(y))) {
+        (Value::Int(x), Value::Int(y @ 0..), Some(Value::Int(z)), _) if z != 0 => {
+            Value::Int(power_modulo(x.into(), y, z.into()) as i64)
+        }
+        (_, _, Some(Value::Int(_)), _) => {
+            return Err(call.error("with 'z', all must be ints, 'y' not negative and 'z' not 0"));
+        }
+        (Value::Int(_), Value::Int(0..), _, Some((x, y))) => Value::Int(x.powf(y) as i64),
+        (_, _, _, Some((x, y))) => Value::Float(x.powf(y)),
         _ => Value::Undefined,
-    };
-    match (power, call.get(2)) {
-        (Value::Int(_), Some(Value::Int(0))) => Err(call.error("'z' must not be 0")),
-        (Value::Int(power), Some(Value::Int(z))) => Ok(Value::Int(power.wrapping_rem(z))),
-        (_, Some(Value::Int(_))) => Err(call.error("with 'z', the power must be a whole number")),
-        _ => Ok(power),
+    })
+}
+
+/// The remainder has the sign of the power.
+fn power_modulo(mut base: i128, mut exponent: i64, modulus: i128) -> i128 {
+    let mut power = 1;
+    while exponent > 0 {
+        if exponent % 2 == 1 {
+            power = power * base % modulus;
+        }
+        (base, exponent) = (base * base % modulus, exponent / 2);
     }
+    power
 }
 
 pub(crate) fn round<'a>(call: &Call<'a>) -> Result<Value<'a>> {

@@ -56,7 +56,7 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         }),
         Native::NetJoinHostPort => {
             let (host, port) = (call.value(0)?.to_text()?, call.value(1)?.to_text()?);
-            let (open, close) = if host.contains(':') { ("[", "]") } else { ("", "") };
+            let (open, close) = if text.contains(':') { ("[", "]") } else { ("", "") };
             call.string(format!("{open}{host}{close}:{port}"))
         }
         Native::NetSplitHostPort => match split_host_port(text) {
