@@ -122,6 +122,7 @@ record! {
         name: Text,
         package: Text,
         is_rule: bool,
+        /// Itself, and all that it inherits and mixes in.
         ancestors: List<u32>,
         /// Each ancestor and mixin takes the same arguments.
         parameters: List<List<Parameter>>,

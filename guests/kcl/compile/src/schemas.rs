@@ -20,7 +20,6 @@ const MAX_LAYERS: usize = 1000;
 struct Layer<'a> {
     schema: &'a ast::Schema<'a>,
     file: FileId,
-    is_mixin: bool,
 }
 
 /// What all the layers say of one attribute.
@@ -45,7 +44,7 @@ impl Draft<'_> {
 impl<'a> Compiler<'a> {
     pub(crate) fn schema(&mut self, schema: &'a ast::Schema<'a>, file: FileId) -> Ref<Schema> {
         let mut layers = Vec::new();
-        self.add_layers(Layer { schema, file, is_mixin: false }, &mut layers, &mut { MAX_LAYERS });
+        self.add_layers(Layer { schema, file }, &mut layers, &mut { MAX_LAYERS });
         let mut drafts = self.drafts(&layers);
 
         let mark = self.scope.mark();
@@ -55,8 +54,13 @@ impl<'a> Compiler<'a> {
             this.parameters(layer.schema.parameters)
         });
         let body: Vec<_> = layers.iter().flat_map(|&layer| self.body(layer, &mut drafts)).collect();
-        self.file = file;
-        let others = schema.index_signature.map(|signature| self.index_signature(signature));
+        let is_rule = schema.kind == SchemaKind::Rule;
+        let mut signed =
+            layers.iter().filter(|layer| is_rule || std::ptr::eq(layer.schema, schema));
+        let others = signed.find_map(|layer| {
+            self.file = layer.file;
+            Some(self.index_signature(layer.schema.index_signature?))
+        });
         let checks = layers
             .iter()
             .flat_map(|layer| layer.schema.checks.iter().map(|check| (check, layer.file)));
@@ -79,10 +83,9 @@ impl<'a> Compiler<'a> {
             inherited: drafts.iter().take_while(|draft| draft.first_layer < own).count() as u32,
             name: self.out.text(schema.name.text),
             package: self.out.text(self.program.packages[file.package].name),
-            is_rule: schema.kind == SchemaKind::Rule,
-            ancestors: self.list(layers.iter().filter(|layer| !layer.is_mixin), |this, layer| {
-                this.names.schema(layer.schema, layer.file)
-            }),
+            is_rule,
+            ancestors: self
+                .list(&layers, |this, layer| this.names.schema(layer.schema, layer.file)),
             parameters,
             by_name: self.list(by_name, |this, (name, index)| (this.out.text(name), index)),
             attributes: self.list(drafts, |this, draft| Attribute {
@@ -99,19 +102,20 @@ impl<'a> Compiler<'a> {
         self.out.add(compiled)
     }
 
-    /// Parents come first, and mixins last.
+    /// Parents and a rule's protocol come first, and mixins last.
     fn add_layers(&self, layer: Layer<'a>, layers: &mut Vec<Layer<'a>>, room: &mut usize) {
         let Some(left) = room.checked_sub(1) else { return };
         *room = left;
-        let find = |name: &Dotted, is_mixin| {
+        let find = |name: &Dotted| {
             let (schema, file) = self.names.as_schema(self.names.find(layer.file, name)?)?;
-            Some(Layer { schema, file, is_mixin })
+            Some(Layer { schema, file })
         };
-        for parent in layer.schema.parents.iter().filter_map(|name| find(name, layer.is_mixin)) {
+        let host = layer.schema.host.as_ref().filter(|_| layer.schema.kind == SchemaKind::Rule);
+        for parent in layer.schema.parents.iter().chain(host).filter_map(find) {
             self.add_layers(parent, layers, room);
         }
         layers.push(layer);
-        for mixin in layer.schema.mixins.iter().filter_map(|name| find(name, true)) {
+        for mixin in layer.schema.mixins.iter().filter_map(find) {
             self.add_layers(mixin, layers, room);
         }
     }
@@ -151,7 +155,7 @@ impl<'a> Compiler<'a> {
             StmtKind::Attribute(attribute) => {
                 draft.name = attribute.name;
                 draft.ty = self.optional_type(Some(attribute.ty));
-                draft.required = !attribute.optional;
+                draft.required |= !attribute.optional;
                 draft.is_bare = attribute.default.is_none() && literal_default(attribute).is_none();
             }
             StmtKind::Unify {

@@ -152,8 +152,15 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// A value that shares no dict with this one.
-    pub(crate) fn deep_copy(&self, value: Value<'a>, depth: Depth) -> Result<Value<'a>> {
+    /// A copy, if a lambda of this program could change the value in place.
+    pub(crate) fn unshared(&self, value: Value<'a>) -> Result<Value<'a>> {
+        match self.program.mutates_arguments {
+            true => self.deep_copy(value, Depth::default()),
+            false => Ok(value),
+        }
+    }
+
+    fn deep_copy(&self, value: Value<'a>, depth: Depth) -> Result<Value<'a>> {
         match value {
             Value::List(items) => {
                 let items = self.arena.alloc_slice_copy(items);

@@ -35,11 +35,14 @@ impl<'a> Bindings<'a> {
         Self { slots: vec![unbound; slots], hidden: Vec::new(), round: 1, last_round: 1 }
     }
 
-    /// The value, if it hides the attributes of `frame`.
+    /// The value, if it hides the attributes of `frame`. Outside a lambda, a loop variable does
+    /// so only in its round.
     #[inline(always)]
-    pub(crate) fn over(&self, slot: u32, frame: u32) -> Option<Value<'a>> {
+    pub(crate) fn over(&self, slot: u32, frame: u32, in_lambda: bool) -> Option<Value<'a>> {
         let binding = &self.slots[slot as usize];
-        (binding.hides == frame).then_some(binding.value)
+        (binding.hides == frame
+            && (in_lambda || binding.round == NO_ROUND || binding.round == self.round))
+            .then_some(binding.value)
     }
 
     pub(crate) fn get(&self, slot: u32) -> Option<Value<'a>> {

@@ -95,7 +95,15 @@ impl<'a> Machine<'a> {
                 (None, Some(default)) => self.eval(default)?,
                 (None, None) => Value::None,
             };
-            let value = self.coerce_as(value, parameter.ty, "the argument", name)?;
+            let mut value = self.coerce_as(value, parameter.ty, "the argument", name)?;
+            // A declared type gives the lambda a dict of its own, though not what is in it.
+            if let Value::Dict(dict) = value
+                && self.program.mutates_arguments
+                && parameter.ty.is_some()
+                && dict.instance().is_none()
+            {
+                value = Value::Dict(Dict::new(self.arena, dict.entries()).growing(dict.grows()));
+            }
             self.bindings.bind(parameter.slot, value, frame);
         }
         Ok(())

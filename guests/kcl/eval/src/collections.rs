@@ -83,11 +83,13 @@ impl<'a> Machine<'a> {
                     self.pair(self.code.get(pair), binds, &mut dict)?;
                     continue;
                 }
-                nodes::Entry::Spread { value, place } => match self.eval(value)? {
-                    Value::Dict(more) => (more, place),
-                    Value::None | Value::Undefined => continue,
-                    other => return Err(cannot_spread("**", "a dict", other).at(place)),
-                },
+                nodes::Entry::Spread { value, place } => {
+                    match self.eval(value).and_then(|value| self.unshared(value))? {
+                        Value::Dict(more) => (more, place),
+                        Value::None | Value::Undefined => continue,
+                        other => return Err(cannot_spread("**", "a dict", other).at(place)),
+                    }
+                }
                 // A branch is a config of its own, but its keys stay bound after it.
                 nodes::Entry::If { condition, then, otherwise, place } => {
                     let entries = if self.eval(condition)?.is_truthy() { then } else { otherwise };

@@ -40,7 +40,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) schema: u32,
     pub(crate) first_cell: usize,
     pub(crate) by_name: List<(Text, u32)>,
-    /// A rule reads its config, and has no attributes.
+    /// A rule also reads the keys of its config that are not attributes.
     pub(crate) rule_config: Option<&'a Dict<'a>>,
 
     pub(crate) ahead: Option<Ahead>,
@@ -83,7 +83,7 @@ impl<'a> Machine<'a> {
     /// What a name means here.
     #[inline(always)]
     pub(crate) fn name(&mut self, slot: u32) -> Result<Value<'a>> {
-        match self.bindings.over(slot, self.context.frame) {
+        match self.bindings.over(slot, self.context.frame, self.context.in_lambda) {
             Some(value) => Ok(value),
             None => self.free_name(slot),
         }
@@ -94,9 +94,7 @@ impl<'a> Machine<'a> {
         if frame != TOP {
             let name = self.code.text(declared.name);
             let Frame { first_cell, by_name, rule_config, .. } = self.frames[frame as usize];
-            if let Some(value) = rule_config.and_then(|config| config.get(name)) {
-                return Ok(value);
-            }
+
             if let Some(attribute) = self.attribute_index(by_name, name) {
                 let cell = first_cell + attribute as usize;
                 let reads_itself = self.target == Some(cell);
@@ -106,6 +104,9 @@ impl<'a> Machine<'a> {
                     }
                     (value, _) => Ok(value),
                 };
+            }
+            if let Some(value) = rule_config.and_then(|config| config.get(name)) {
+                return Ok(value);
             }
         }
         self.bindings.get(slot).map_or_else(|| self.outer(declared.outer), Ok)
@@ -174,6 +175,14 @@ impl<'a> Machine<'a> {
         (state.ahead, state.only_if) = (outer, None);
         let cell = &mut self.cells[index];
         cell.ahead -= 1;
+        if ran.is_ok() && frame != TOP && next > 0 && matches!(cell.value, Value::Undefined) {
+            // An attribute that this setter left unset gets the one before.
+            cell.answer = None;
+            cell.ahead += 1;
+            let earlier = self.nested(|this| this.read_ahead(frame, index));
+            self.cells[index].ahead -= 1;
+            return earlier;
+        }
         let answer = cell.value;
         if ran.is_ok() {
             cell.ran_ahead = true;

@@ -66,7 +66,7 @@ impl<'a> Machine<'a> {
             (None | Undefined, BitOr, _)
             | (_, BitOr, None | Undefined)
             | (Dict(_) | List(_), BitOr, Dict(_) | List(_)) => {
-                return self.union(left, right, Conflicts::Refuse);
+                return self.union(self.unshared(left)?, right, Conflicts::Refuse);
             }
             _ => Option::None,
         };

@@ -120,7 +120,9 @@ impl<'a> Machine<'a> {
         let (first_cell, mut others) = (self.first_cell(), Vec::new_in(self.arena));
         for entry in instance.config.entries() {
             let Some(attribute) = self.attribute_index(schema.by_name, entry.key) else {
-                if schema.others.is_none() && !schema.is_rule {
+                let takes_any =
+                    schema.others.is_some() || (schema.is_rule && schema.attributes.is_empty());
+                if !takes_any {
                     return Err(self.no_attribute(instance.schema, entry.key));
                 }
                 others.push(entry);
@@ -218,7 +220,6 @@ impl<'a> Machine<'a> {
         entries: &mut Vec<'a, Entry<'a>>,
     ) -> Result<()> {
         let Some(IndexSignature { alias, ty, default, place }) = signature else {
-            entries.extend(others.iter().copied());
             return Ok(());
         };
         let first = entries.len();

@@ -2,7 +2,7 @@
 
 use bulkhead_kcl_code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target, Type};
 use bulkhead_kcl_code::{List, Place, Ref};
-use bulkhead_kcl_value::{Depth, Error, Result, Value};
+use bulkhead_kcl_value::{Error, Result, Value};
 
 use crate::Dialect;
 use crate::lazy::TOP;
@@ -188,9 +188,7 @@ impl<'a> Machine<'a> {
     }
 
     fn put(&mut self, target: Target, mut value: Value<'a>) -> Result<()> {
-        if self.program.mutates_arguments {
-            value = self.deep_copy(value, Depth::default())?;
-        }
+        value = self.unshared(value)?;
         let is_part = !target.path.is_empty();
         if is_part {
             let path = self.values(target.path)?;
