@@ -13,7 +13,7 @@ GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
 VENV := $(CARGO_TARGET_DIR)/venv
 PYTHON := $(VENV)/bin/python -B
 
-.PHONY: demo build test lint conformance e2e bench own-guests toolchain
+.PHONY: demo build test lint conformance e2e bench fuzz own-guests toolchain
 
 demo: build
 	$(BULKHEAD) render examples/patch-and-transform/xr.yaml \
@@ -61,3 +61,9 @@ $(VENV)/installed: tests/requirements.txt
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
+
+# The sandbox bounds time and memory, so only a panic or a crash counts.
+fuzz: toolchain
+	cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
+	ulimit -s 65536 && cargo fuzz run --sanitizer none --fuzz-dir guests/kcl/fuzz program -- \
+		-fork=1 -ignore_timeouts=1 -ignore_ooms=1 -timeout=2 -max_len=2048 -max_total_time=1200
