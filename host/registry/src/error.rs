@@ -1,0 +1,143 @@
+//! Why a fetch failed, by what the caller can do about it.
+
+use oci_client::errors::{OciDistributionError, OciEnvelope, OciErrorCode};
+
+/// How much of what a server says goes into a message.
+const MAX_QUOTED_CHARS: usize = 200;
+
+/// A value, or this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with a message for the user that holds no secret.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The kinds of [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The server is down, busy or cut off. It is worth another try, and what is cached may serve.
+    Unavailable,
+    /// The server refuses these credentials.
+    Denied,
+    /// The server has no such thing, or will not admit to it.
+    NotFound,
+    /// The request or the content is wrong.
+    Invalid,
+}
+
+impl Error {
+    /// An error of any kind.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// An error of kind [`ErrorKind::Invalid`].
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    /// An error of kind [`ErrorKind::Unavailable`].
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unavailable, message)
+    }
+
+    /// What an HTTP status other than success means.
+    pub fn from_status(status: u16, body: &[u8]) -> Self {
+        let kind = match status {
+            401 | 403 => ErrorKind::Denied,
+            404 => ErrorKind::NotFound,
+            408 | 429 | 500.. => ErrorKind::Unavailable,
+            _ => ErrorKind::Invalid,
+        };
+        let said = match serde_json::from_slice(body) {
+            Ok(envelope) => format!(" ({})", quote(&envelope)),
+            Err(_) => String::new(),
+        };
+        Self::new(kind, format!("the server answers HTTP {status}{said}"))
+    }
+
+    /// What the caller can do about it.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The same error, after the place where it happened.
+    pub fn context(self, place: impl std::fmt::Display) -> Self {
+        Self::new(self.kind, format!("{place}: {}", self.message))
+    }
+
+    /// The same error, before the way out.
+    pub fn hint(self, hint: impl std::fmt::Display) -> Self {
+        Self::new(self.kind, format!("{}; {hint}", self.message))
+    }
+
+    /// A broken connection, by its first cause alone: the others name URLs, which may be signed.
+    pub(crate) fn transport(error: &(dyn std::error::Error + 'static)) -> Self {
+        let cause = std::iter::successors(Some(error), |error| error.source()).last();
+        let cause = cause.unwrap_or(error).to_string();
+        Self::unavailable(cause.split(" for url").next().unwrap_or_default())
+    }
+}
+
+fn quote(envelope: &OciEnvelope) -> String {
+    let said = envelope.errors.first().map_or("", |error| &error.message);
+    said.chars().filter(|c| !c.is_control()).take(MAX_QUOTED_CHARS).collect()
+}
+
+impl From<reqwest::Error> for Error {
+    fn from(error: reqwest::Error) -> Self {
+        match error.status() {
+            Some(status) => Self::from_status(status.as_u16(), b""),
+            None => Self::transport(&error),
+        }
+    }
+}
+
+impl From<OciDistributionError> for Error {
+    fn from(error: OciDistributionError) -> Self {
+        use OciDistributionError as Oci;
+        match error {
+            Oci::RequestError(error) => error.into(),
+            Oci::IoError(error) => Self::transport(&error),
+            Oci::UnauthorizedError { .. } => Self::from_status(401, b""),
+            Oci::ServerError { code, message, .. } => Self::from_status(code, message.as_bytes()),
+            Oci::AuthenticationFailure(body) => token_failure(&body),
+            // Its text may quote the token.
+            Oci::RegistryTokenDecodeError(_) => {
+                Self::unavailable("the token service sent no token")
+            }
+            Oci::RegistryError { envelope, .. } => {
+                use OciErrorCode as Code;
+                let kind = match envelope.errors.first().map(|error| &error.code) {
+                    Some(Code::Unauthorized | Code::Denied) => ErrorKind::Denied,
+                    Some(Code::Toomanyrequests) => ErrorKind::Unavailable,
+                    Some(
+                        Code::BlobUnknown
+                        | Code::ManifestUnknown
+                        | Code::NameUnknown
+                        | Code::NotFound,
+                    ) => ErrorKind::NotFound,
+                    _ => ErrorKind::Invalid,
+                };
+                Self::new(kind, format!("the server answers {:?}", quote(&envelope)))
+            }
+            other => Self::invalid(other.to_string()),
+        }
+    }
+}
+
+/// oci-client keeps the token service's body and drops its status, so only the words tell an outage
+/// from a refusal. In doubt it is a refusal, which serves nothing from a cache.
+fn token_failure(body: &str) -> Error {
+    const OUTAGE: [&str; 7] =
+        ["unavailable", "gateway", "internal", "timeout", "too many", "toomany", "upstream"];
+    let body = body.to_lowercase();
+    match OUTAGE.iter().any(|word| body.contains(word)) {
+        true => Error::unavailable("the token service is unavailable"),
+        false => Error::new(ErrorKind::Denied, "the token service refuses access"),
+    }
+}

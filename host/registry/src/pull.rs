@@ -1,0 +1,115 @@
+//! Reads from a repository.
+
+use bytes::Bytes;
+use bytesize::ByteSize;
+use futures_util::StreamExt;
+use reqwest::Method;
+use serde::Deserialize;
+
+use crate::endpoint::{Endpoint, body, unless_silent};
+use crate::{Digest, Error, Manifest, OciDescriptor, Progress, Repository, Result};
+
+const TAGS_PER_PAGE: usize = 1000;
+const MAX_TAG_PAGES: usize = 100;
+
+impl Repository {
+    /// The digest that the reference names now. It asks the registry even for a digest, and so
+    /// shows that this caller may pull it. Registries do not count this as a pull.
+    pub async fn resolve(&self) -> Result<Digest> {
+        let path = &format!("manifests/{}", self.reference.version());
+        let head = self.read(|endpoint| endpoint.request(Method::HEAD, path)).await?;
+        let told = head.headers().get("docker-content-digest");
+        match self.reference.digest().or_else(|| told?.to_str().ok()?.parse().ok()) {
+            Some(digest) => Ok(digest),
+            None => Ok(self.manifest().await?.digest),
+        }
+    }
+
+    /// The manifest or index that the reference names, checked against its digest if it has one.
+    pub async fn manifest(&self) -> Result<Manifest> {
+        let path = &format!("manifests/{}", self.reference.version());
+        self.read(|endpoint| async move {
+            let bytes = body(endpoint.request(Method::GET, path).await?).await?;
+            match (self.reference.digest(), Digest::of(&bytes)) {
+                (Some(wanted), found) if wanted != found => Err(Error::invalid(format!(
+                    "the registry sends a manifest with the digest {found}, not {wanted}"
+                ))),
+                _ => Manifest::parse(bytes),
+            }
+        })
+        .await
+    }
+
+    /// A layer or config, checked against its digest, its size and `--pull-limit`.
+    pub async fn blob(&self, blob: &OciDescriptor, progress: Progress<'_>) -> Result<Bytes> {
+        let digest: Digest = blob.digest.parse()?;
+        let limit = self.registry.flags().max_pull_bytes();
+        let size = u64::try_from(blob.size)
+            .map_err(|_| Error::invalid(format!("the layer {digest} has a negative size")))?;
+        if size > limit {
+            let (size, limit) = (ByteSize(size), ByteSize(limit));
+            return Err(Error::invalid(format!("a layer of {size} is over the limit of {limit}"))
+                .hint("the operator can raise --pull-limit"));
+        }
+        self.read(|endpoint| download(endpoint, digest, size, progress)).await
+    }
+
+    /// Every tag of the repository.
+    pub async fn tags(&self) -> Result<Vec<String>> {
+        self.read(list_tags).await
+    }
+}
+
+/// Asks by digest alone: a descriptor's `urls` would send us wherever its author likes.
+async fn download(
+    from: &Endpoint,
+    digest: Digest,
+    size: u64,
+    progress: Progress<'_>,
+) -> Result<Bytes> {
+    let name = digest.to_string();
+    let wrong = || Error::invalid(format!("the registry sends other content than {digest}"));
+    let mut stream =
+        unless_silent(from.client.pull_blob_stream(&from.image, name.as_str())).await??;
+    let mut content = Vec::new();
+    progress(0, size);
+    while (content.len() as u64) < size {
+        match unless_silent(stream.next()).await? {
+            Some(Ok(chunk)) => content.extend_from_slice(&chunk),
+            Some(Err(error)) if error.get_ref().is_some_and(|e| e.is::<reqwest::Error>()) => {
+                return Err(Error::transport(&error).context("the download broke off"));
+            }
+            Some(Err(_)) | None => return Err(wrong()),
+        }
+        progress(size.min(content.len() as u64), size);
+    }
+    match content.len() as u64 == size && Digest::of(&content) == digest {
+        true => Ok(content.into_boxed_slice().into()),
+        false => Err(wrong()),
+    }
+}
+
+async fn list_tags(endpoint: &Endpoint) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Page {
+        tags: Option<Vec<String>>,
+    }
+    let mut tags = Vec::new();
+    let mut query = format!("n={TAGS_PER_PAGE}");
+    for _ in 0..MAX_TAG_PAGES {
+        let response = endpoint.request(Method::GET, &format!("tags/list?{query}")).await?;
+        // Only the link's query is followed, so that credentials stay with this repository.
+        let link = response.headers().get("link").and_then(|link| link.to_str().ok());
+        let next =
+            link.and_then(|link| Some(link.split_once('?')?.1.split_once('>')?.0.to_owned()));
+        let page: Page = serde_json::from_slice(&body(response).await?)
+            .map_err(|_| Error::invalid("the answer is not a list of tags"))?;
+        tags.extend(page.tags.unwrap_or_default());
+        match next {
+            Some(_) if tags.len() > TAGS_PER_PAGE * MAX_TAG_PAGES => break,
+            Some(next) => query = next,
+            None => return Ok(tags),
+        }
+    }
+    Err(Error::invalid("the repository has too many tags to list; name one"))
+}
