@@ -244,12 +244,13 @@ impl<'a> Machine<'a> {
                 return Err(Error::new(message).at(clause.place));
             }
         };
-        for at in 0..items.len() + entries.len() {
-            let (first, second) = match (entries.get(at), clause.second) {
-                (Some(entry), _) => (Value::Str(entry.key), entry.value),
-                (None, Some(_)) => (Value::Int(at as i64), items[at]),
-                (None, None) => (items[at], Value::Undefined),
-            };
+        let items = items.iter().zip(0..).map(|(&item, at)| match clause.second {
+            Some(_) => (Value::Int(at), item),
+            None => (item, Value::Undefined),
+        });
+        for (first, second) in
+            items.chain(entries.iter().map(|entry| (Value::Str(entry.key), entry.value)))
+        {
             let flow = self.within(self.context, |this| {
                 this.bindings.bind_looped(clause.first, first, this.context.frame);
                 if let Some(slot) = clause.second {
