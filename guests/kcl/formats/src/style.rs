@@ -20,7 +20,8 @@ pub struct Style {
 }
 
 impl Style {
-    pub(crate) fn shows(&self, value: Value) -> bool {
+    /// Whether a list's item is written.
+    pub fn shows(&self, value: Value) -> bool {
         match value {
             Value::Undefined | Value::Function(_) => false,
             Value::None => !self.skip_none,
@@ -28,11 +29,13 @@ impl Style {
         }
     }
 
-    pub(crate) fn shows_entry(&self, entry: &Entry) -> bool {
+    /// Whether a dict's entry is written.
+    pub fn shows_entry(&self, entry: &Entry) -> bool {
         self.shows(entry.value) && !(self.skip_private && entry.key.starts_with('_'))
     }
 
-    pub(crate) fn ordered<'a>(&self, dict: &Dict<'a>) -> Cow<'a, [Entry<'a>]> {
+    /// A dict's entries, in the order in which they are written.
+    pub fn ordered<'a>(&self, dict: &Dict<'a>) -> Cow<'a, [Entry<'a>]> {
         let mut entries = Cow::Borrowed(dict.entries());
         if self.sort_keys {
             entries.to_mut().sort_unstable_by_key(|entry| entry.key);

@@ -1,0 +1,77 @@
+//! `bulkhead kcl run`. The host passes its flags as the input, and prints the step's output.
+
+use bulkhead_kcl_formats::Style;
+use bulkhead_kcl_source::Report;
+use bulkhead_sdk::{Result, Severity, Step, StepResult, json};
+use serde::Deserialize;
+
+use crate::input::{Config, Input};
+use crate::program::{self, Flags, Home, Tree, World};
+
+/// The kind of the input.
+pub const KIND: &str = "KCLCommand";
+
+/// As official KCL's command has it.
+const JSON_INDENT: usize = 4;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Command {
+    /// The absolute path that other paths start from.
+    workdir: String,
+    files: Vec<String>,
+    externals: Vec<(String, String)>,
+    format: Format,
+    config: Config,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Yaml,
+    Json,
+}
+
+pub fn run(step: &Step) -> Result<()> {
+    let Command { workdir, files, externals, format, config } = step.input::<Input>()?.spec()?;
+    let evaluated =
+        Flags::of(config).map_err(|error| error.message().to_owned()).and_then(|flags| {
+            evaluate(step, &workdir, Flags { entries: files, externals, ..flags }, format)
+                .map_err(|report| shorten_paths(*report, &workdir).to_string())
+        });
+    match evaluated {
+        Ok(text) => step.set_output(&json!({"text": text})),
+        // A result of our own, which the host passes on with nothing added.
+        Err(message) => {
+            let severity = Severity::Fatal;
+            step.add_result(&StepResult { severity, message, reason: None, target: None });
+            Ok(())
+        }
+    }
+}
+
+fn evaluate(
+    step: &Step,
+    workdir: &str,
+    flags: Flags,
+    format: Format,
+) -> Result<String, Box<Report>> {
+    let mut tree = Tree::new(step.sources(), Home::Folder(workdir.to_owned()));
+    let (launch, code) = program::compile(&mut tree, flags)?;
+    let arena = &program::arena();
+    let world = World { tree, option: |name: &str| launch.argument(arena, name) };
+    let output = launch.run(&code, arena, &world)?;
+    match format {
+        Format::Yaml => output.to_yaml(&launch.style()),
+        Format::Json => output.to_json(&Style { indent: JSON_INDENT, ..launch.style() }),
+    }
+}
+
+fn shorten_paths(mut report: Report, workdir: &str) -> Report {
+    let prefix = format!("{}/", workdir.trim_end_matches('/'));
+    let noted = report.notes.iter_mut().filter_map(|note| note.place.as_mut());
+    for place in noted.chain(&mut report.place) {
+        place.file = place.file.strip_prefix(&prefix).unwrap_or(&place.file).to_owned();
+    }
+    report
+}

@@ -1,0 +1,134 @@
+//! A step of a Composition.
+
+use bulkhead_kcl_source::Report;
+use bulkhead_kcl_value::Value;
+use bulkhead_sdk::{Error, Result, Sources, Step};
+use serde::{Deserialize, Serialize};
+
+use crate::input::{SourceKind, Spec};
+use crate::items::{self, Ending};
+use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, World};
+use crate::request::Request;
+use crate::targets::{self, Target};
+
+/// What a run needs of the input.
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    origin: Origin,
+    launch: Launch,
+    /// Whether `config.arguments` may replace `params` and the like.
+    arguments_win: bool,
+    ending: Ending,
+    target: Target,
+    /// The user's params, as JSON, sorted by name.
+    params: Vec<(String, String)>,
+    /// A warning for each part of the input that has no effect.
+    ignored: Vec<String>,
+}
+
+/// Where the program came from.
+#[derive(Serialize, Deserialize)]
+struct Origin {
+    /// The file or folder, unless the program is inline.
+    path: Option<String>,
+    /// Whether the operator gave it, and not the input.
+    is_default: bool,
+}
+
+impl Origin {
+    fn home(&self) -> Home {
+        self.path.clone().map_or(Home::Nowhere, Home::Reference)
+    }
+
+    fn blame(&self, report: &Report) -> Error {
+        if self.is_default {
+            return Error::new(format!("in FUNCTION_KCL_DEFAULT_SOURCE: {report}"));
+        }
+        let error = Error::new(report.to_string()).at("/spec/source");
+        match &report.place {
+            Some(place) if self.path.is_none() && place.file == INLINE_FILE => {
+                error.at_position(place.line, place.column)
+            }
+            _ => error,
+        }
+    }
+}
+
+pub fn prepare(mut spec: Spec, sources: Sources) -> Result<(Plan, Vec<u8>)> {
+    let is_default = spec.default_source();
+    refuse_what_is_missing(&spec)?;
+    let is_inline = spec.source_kind() == SourceKind::Inline;
+    let origin = Origin { path: (!is_inline).then(|| spec.source.clone()), is_default };
+    let mut ignored = Vec::new();
+    let target = Target::of(&spec, &mut ignored)?;
+
+    // function-kcl has a short way for inline programs, and takes KCL's command line for others.
+    let is_direct = is_inline && !spec.config.vendor;
+    if is_direct && !std::mem::take(&mut spec.config.arguments).is_empty() {
+        ignored.push(
+            "spec.config.arguments has no effect on an inline source; use spec.params".to_owned(),
+        );
+    }
+
+    let mut tree = Tree::new(sources, origin.home());
+    let entry = match is_inline {
+        true => tree.add_inline(spec.source),
+        false => tree.start().map_err(|cause| {
+            Error::new(format!("cannot open {}: {cause}", spec.source)).at("/spec/source")
+        })?,
+    };
+    let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
+    flags.entries.push(entry);
+    flags.depend_on(&spec.dependencies).map_err(|error| error.at("/spec/dependencies"))?;
+    let (launch, code) =
+        program::compile(&mut tree, flags).map_err(|report| origin.blame(&report))?;
+
+    let params = spec.params.into_iter().map(|(name, json)| (name, json.get().to_owned()));
+    let plan = Plan {
+        origin,
+        launch,
+        arguments_win: is_inline,
+        ending: if is_direct { Ending::Cut } else { Ending::Whole },
+        target,
+        params: params.collect(),
+        ignored,
+    };
+    Ok((plan, code))
+}
+
+fn refuse_what_is_missing(spec: &Spec) -> Result<()> {
+    let message = match spec.source_kind() {
+        _ if spec.source.is_empty() => "give a KCL program, or the path of a file or folder",
+        // The reference is not quoted, since it may hold a password.
+        SourceKind::Remote => {
+            "this release fetches no remote source; put the program in spec.source, or give the \
+             path of a copy under a directory that the operator names with --source-dir"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(message).at("/spec/source"))
+}
+
+pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
+    for ignored in &plan.ignored {
+        step.warn("BulkheadInputIgnored", ignored);
+    }
+    let arena = &program::arena();
+    let request = Request::new(*step, arena, &plan.params);
+    let tree = Tree::new(step.sources(), plan.origin.home()).within(&plan.launch.folders);
+    let option = |name: &str| -> Option<Value> {
+        let argument = || plan.launch.argument(arena, name);
+        match plan.arguments_win {
+            true => argument().or_else(|| request.option(name)),
+            false => request.option(name).or_else(argument),
+        }
+    };
+    let world = World { tree, option };
+    let output = plan.launch.run(code, arena, &world);
+    request.check()?;
+    let output = output.map_err(|report| plan.origin.blame(&report))?;
+
+    let items = items::of(arena, output, plan.launch.style(), plan.ending)?;
+    targets::apply(step, &plan.target, &items)?;
+    request.check()
+}

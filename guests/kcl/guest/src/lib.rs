@@ -1,0 +1,48 @@
+//! Composes resources with a KCL program, as function-kcl does.
+//!
+//! - `input` checks the step's input, and `function` takes it from there.
+//! - `program` finds, compiles and runs KCL, with its settings.
+//! - `request` is what the program can read, through `option`.
+//! - `items` finds the resources in its output, and `targets` applies them.
+//! - `command` is `bulkhead kcl run`.
+
+mod command;
+mod data;
+mod function;
+mod input;
+mod items;
+mod program;
+mod request;
+mod targets;
+
+use bulkhead_sdk::{Preparation, Result, Step};
+use serde::{Deserialize, Serialize};
+
+use crate::input::Input;
+
+bulkhead_sdk::export!(run, prepare: prepare);
+
+/// What the prepared bytes begin with. The program's code is the rest of them.
+#[derive(Serialize, Deserialize)]
+enum Job {
+    Function(Box<function::Plan>),
+    Command,
+}
+
+/// Checks the input, and compiles its program.
+pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
+    let input: Input = preparation.input()?;
+    if input.kind.as_deref() == Some(command::KIND) {
+        return Ok(postcard::to_stdvec(&Job::Command)?);
+    }
+    let (plan, code) = function::prepare(input.spec()?, preparation.sources())?;
+    Ok([postcard::to_stdvec(&Job::Function(plan.into()))?, code].concat())
+}
+
+/// Runs the program, and applies its output.
+pub fn run(step: &Step) -> Result<()> {
+    match postcard::take_from_bytes(&step.prepared())? {
+        (Job::Function(plan), code) => function::run(step, &plan, code),
+        (Job::Command, _) => command::run(step),
+    }
+}
