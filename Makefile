@@ -11,6 +11,7 @@ BULKHEAD := $(CARGO_TARGET_DIR)/release/bulkhead
 GUESTS := $(CARGO_TARGET_DIR)/guests
 GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
 VENV := $(CARGO_TARGET_DIR)/venv
+TOOLS := $(abspath $(CARGO_TARGET_DIR))/tools
 PYTHON := $(VENV)/bin/python -B
 
 .PHONY: demo build test lint conformance e2e bench fuzz own-guests toolchain
@@ -40,8 +41,8 @@ conformance: build $(VENV)/installed
 		$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance --only=$$only || exit; \
 	done
 
-e2e: build own-guests $(VENV)/installed
-	$(PYTHON) -m pytest --bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)
+e2e: build own-guests $(VENV)/installed $(TOOLS)/installed
+	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)
 
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID"
 bench: build $(VENV)/installed
@@ -67,3 +68,7 @@ fuzz: toolchain
 	cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 	ulimit -s 65536 && cargo fuzz run --sanitizer none --fuzz-dir guests/kcl/fuzz program -- \
 		-fork=1 -ignore_timeouts=1 -ignore_ooms=1 -timeout=2 -max_len=2048 -max_total_time=1200
+
+$(TOOLS)/installed: tests/install-tools
+	$< $(TOOLS)
+	touch $@

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.certificates import Identity
+from tests.registry import Registry
 from tests.server import Server
 
 
@@ -25,6 +27,7 @@ def guest_dir(request):
 def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BULKHEAD_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DOCKER_CONFIG", str(tmp_path_factory.mktemp("docker")))
         yield
 
 
@@ -35,3 +38,19 @@ def serve(binary, guest_dir):
         yield lambda *flags, **options: servers.enter_context(
             Server(binary, "--guest-dir", guest_dir, *flags, **options)
         )
+
+
+@pytest.fixture
+def registry(tmp_path_factory):
+    """An empty registry that anyone may use, over plain HTTP."""
+    with Registry(tmp_path_factory.mktemp("registry")) as registry:
+        yield registry
+
+
+@pytest.fixture
+def private_registry(tmp_path_factory):
+    """An empty registry with TLS, from a CA of its own, and a password."""
+    folder = tmp_path_factory.mktemp("registry")
+    Identity().write_server_files(folder)
+    with Registry.with_password(folder, tls=folder) as registry:
+        yield registry
