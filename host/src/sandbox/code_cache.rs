@@ -10,8 +10,8 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
-use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::{Engine, InstanceAllocationStrategy};
 
 /// Enough for several releases' built-ins, and for a user's own guests.
 const MAX_ENTRIES: usize = 64;
@@ -33,20 +33,35 @@ impl CodeCache {
         Self { engine, folder }
     }
 
+    #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
     pub fn compile(&self, wasm: &[u8], digest: &blake3::Hash) -> anyhow::Result<Component> {
         let entry = self.folder.as_ref().map(|folder| folder.join(self.entry_name(digest)));
-        if let Some(component) = entry.as_deref().and_then(|entry| self.read(entry)) {
+        // SAFETY: an artifact comes from `precompile`, or from `read`. Only this user can write to
+        // the folder, and the hash shows that our copy of the bytes is whole, as `write` got them.
+        let load = |artifact: &[u8]| unsafe { Component::deserialize(&self.engine, artifact) };
+        if let Some(Ok(component)) = entry.as_deref().and_then(read).as_deref().map(load) {
             return Ok(component);
         }
-        let component = Component::from_binary(&self.engine, wasm).map_err(anyhow::Error::from);
-        let component =
-            component.context("it is not a WebAssembly component that Bulkhead can run")?;
-        if let (Some(folder), Some(entry)) = (&self.folder, entry)
-            && let Err(error) = write(&component, folder, &entry)
-        {
-            tracing::debug!(%error, "cannot cache a compiled guest");
-        }
-        Ok(component)
+        let compiled = self.precompile(wasm).and_then(|artifact| {
+            let component = load(&artifact)?;
+            if let (Some(folder), Some(entry)) = (&self.folder, entry)
+                && let Err(error) = write(&artifact, folder, &entry)
+            {
+                tracing::debug!(%error, "cannot cache a compiled guest");
+            }
+            Ok(component)
+        });
+        release_free_memory();
+        compiled
+            .map_err(anyhow::Error::from)
+            .context("it is not a WebAssembly component that Bulkhead can run")
+    }
+
+    /// In an engine of its own, since an engine keeps its compiler's buffers for as long as it lives.
+    fn precompile(&self, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
+        let mut config = self.engine.config().clone();
+        config.allocation_strategy(InstanceAllocationStrategy::OnDemand);
+        Engine::new(&config)?.precompile_component(wasm)
     }
 
     fn entry_name(&self, digest: &blake3::Hash) -> String {
@@ -54,17 +69,15 @@ impl CodeCache {
         self.engine.precompile_compatibility_hash().hash(&mut engine);
         format!("{digest}-{:016x}.{EXTENSION}", engine.finish())
     }
+}
 
-    #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
-    fn read(&self, entry: &Path) -> Option<Component> {
-        let bytes = fs::read(entry).ok()?;
-        let (artifact, hash) = bytes.split_last_chunk()?;
-        if blake3::hash(artifact) != *hash {
-            return None;
-        }
-        // SAFETY: only this user can write to the folder, and the hash shows that these bytes, which
-        // are our own copy, are whole as `write` got them from wasmtime.
-        unsafe { Component::deserialize(&self.engine, artifact) }.ok()
+/// Compiling takes more memory than serving ever does, and glibc would keep it for good.
+fn release_free_memory() {
+    #[cfg(target_env = "gnu")]
+    #[expect(unsafe_code, reason = "glibc's own call has no safe wrapper")]
+    // SAFETY: it takes no pointer, and may be called from any thread at any time.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 
@@ -81,13 +94,18 @@ fn make_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn write(component: &Component, folder: &Path, entry: &Path) -> anyhow::Result<()> {
-    let artifact = component.serialize()?;
+fn read(entry: &Path) -> Option<Vec<u8>> {
+    let mut artifact = fs::read(entry).ok()?;
+    let hash = artifact.split_off(artifact.len().checked_sub(blake3::OUT_LEN)?);
+    (blake3::hash(&artifact) == hash[..]).then_some(artifact)
+}
+
+fn write(artifact: &[u8], folder: &Path, entry: &Path) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(&artifact)?;
-    file.write_all(blake3::hash(&artifact).as_bytes())?;
+    file.write_all(artifact)?;
+    file.write_all(blake3::hash(artifact).as_bytes())?;
     file.persist(entry)?;
-    Ok(remove_oldest(folder)?)
+    remove_oldest(folder)
 }
 
 fn remove_oldest(folder: &Path) -> io::Result<()> {
