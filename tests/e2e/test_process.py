@@ -81,7 +81,7 @@ def test_calls_are_answered_beside_more_endless_loops_than_threads(serve):
 @pytest.mark.parametrize("address_space", ["unlimited", str(2 << 20)])
 def test_the_default_limits_hold_with_or_without_room_for_the_pool(serve, address_space):
     limited = ["sh", "-c", f'ulimit -v {address_space} && exec "$@"', "sh"]
-    server = serve("--insecure", launcher=limited)
+    server = serve("--insecure", "--timeout=1h", launcher=limited)
     on_demand = any("on demand" in entry["message"] for entry in server.log)
     assert on_demand == (address_space != "unlimited")
 

@@ -8,8 +8,10 @@ const MIB: usize = 1 << 20;
 /// Instances alive at once. Above Crossplane's 100 concurrent reconciles, so that slow guests leave
 /// room for others.
 const MAX_INSTANCES: u32 = 256;
-/// The same with no pool. Each maps a stack and a memory, about 12 MiB of the scarce address space.
-const MAX_INSTANCES_ON_DEMAND: usize = 32;
+/// The same with no pool. Each maps a stack and a memory, about 40 MiB of the scarce address space.
+const MAX_INSTANCES_ON_DEMAND: usize = 16;
+/// A memory that outgrows its mapping is copied, so less would make a large one slow to reach.
+const GROWTH_ON_DEMAND: u64 = 32 << 20;
 
 /// What one component may hold. The pool has this much for every instance, so that no guest can use
 /// up another's. A Rust guest has one memory, two tables and three or four core instances; guests in
@@ -40,7 +42,7 @@ pub fn new(stack_limit: usize) -> wasmtime::Result<(Engine, usize)> {
     let engine = Engine::new(
         common(stack_limit)
             .memory_reservation(0)
-            .memory_reservation_for_growth(4 * MIB as u64)
+            .memory_reservation_for_growth(GROWTH_ON_DEMAND)
             .memory_guard_size(64 * KIB as u64),
     )?;
     Ok((engine, MAX_INSTANCES_ON_DEMAND))
