@@ -23,7 +23,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the Function's gRPC server
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Run a Composition's pipeline on an XR, with no cluster and no Docker
     Render(Box<render::Args>),
 }
@@ -35,7 +35,7 @@ const EVENT_INTERVAL: u32 = 7;
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    match run(cli.command.unwrap_or(Command::Serve(cli.serve))) {
+    match run(cli.command.unwrap_or(Command::Serve(cli.serve.into()))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("bulkhead: {error:#}");
@@ -50,7 +50,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         .enable_all()
         .build()?;
     let ended = match command {
-        Command::Serve(args) => runtime.block_on(serve::run(args)),
+        Command::Serve(args) => runtime.block_on(serve::run(*args)),
         Command::Render(args) => runtime.block_on(render::run(*args)),
     };
     // A guest that is still compiling is of no use any more.

@@ -60,8 +60,14 @@ impl<'a> Fields<'a> {
                 self.0 = rest;
                 Ok(u64::from(*short))
             }
-            _ => decode_varint(&mut self.0).map_err(|_| Malformed),
+            _ => self.long_varint(),
         }
+    }
+
+    /// Apart, so that the usual case is small enough to be inlined.
+    #[inline(never)]
+    fn long_varint(&mut self) -> Result<u64> {
+        decode_varint(&mut self.0).map_err(|_| Malformed)
     }
 
     #[inline]
