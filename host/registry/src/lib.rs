@@ -4,7 +4,8 @@
 //! - [`Registry::repository`] opens a [`Reference`]'s [`Repository`] with a caller's
 //!   [`Credentials`]. It pulls and pushes manifests and blobs, with digests verified, sizes
 //!   limited, and retries.
-//! - [`wasm`] is the layout of a WebAssembly artifact.
+//! - [`wasm`] is the layout of a WebAssembly artifact, and [`cosign`] checks its signatures.
+//! - [`cache`] keeps what was fetched, from a registry or from anywhere else.
 //!
 //! ```no_run
 //! # use bulkhead_registry::{Credentials, Flags, Reference, Registry, Result, no_progress};
@@ -17,6 +18,8 @@
 //! # Ok(()) }
 //! ```
 
+pub mod cache;
+pub mod cosign;
 mod credentials;
 mod digest;
 mod endpoint;

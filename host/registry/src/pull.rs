@@ -54,6 +54,15 @@ impl Repository {
         self.read(|endpoint| download(endpoint, digest, size, progress)).await
     }
 
+    /// The index of what is attached to a manifest, where the registry has the referrers API.
+    pub(crate) async fn referrers(&self, subject: Digest) -> Result<Manifest> {
+        let path = &format!("referrers/{subject}");
+        self.read(|endpoint| async move {
+            Manifest::parse(body(endpoint.request(Method::GET, path).await?).await?)
+        })
+        .await
+    }
+
     /// Every tag of the repository.
     pub async fn tags(&self) -> Result<Vec<String>> {
         self.read(list_tags).await

@@ -109,6 +109,12 @@ impl Registry {
     }
 }
 
+impl std::fmt::Debug for Registry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Registry").field("flags", self.flags()).finish_non_exhaustive()
+    }
+}
+
 fn docker_config(flags: &Flags) -> Result<Option<PathBuf>> {
     let Some(named) = &flags.docker_config else {
         let dir = std::env::var_os("DOCKER_CONFIG").map(PathBuf::from);

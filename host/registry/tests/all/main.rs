@@ -1,0 +1,4 @@
+//! Tests of the public API. Those against a real registry are in `tests/e2e` at the root.
+
+mod cache;
+mod names;
