@@ -46,7 +46,8 @@ pub fn apply(tree: &Tree, flags: &mut Flags) -> Result<Option<String>> {
         _ => path::parent(first).unwrap_or("."),
     };
     let root = root_of(tree, folder).to_owned();
-    let Manifest { profile, dependencies } = read(tree, &root)?;
+    let Manifest { profile, dependencies } =
+        if tree.has_home() { read(tree, &root)? } else { Manifest::default() };
     let mut own = profile
         .into_flags(tree, &root)
         .map_err(|error| unusable(&path::join(&root, MANIFEST), error.message()))?;

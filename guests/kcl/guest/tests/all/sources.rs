@@ -61,3 +61,17 @@ fn the_file_module_sees_only_the_program_s_folder() {
     );
     assert_eq!(shown(&local(json!({"source": main}), &files)), json!([false, false, false, false]));
 }
+
+#[test]
+fn a_glob_passes_through_the_folders_above_the_program() {
+    let main = format!("import file\n{}", showing("file.glob(file.modpath() + '/*.txt')"));
+    let files = [("team/app/main.k", &main[..]), ("team/app/a.txt", "")];
+    assert_eq!(shown(&local(json!({"source": "./team/app"}), &files)), json!(["team/app/a.txt"]));
+}
+
+#[test]
+fn an_inline_program_imports_from_the_source_directory_but_is_no_part_of_its_module() {
+    let files = [("kcl.mod", "[profile]\ndisable_none = true"), ("lib/lib.k", "size = 1")];
+    let source = format!("import lib\n{}", showing("[lib.size, None]"));
+    assert_eq!(shown(&local(json!({"source": source}), &files)), json!([1, null]));
+}

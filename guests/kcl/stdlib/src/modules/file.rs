@@ -67,7 +67,9 @@ fn glob(files: &dyn Files, call: &Call) -> Result<Vec<String>> {
                 let names = files.list(folder).unwrap_or_default().into_iter();
                 next.extend(names.filter(|it| name.matches(it)).map(|it| path::join(folder, &it)));
             } else {
-                next.extend(Some(path::join(folder, part)).filter(|it| files.kind(it).is_some()));
+                // The folders on the way to the program's own may be hidden.
+                let counts = |it: &String| parts.peek().is_some() || files.kind(it).is_some();
+                next.extend(Some(path::join(folder, part)).filter(counts));
             }
         }
         next.sort_unstable_by(|a, b| a.split('/').cmp(b.split('/')));
