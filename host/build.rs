@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TARGET: &str = "wasm32-wasip2";
-const GUESTS: [&str; 3] = ["auto-ready", "environment-configs", "patch-and-transform"];
+const GUESTS: [&str; 4] = ["auto-ready", "environment-configs", "kcl", "patch-and-transform"];
 
 /// Names a folder of guests that are already built, for those who build the host many times.
 const PREBUILT: &str = "BULKHEAD_PREBUILT_GUESTS";

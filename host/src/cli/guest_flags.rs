@@ -15,7 +15,7 @@ const STACK_LIMITS: std::ops::RangeInclusive<u64> = 64 << 10..=64 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Guests")]
 pub struct GuestFlags {
-    /// Fuel for one run of a guest: about one unit per WebAssembly instruction [default: 2G]
+    /// Fuel for one run of a guest: about one unit per WebAssembly instruction [default: 2G; kcl: 5G]
     #[arg(long, value_name = "AMOUNT", value_parser = parse_fuel)]
     fuel: Option<u64>,
 
@@ -23,8 +23,8 @@ pub struct GuestFlags {
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory_limit: Option<u64>,
 
-    /// Stack for a guest's call frames
-    #[arg(long, value_name = "SIZE", default_value = "4Mi", value_parser = parse_stack)]
+    /// Stack for a guest's call frames. The default lets KCL reach its own limit on nesting
+    #[arg(long, value_name = "SIZE", default_value = "12Mi", value_parser = parse_stack)]
     stack_limit: usize,
 
     /// Size of a response [default: 4Mi, or --max-recv-message-size if that is more]

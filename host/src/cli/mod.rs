@@ -1,6 +1,7 @@
 //! The command line.
 
 mod guest_flags;
+mod kcl;
 mod render;
 mod serve;
 
@@ -26,6 +27,9 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Run a Composition's pipeline on an XR, with no cluster and no Docker
     Render(Box<render::Args>),
+    /// Work with KCL programs
+    #[command(subcommand)]
+    Kcl(Box<kcl::Command>),
 }
 
 /// How many tasks a worker polls between looks at the network. A guest's slice is long beside what
@@ -52,6 +56,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     let ended = match command {
         Command::Serve(args) => runtime.block_on(serve::run(*args)),
         Command::Render(args) => runtime.block_on(render::run(*args)),
+        Command::Kcl(command) => runtime.block_on(kcl::run(*command)),
     };
     // A guest that is still compiling is of no use any more.
     runtime.shutdown_background();

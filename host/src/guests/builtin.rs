@@ -56,4 +56,14 @@ pub static BUILTINS: &[Builtin] = &[
         environment: &[],
         budget: Budget::STANDARD,
     },
+    Builtin {
+        name: "kcl",
+        wasm: wasm!("kcl"),
+        group: "krm.kcl.dev",
+        kinds: &["KCLInput", "KCLRun"],
+        marks: &[],
+        environment: &["FUNCTION_KCL_DEFAULT_SOURCE"],
+        // Compiling a megabyte of generated schemas takes up to 100 million.
+        budget: Budget { fuel: 5_000_000_000, ..Budget::STANDARD },
+    },
 ];

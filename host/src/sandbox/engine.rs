@@ -8,7 +8,7 @@ const MIB: usize = 1 << 20;
 /// Instances alive at once. Above Crossplane's 100 concurrent reconciles, so that slow guests leave
 /// room for others.
 const MAX_INSTANCES: u32 = 256;
-/// The same with no pool. Each maps a stack and a memory, about 40 MiB of the scarce address space.
+/// The same with no pool. Each maps a stack and a memory, about 50 MiB of the scarce address space.
 const MAX_INSTANCES_ON_DEMAND: usize = 16;
 /// A memory that outgrows its mapping is copied, so less would make a large one slow to reach.
 const GROWTH_ON_DEMAND: u64 = 32 << 20;
