@@ -4,8 +4,6 @@
 CARGO_TARGET_DIR ?= target
 # The recorded answers of the functions that Bulkhead replaces, and the tools that replay them.
 SHARED ?= ../shared
-# Parts of the names of the shared Compositions to render: those with no KCL step. "" takes all.
-ROUNDS ?= -pt sthings-namespace sthings-vsphere-vm
 
 BULKHEAD := $(CARGO_TARGET_DIR)/release/bulkhead
 GUESTS := $(CARGO_TARGET_DIR)/guests
@@ -37,9 +35,9 @@ lint: toolchain $(VENV)/installed
 
 conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
-	for only in $(ROUNDS); do \
-		$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance --only=$$only || exit; \
-	done
+	$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance
+	cargo run --locked --package bulkhead-kcl-lang --example conformance -- $(SHARED)/conformance/kcl-language
+	$(PYTHON) -m tests.conformance.kcl_language $(BULKHEAD) $(SHARED)/conformance/kcl-language
 
 e2e: build own-guests $(VENV)/installed $(TOOLS)/installed
 	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)

@@ -14,6 +14,11 @@ CALLS = {
         "upbound-eks-pt/round-3/call-1",
         "upbound-karpenter-pt/round-3/call-1",
     ],
+    "kcl": [
+        "mojaloop-route53-record/round-3/call-1",
+        "upbound-eks-kcl/round-3/call-1",
+        "mojaloop-env-oidc/round-3/call-1",
+    ],
     "environment-configs": ["sthings-argo-init/round-3/call-2"],
     "auto-ready": ["upbound-eks-kcl/round-3/call-2"],
 }

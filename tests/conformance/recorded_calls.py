@@ -13,6 +13,7 @@ from tests.server import Server
 FUNCTIONS: dict[str, set[str]] = {
     "patch-and-transform": set(),
     "environment-configs": set(),
+    "kcl": set(),
     "auto-ready": {"celHealthCheckCustomization", "celHealthCheckCustomizationFrom"},
 }
 

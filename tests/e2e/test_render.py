@@ -14,7 +14,7 @@ def render(binary, guest_dir):
     def render(example, *flags):
         folder = EXAMPLES / example
         command = [binary, "render", "xr.yaml", "composition.yaml", "--guest-dir", guest_dir]
-        for name in ["required-resources", "observed-resources", "xrd"]:
+        for name in ["required-resources", "observed-resources", "function-credentials", "xrd"]:
             if (folder / f"{name}.yaml").exists():
                 command += [f"--{name}", f"{name}.yaml"]
         command += flags
@@ -67,6 +67,24 @@ def test_own_guest(render):
     xr, bucket = documents(render("own-guest"))
     assert bucket["spec"]["forProvider"] == {"region": "eu-west-1"}
     assert xr["status"]["arn"] == "arn:aws:s3:::logs"
+
+
+def test_kcl_xr_status(render):
+    assert by_kind(render("kcl-xr-status"))["Storage"]["status"]["arn"] == "arn:aws:s3:::logs"
+
+
+def test_kcl_connection_details(render):
+    secret = by_kind(render("kcl-connection-details"))["Secret"]
+    assert secret["data"] == {"password": "ZXhhbXBsZQ==", "port": "NTQzMg=="}
+
+
+def test_kcl_at_provider(render):
+    subnets = [found for found in documents(render("kcl-at-provider")) if found["kind"] == "Subnet"]
+    assert [subnet["spec"]["forProvider"]["vpcId"] for subnet in subnets] == ["vpc-0a1b2c3d"] * 2
+
+
+def test_kcl_context(render):
+    assert by_kind(render("kcl-context"))["Bucket"]["spec"]["forProvider"]["tags"] == {"owner": "logs"}
 
 
 def test_stats_go_to_standard_error(render):

@@ -1,0 +1,6 @@
+apiVersion: example.org/v1
+kind: Network
+metadata:
+  name: shop
+spec:
+  region: eu-west-1

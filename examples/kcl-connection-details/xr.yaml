@@ -1,0 +1,6 @@
+apiVersion: example.org/v1
+kind: Database
+metadata:
+  name: orders
+spec:
+  region: eu-west-1
