@@ -1,6 +1,7 @@
 //! `bulkhead kcl run`. The host passes its flags as the input, and prints the step's output.
 
 use bulkhead_kcl_formats::Style;
+use bulkhead_kcl_lang::Dialect;
 use bulkhead_kcl_source::Report;
 use bulkhead_sdk::{Result, Severity, Step, StepResult, json};
 use serde::Deserialize;
@@ -60,7 +61,7 @@ fn evaluate(
     let (launch, code) = program::compile(&mut tree, flags)?;
     let arena = &program::arena();
     let world = World { tree, option: |name: &str| launch.argument(arena, name) };
-    let output = launch.run(&code, arena, &world)?;
+    let output = launch.run(&code, arena, &world, Dialect::V0_13)?;
     match format {
         Format::Yaml => output.to_yaml(&launch.style()),
         Format::Json => output.to_json(&Style { indent: JSON_INDENT, ..launch.style() }),

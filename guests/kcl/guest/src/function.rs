@@ -1,5 +1,6 @@
 //! A step of a Composition.
 
+use bulkhead_kcl_lang::Dialect;
 use bulkhead_kcl_source::Report;
 use bulkhead_kcl_value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
@@ -124,7 +125,7 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
         }
     };
     let world = World { tree, option };
-    let output = plan.launch.run(code, arena, &world);
+    let output = plan.launch.run(code, arena, &world, Dialect::V0_12);
     request.check()?;
     let output = output.map_err(|report| plan.origin.blame(&report))?;
 

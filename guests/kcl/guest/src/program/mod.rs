@@ -13,7 +13,7 @@ mod tree;
 mod world;
 
 use bulkhead_kcl_formats::{Style, json};
-use bulkhead_kcl_lang::{Output, Settings};
+use bulkhead_kcl_lang::{Dialect, Output, Settings};
 use bulkhead_kcl_packages::Layout;
 use bulkhead_kcl_source::{ErrorKind, Note, Report};
 use bulkhead_kcl_value::{Arena, Host, Value};
@@ -86,8 +86,9 @@ impl Launch {
         code: &'a [u8],
         arena: &'a Arena,
         host: &'a dyn Host<'a>,
+        dialect: Dialect,
     ) -> Result<Output<'a>> {
-        let settings = Settings { strict_range_check: self.switches.strict_range_check };
+        let settings = Settings { strict_range_check: self.switches.strict_range_check, dialect };
         let output = bulkhead_kcl_lang::run(code, arena, host, settings)?;
         if self.selectors.is_empty() { Ok(output) } else { output.select(arena, &self.selectors) }
     }
@@ -100,6 +101,6 @@ impl Launch {
 
     pub fn style(&self) -> Style {
         let Switches { sort_keys, disable_none, show_hidden, .. } = self.switches;
-        Style { sort_keys, skip_none: disable_none, skip_private: !show_hidden, indent: 0 }
+        Style { sort_keys, skip_none: disable_none, skip_private: !show_hidden, ..Style::default() }
     }
 }
