@@ -64,7 +64,7 @@ $(VENV)/installed: tests/requirements.txt
 # The sandbox bounds time and memory, so only a panic or a crash counts.
 fuzz: toolchain
 	cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
-	ulimit -s 65536 && cargo fuzz run --sanitizer none --fuzz-dir guests/kcl/fuzz program -- \
+	ulimit -s 65536 && cargo fuzz run --sanitizer none --fuzz-dir guests/kcl/.fuzz program -- \
 		-fork=1 -ignore_timeouts=1 -ignore_ooms=1 -timeout=2 -max_len=2048 -max_total_time=1200
 
 $(TOOLS)/installed: tests/install-tools
