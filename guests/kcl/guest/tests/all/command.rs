@@ -21,3 +21,10 @@ fn an_error_names_files_from_the_working_directory() {
     assert_fails(&command("a = b", "yaml", json!({})), &["--> main.k:1:5"]);
     assert_fails(&command("a = 1", "yaml", json!({"arguments": ["n"]})), &["name=value"]);
 }
+
+#[test]
+fn the_command_follows_kcl_0_13_and_the_function_0_12() {
+    let program = "_a = []\n_b = []\nif True:\n    _a += [len(_b)]\n    _b += [1]\nb = _b\n";
+    assert_eq!(command(program, "yaml", json!({})).response()["output"]["text"], "b:\n- 1");
+    assert_eq!(shown(&run(&(program.to_owned() + &showing("b")))), json!([1, 1]));
+}
