@@ -1,30 +1,48 @@
 //! Marks composed resources as ready, as function-auto-ready does.
 //!
-//! - `input` checks the step's input, and `duration` reads its `ttl`.
+//! - `input` checks the step's input, and `custom` runs its CEL health checks.
 //! - `conditions` looks for a `Ready` condition, and `kinds` judges Kubernetes' own kinds.
 //! - `shape` and `schemas` tell whether an object's fields have the types that its kind gives them.
 
 mod conditions;
-mod duration;
+mod custom;
 mod input;
 mod kinds;
 mod schemas;
 mod shape;
 
+use bulkhead_cel::Arena;
 use bulkhead_sdk::{Desired, Preparation, Readiness, Result, Step};
+use serde::{Deserialize, Serialize};
+
+use crate::custom::Checks;
 
 bulkhead_sdk::export!(run, prepare: prepare);
 
-/// Checks the input. All that a run needs of it is the TTL, if it sets one.
+/// What a run needs of the input.
+#[derive(Serialize, Deserialize)]
+struct Plan<'a> {
+    ttl: Option<i64>,
+    #[serde(borrow)]
+    checks: Option<Checks<'a>>,
+}
+
+/// Checks the input, and compiles its CEL health checks.
 pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
-    let ttl = preparation.input::<input::Input>()?.into_ttl()?;
-    Ok(ttl.map_or_else(Vec::new, |nanoseconds| nanoseconds.to_le_bytes().to_vec()))
+    let input = preparation.input::<input::Input>()?;
+    let arena = Arena::default();
+    Ok(postcard::to_stdvec(&Plan { ttl: input.ttl()?, checks: Checks::compile(&arena, &input) })?)
 }
 
 /// Marks each desired resource that is ready, unless an earlier step has decided.
 pub fn run(step: &Step) -> Result<()> {
-    if let Ok(ttl) = step.prepared().try_into() {
-        step.set_ttl_nanoseconds(i64::from_le_bytes(ttl));
+    let prepared = step.prepared();
+    let plan: Plan = postcard::from_bytes(&prepared)?;
+    if let Some(ttl) = plan.ttl {
+        step.set_ttl_nanoseconds(ttl);
+    }
+    if let Some(checks) = plan.checks {
+        checks.apply(step);
     }
     for name in step.desired_names() {
         let desired = step.desired(&name);

@@ -80,12 +80,8 @@ fn bad_input_is_refused_with_its_place() {
         (json!({"tttl": "1s"}), r#"input.tttl: unknown field "tttl"; did you mean "ttl"?"#),
         (json!({"metadata": {"nmae": "a"}}), "input.metadata.nmae: unknown field"),
         (
-            json!({"celHealthCheckCustomization": {"a": "true"}}),
-            "input.celHealthCheckCustomization: CEL",
-        ),
-        (
-            json!({"celHealthCheckCustomizationFrom": "a"}),
-            "input.celHealthCheckCustomizationFrom: CEL",
+            json!({"celHealthCheckCustomization": {"a": true}}),
+            "input.celHealthCheckCustomization.a: invalid type",
         ),
     ] {
         let outcome = answer(json!({"input": input}));

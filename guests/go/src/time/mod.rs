@@ -1,13 +1,17 @@
-//! Go's `time`, for RFC 3339 times.
+//! Go's `time`, for RFC 3339 times and for durations.
 //!
 //! A time that Go refuses keeps a resource from being ready, so the edges matter: Go takes a
 //! one-digit hour and a decimal comma, and refuses a leap second and a lower-case `t` or `z`.
+
+mod duration;
 
 use std::ops::RangeInclusive;
 
 use serde::de::{Deserialize, Deserializer, Error};
 
-/// An instant. It can only be compared.
+pub use self::duration::parse_duration;
+
+/// An instant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timestamp {
     seconds: i64,
@@ -28,6 +32,11 @@ impl Timestamp {
         let nanoseconds = if cursor.skip(b".,").is_some() { cursor.fraction()? } else { 0 };
         let minutes = (day_number(year, month, day) * 24 + hour) * 60 + minute - cursor.offset()?;
         cursor.0.is_empty().then_some(Self { seconds: minutes * 60 + second, nanoseconds })
+    }
+
+    /// The seconds since 1970, and the nanoseconds after them.
+    pub fn unix(self) -> (i64, u32) {
+        (self.seconds - day_number(1970, 1, 1) * 86_400, self.nanoseconds as u32)
     }
 }
 

@@ -4,7 +4,7 @@
 const MAX_FRACTION_DIGITS: usize = 18;
 
 /// The length of a duration such as `1h0.5s`; `None` if it is malformed or out of range.
-pub fn nanoseconds(text: &str) -> Option<i64> {
+pub fn parse_duration(text: &str) -> Option<i64> {
     let sign = if text.starts_with('-') { -1 } else { 1 };
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {
@@ -63,14 +63,14 @@ mod tests {
             ("-1.5\u{b5}s1ns", -1_501),
             ("-9223372036854775808ns", i64::MIN),
         ] {
-            assert_eq!(nanoseconds(text), Some(expected), "{text}");
+            assert_eq!(parse_duration(text), Some(expected), "{text}");
         }
     }
 
     #[test]
     fn malformed_and_huge_durations_are_refused() {
         for text in ["", "-", "5", "s", ".s", "1.2.3s", "2w", "1h 5m", "1m5", "2562048h", "1s-1s"] {
-            assert_eq!(nanoseconds(text), None, "{text}");
+            assert_eq!(parse_duration(text), None, "{text}");
         }
     }
 }

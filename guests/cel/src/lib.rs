@@ -1,0 +1,43 @@
+//! The Common Expression Language, as cel-go's standard environment has it.
+//!
+//! [`compile`] turns a condition into a [`Program`], once, and an [`Evaluator`] runs it in place.
+//!
+//! - `syntax` parses, and `check` infers types and writes the nodes of a `program`.
+//! - `eval` walks them. Its `value`s read the request only as far as the expression goes.
+
+mod check;
+mod error;
+mod eval;
+mod function;
+mod program;
+mod syntax;
+mod value;
+
+pub use error::Error;
+pub use eval::Evaluator;
+pub use program::Program;
+
+/// Which variables an expression may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// `observed`, `desired` and `context`, for [`Evaluator::on_request`].
+    Request,
+    /// `object`, for [`Evaluator::on_object`].
+    Object,
+}
+
+/// Holds programs and values, and frees them all at once.
+#[derive(Default)]
+pub struct Arena {
+    bump: bumpalo::Bump,
+    documents: typed_arena::Arena<bulkhead_sdk::Document>,
+}
+
+/// Parses and type-checks an expression, which must be a `bool`.
+pub fn compile<'a>(arena: &'a Arena, source: &str, scope: Scope) -> Result<Program<'a>, Error> {
+    let source = &*arena.bump.alloc_str(source);
+    let checked = syntax::parse(&arena.bump, source)
+        .and_then(|expression| check::condition(&arena.bump, expression, scope));
+    let (code, root) = checked.map_err(|mistake| mistake.locate(source))?;
+    Ok(Program { source, code: arena.bump.alloc_slice_copy(&code), root })
+}
