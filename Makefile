@@ -32,6 +32,7 @@ lint: toolchain $(VENV)/installed
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	tests/lint-guests $(CARGO_TARGET_DIR)/lint-guests $(VENV)
 
 conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)

@@ -1,0 +1,22 @@
+"""The bindings abort on a value of the wrong type, with no traceback. These raise, and so show the line."""
+
+import json
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"expected str, not {type(value).__name__}")
+    return value
+
+
+def optional_text(value: object) -> str | None:
+    return None if value is None else text(value)
+
+
+def data(value: object) -> bytes:
+    return value if isinstance(value, bytes) else text(value).encode()
+
+
+def encode(value: object) -> str:
+    """JSON text, which has no NaN."""
+    return json.dumps(value, allow_nan=False, separators=(",", ":"))

@@ -1,0 +1,146 @@
+"""One run of a pipeline step."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from wit_world.imports import context, credentials, desired, observed, required, response, step
+
+from bulkhead._checked import encode, optional_text, text
+from bulkhead.document import Document, wrap
+from bulkhead.error import StepError
+from bulkhead.resources import COMPOSITE, Composite, Desired, Observed
+
+
+class Step:
+    """The way to the request's state, and to the response.
+
+    What the guest leaves alone passes through. If it fails, its results and requirements are kept
+    and its other changes are not.
+    """
+
+    def input(self) -> Any:
+        """The input, which fits `input.schema.json` if the guest has one. No input gives `{}`."""
+        handle = step.input()
+        return {} if handle is None else json.loads(handle.to_json())
+
+    def prepared(self) -> bytes:
+        """What `prepare` made of the input."""
+        return step.prepared()
+
+    def capabilities(self) -> list[str]:
+        """What Crossplane says that it supports, such as `required-schemas`. Empty before 2.2."""
+        return step.capabilities()
+
+    def credential(self, name: str) -> dict[str, bytes] | None:
+        """One of the secrets that the Composition grants to this step."""
+        data = credentials.get(text(name))
+        return None if data is None else dict(data)
+
+    def composite(self) -> Document:
+        """The observed composite resource (XR); an error in an Operation, which has none."""
+        body = self.observed(COMPOSITE).body()
+        if body is None:
+            raise StepError("the request has no composite resource; use this step in a Composition")
+        return body
+
+    def observed_names(self) -> list[str]:
+        """The names of the composed resources that exist, sorted."""
+        return observed.names()
+
+    def observed(self, name: str | Composite) -> Observed:
+        """A resource as it exists."""
+        return Observed(name)
+
+    def desired_names(self) -> list[str]:
+        """The names of the composed resources that are desired so far, sorted."""
+        return desired.names()
+
+    def desired(self, name: str | Composite) -> Desired:
+        """A resource as it should be."""
+        return Desired(name)
+
+    def context_keys(self) -> list[str]:
+        """The keys of the values that steps pass to later steps, sorted."""
+        return context.keys()
+
+    def context(self, key: str) -> Document | None:
+        """The context's value under a key."""
+        return wrap(context.get(text(key)))
+
+    def set_context(self, key: str, value: object) -> None:
+        """Puts a value in the context."""
+        context.set(text(key), encode(value))
+
+    def remove_context(self, key: str) -> None:
+        """Takes a key out of the context."""
+        context.remove(text(key))
+
+    def require(
+        self,
+        key: str,
+        *,
+        api_version: str,
+        kind: str,
+        name: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        namespace: str | None = None,
+    ) -> list[Document] | None:
+        """Asks for objects, by name, by labels or all of a kind. Call it on every run.
+
+        Until Crossplane has fetched them it gives None: return, and the step will run again.
+        """
+        criteria: required.Criteria = required.Criteria_All()
+        if name is not None and labels is not None:
+            raise ValueError("give a name or labels, not both")
+        if name is not None:
+            criteria = required.Criteria_Name(text(name))
+        if labels is not None:
+            criteria = required.Criteria_Labels(
+                [(text(label), text(value)) for label, value in labels.items()]
+            )
+        selector = required.Selector(text(api_version), text(kind), criteria, optional_text(namespace))
+        required.require_resources(required.Channel.REQUIRED_RESOURCES, text(key), selector)
+        # A Crossplane that announces nothing may be 1.x, which knows only the older channel.
+        if not self.capabilities():
+            required.require_resources(required.Channel.EXTRA_RESOURCES, key, selector)
+        return self.required(key)
+
+    def required(self, key: str) -> list[Document] | None:
+        """The objects fetched under a key, such as one that the Composition declares."""
+        for channel in required.Channel:
+            if (handles := required.resources(channel, text(key))) is not None:
+                return [Document(handle) for handle in handles]
+        return None
+
+    def require_schema(self, key: str, *, api_version: str, kind: str) -> Document | None:
+        """Asks for a kind's OpenAPI v3 schema, and gives it once it is fetched, if there is one."""
+        required.require_schema(text(key), text(api_version), text(kind))
+        return wrap(required.schema(key))
+
+    def report(self, reason: str, message: str) -> None:
+        """Adds a Normal result. The reason is a PascalCase word for programs to match on."""
+        response.add_result(response.StepResult(response.Severity.NORMAL, text(message), text(reason), None))
+
+    def warn(self, reason: str, message: str) -> None:
+        """Adds a Warning result."""
+        response.add_result(response.StepResult(response.Severity.WARNING, text(message), text(reason), None))
+
+    def add_condition(
+        self, name: str, status: bool | None, *, reason: str, message: str | None = None, claim: bool = False
+    ) -> None:
+        """Adds a status condition for the composite and, with `claim`, its claim. None is Unknown."""
+        states = response.ConditionStatus
+        state = states.UNKNOWN if status is None else states.MET if status else states.UNMET
+        target = response.Target.COMPOSITE_AND_CLAIM if claim else None
+        response.add_condition(
+            response.Condition(text(name), state, text(reason), optional_text(message), target)
+        )
+
+    def set_output(self, output: Mapping[str, object]) -> None:
+        """Sets the object that an Operation records as the step's output."""
+        response.set_output(encode(dict(output)))
+
+    def set_ttl(self, *, seconds: float) -> None:
+        """Sets how long the answer stays good, in place of the operator's `--ttl`."""
+        response.set_ttl(round(seconds * 1e9))

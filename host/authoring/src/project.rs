@@ -1,0 +1,123 @@
+//! A guest's folder.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bulkhead_strict::pointer;
+use serde::Deserialize;
+
+const MANIFEST: &str = "guest.yaml";
+
+/// What a guest is written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// Built with cargo
+    Rust,
+    /// Built with componentize-py
+    Python,
+    /// Built with jco, on QuickJS
+    #[value(alias = "javascript")]
+    Js,
+}
+
+impl Language {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Rust => "rust",
+            Self::Python => "python",
+            Self::Js => "js",
+        }
+    }
+}
+
+/// A folder that `bulkhead guest new` made.
+#[derive(Debug)]
+pub struct Project {
+    pub(crate) dir: PathBuf,
+    pub(crate) name: String,
+    pub(crate) language: Language,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    name: String,
+    language: Language,
+}
+
+impl Project {
+    /// Reads a folder's `guest.yaml`.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let path = dir.join(MANIFEST);
+        ensure!(
+            path.is_file(),
+            "there is no {}; name a guest's folder, or make one with `bulkhead guest new`",
+            path.display()
+        );
+        let [document] = &bulkhead_yaml::read_file(&path)?[..] else {
+            bail!("{}: expected one document, with a name and a language", path.display());
+        };
+        let Manifest { name, language } = bulkhead_strict::decode(&document.value.to_string())
+            .map_err(|wrong| {
+                let at = document.position(pointer::keys(&wrong.pointer).into_iter().flatten());
+                anyhow!("{}:{at}: {}", path.display(), wrong.message)
+            })?;
+        check_name(&name).with_context(|| path.display().to_string())?;
+        Ok(Self { dir: dir.to_owned(), name, language })
+    }
+
+    /// The folder of the built guest, which is what `--guest-dir` takes.
+    pub fn dist(&self) -> PathBuf {
+        self.path("dist")
+    }
+
+    pub(crate) fn component(&self) -> PathBuf {
+        self.dist().join(format!("{}.wasm", self.name))
+    }
+
+    /// A path in the project, as people would write it.
+    pub(crate) fn path(&self, below: &str) -> PathBuf {
+        if self.dir == Path::new(".") { below.into() } else { self.dir.join(below) }
+    }
+}
+
+/// The name goes into YAML, file names and a Composition's name as it is.
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit())
+    };
+    ensure!(
+        name.len() <= 63 && name.split('-').all(is_word),
+        "{name:?} cannot name a guest; use up to 63 lower-case letters and digits, with hyphens between"
+    );
+    Ok(())
+}
+
+/// Replaces a file at once, so that a server that watches it never reads half of a component.
+pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        // Made as any file is, and not private as a temporary one would be.
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        file.write_all(content)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// A text file, without the byte order mark and carriage returns that some editors add.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}

@@ -1,0 +1,101 @@
+//! `bulkhead guest new`. A project gets its own copy of the SDK and the WIT, so it builds anywhere.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, DirEntry, File, include_dir};
+
+use crate::project::{self, Language};
+
+static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../wit");
+static RUST_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/sdk");
+static RUST_STRICT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/strict");
+static PYTHON_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/sdk-python");
+static JS_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/sdk-js");
+const WORKSPACE: &str = include_str!("../../../Cargo.toml");
+const LICENSE: &str = include_str!("../../../LICENSE");
+
+/// The arguments of `bulkhead guest new`.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct NewArgs {
+    /// The folder to make; its name is the guest's
+    pub dir: PathBuf,
+
+    /// The guest's language
+    #[arg(long, value_enum, default_value = "rust")]
+    pub lang: Language,
+}
+
+/// Writes a project, and says what to do next.
+pub fn new(NewArgs { dir, lang }: &NewArgs, mut out: impl Write) -> Result<()> {
+    let absolute = std::path::absolute(dir)?;
+    let name = absolute.file_name().unwrap_or_default().to_string_lossy();
+    project::check_name(&name)?;
+    let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut it| it.next().is_none());
+    ensure!(is_free, "{} is already there; name a new folder, or an empty one", dir.display());
+
+    for folder in ["common", lang.name()] {
+        for file in files(TEMPLATES.get_dir(folder).context("a template is missing")?) {
+            let text = str::from_utf8(file.contents())?;
+            let text = text.replace("{{name}}", &name).replace("{{language}}", lang.name());
+            // Under their own names, cargo and git would act on these in Bulkhead's repository.
+            let path = match file.path().strip_prefix(folder)? {
+                path if path == "gitignore" => Path::new(".gitignore"),
+                path if path == "Cargo.toml.in" => Path::new("Cargo.toml"),
+                path => path,
+            };
+            project::write(&dir.join(path), text.as_bytes())?;
+        }
+    }
+    write_sdk(&dir.join("sdk"), *lang)?;
+
+    writeln!(out, "Made the guest {name} in {}. In that folder, run:\n", dir.display())?;
+    writeln!(out, "  bulkhead guest build")?;
+    writeln!(out, "  bulkhead render xr.yaml composition.yaml --guest-dir dist")?;
+    Ok(())
+}
+
+fn write_sdk(sdk: &Path, language: Language) -> Result<()> {
+    let parts: &[_] = match language {
+        Language::Rust => {
+            project::write(&sdk.join("Cargo.toml"), sdk_workspace()?.as_bytes())?;
+            &[(&WIT, "wit"), (&RUST_SDK, "guests/sdk"), (&RUST_STRICT, "guests/strict")]
+        }
+        Language::Python => &[(&WIT, "wit"), (&PYTHON_SDK, "")],
+        Language::Js => &[(&WIT, "wit/deps/guest"), (&JS_SDK, "")],
+    };
+    for (source, target) in parts {
+        for file in files(source) {
+            project::write(&sdk.join(target).join(file.path()), file.contents())?;
+        }
+    }
+    project::write(&sdk.join("LICENSE"), LICENSE.as_bytes())
+}
+
+/// What the SDK's crates inherit from Bulkhead's workspace, as a workspace of their own.
+fn sdk_workspace() -> Result<String> {
+    let mut root: toml::Table = WORKSPACE.parse()?;
+    root.retain(|key, _| key == "workspace");
+    let workspace = root.get_mut("workspace").and_then(toml::Value::as_table_mut);
+    let workspace = workspace.context("Bulkhead's Cargo.toml has no workspace")?;
+    workspace.retain(|key, _| ["resolver", "package", "dependencies", "lints"].contains(&key));
+    workspace.insert("members".into(), vec!["guests/*"].into());
+    if let Some(toml::Value::Table(dependencies)) = workspace.get_mut("dependencies") {
+        let manifests =
+            [&RUST_SDK, &RUST_STRICT].map(|it| it.get_file("Cargo.toml")?.contents_utf8());
+        dependencies.retain(|name, _| manifests.iter().flatten().any(|it| it.contains(name)));
+    }
+    Ok(root.to_string())
+}
+
+fn files(dir: &'static Dir) -> Vec<&'static File<'static>> {
+    let below = |entry: &'static DirEntry| match entry {
+        DirEntry::Dir(dir) if dir.path().ends_with("__pycache__") => Vec::new(),
+        DirEntry::Dir(dir) => files(dir),
+        DirEntry::File(file) => vec![file],
+    };
+    dir.entries().iter().flat_map(below).collect()
+}

@@ -1,0 +1,5 @@
+apiVersion: example.org/v1
+kind: Storage
+metadata:
+  name: logs
+spec: {}
