@@ -21,6 +21,7 @@ CALLS = {
     ],
     "environment-configs": ["sthings-argo-init/round-3/call-2"],
     "auto-ready": ["upbound-eks-kcl/round-3/call-2"],
+    "cel-filter": ["upbound-eks-pt-cel/round-3/call-2"],
 }
 
 

@@ -14,7 +14,8 @@ FUNCTIONS: dict[str, set[str]] = {
     "patch-and-transform": set(),
     "environment-configs": set(),
     "kcl": set(),
-    "auto-ready": {"celHealthCheckCustomization", "celHealthCheckCustomizationFrom"},
+    "auto-ready": set(),
+    "cel-filter": set(),
 }
 
 

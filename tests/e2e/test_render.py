@@ -59,6 +59,10 @@ def test_environment_configs(render):
     }
 
 
+def test_cel_filter(render):
+    assert by_kind(render("cel-filter")).keys() == {"Store", "Bucket", "BucketVersioning"}
+
+
 def test_a_chain_renders_what_its_steps_render_apart(render):
     assert documents(render("chain", "-c")) == documents(render("environment-configs", "-c"))
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::feature_gates::{self, FeatureGates};
 use crate::function::Settings;
 use crate::sandbox::{self, Ceilings, parse_fuel, parse_size};
 
@@ -51,6 +52,10 @@ pub struct GuestFlags {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     guest_env: Vec<String>,
 
+    /// Turns features of built-in guests on or off [default: CELHealthcheckCustomizations=true]
+    #[arg(long, value_name = "NAME=BOOL,...", value_parser = feature_gates::parse)]
+    feature_gates: Option<FeatureGates>,
+
     /// A directory whose files inputs may name as sources; may be repeated
     #[arg(long, value_name = "DIR")]
     source_dir: Vec<PathBuf>,
@@ -79,6 +84,7 @@ impl GuestFlags {
             default_guest: self.default_guest,
             guest_dir: self.guest_dir,
             guest_env: self.guest_env,
+            feature_gates: self.feature_gates.unwrap_or_default().0,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod feature_gates;
 mod guest_flags;
 mod kcl;
 mod render;

@@ -45,6 +45,8 @@ pub struct Settings {
     pub guest_dir: Option<PathBuf>,
     /// The names of the environment variables that guests see.
     pub guest_env: Vec<String>,
+    /// The gates that are set, for the built-in guests that list them among their variables.
+    pub feature_gates: Vec<(&'static str, bool)>,
 }
 
 /// The Function: everything but the transport.
@@ -84,6 +86,7 @@ impl Function {
                 sandbox.clone(),
                 settings.guest_dir.as_deref(),
                 settings.guest_env,
+                settings.feature_gates,
             )?,
             sandbox,
             preparations: Preparations::new(),

@@ -57,6 +57,8 @@ pub struct Guests<S: 'static> {
     dir: Option<Arc<Dir>>,
     /// The names of the variables that every guest sees.
     environment: Vec<String>,
+    /// Variables whose values come from a flag.
+    feature_gates: Vec<(&'static str, bool)>,
     builtins: Vec<Slot<S>>,
     files: Cache<(String, Stamp), Slot<S>>,
 }
@@ -66,6 +68,7 @@ impl<S: Send + 'static> Guests<S> {
         sandbox: Arc<Sandbox<S>>,
         dir: Option<&Path>,
         environment: Vec<String>,
+        feature_gates: Vec<(&'static str, bool)>,
     ) -> anyhow::Result<Self> {
         let open = |path: &Path| {
             Dir::open_ambient_dir(path, ambient_authority())
@@ -75,6 +78,7 @@ impl<S: Send + 'static> Guests<S> {
             sandbox,
             dir: dir.map(open).transpose()?.map(Arc::new),
             environment,
+            feature_gates,
             builtins: BUILTINS.iter().map(|_| Slot::default()).collect(),
             files: Cache::new(MAX_FILE_GUESTS),
         })
@@ -127,7 +131,11 @@ impl<S: Send + 'static> Guests<S> {
         }
         let names =
             self.environment.iter().map(String::as_str).chain(own_variables.iter().copied());
-        let variable = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
+        let value = |name: &str| match self.feature_gates.iter().find(|(gate, _)| *gate == name) {
+            Some((_, is_on)) => Some(is_on.to_string()),
+            None => std::env::var(name).ok(),
+        };
+        let variable = |name: &str| Some((name.to_owned(), value(name)?));
         let environment = names.filter_map(variable).collect();
 
         let (slot, sandbox) = (slot.clone(), self.sandbox.clone());

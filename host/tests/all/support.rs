@@ -51,6 +51,7 @@ pub fn function_with(change: impl FnOnce(&mut Settings)) -> Function {
         default_guest: "auto-ready".into(),
         guest_dir: Some(GUEST_DIR.clone()),
         guest_env: Vec::new(),
+        feature_gates: Vec::new(),
     };
     change(&mut settings);
     Function::new(settings).unwrap()
