@@ -31,9 +31,13 @@ pub fn marshal_plain(value: &Value) -> Result<String, NotFinite> {
     Encoder { out: String::new(), escape_html: false }.encode(value)
 }
 
-struct Encoder {
-    out: String,
-    escape_html: bool,
+/// Writes the scalars of JSON, for callers with values of their own.
+#[derive(Debug)]
+pub struct Encoder {
+    /// The text so far.
+    pub out: String,
+    /// Whether to escape what is unsafe in HTML.
+    pub escape_html: bool,
 }
 
 impl Encoder {
@@ -71,7 +75,8 @@ impl Encoder {
         Ok(())
     }
 
-    fn float(&mut self, number: f64) -> Result<(), NotFinite> {
+    /// Writes a `float64`.
+    pub fn float(&mut self, number: f64) -> Result<(), NotFinite> {
         if !number.is_finite() {
             return Err(NotFinite);
         }
@@ -81,7 +86,8 @@ impl Encoder {
         Ok(())
     }
 
-    fn string(&mut self, text: &[u8]) {
+    /// Writes a string.
+    pub fn string(&mut self, text: &[u8]) {
         self.out.reserve(text.len() + 2);
         self.out.push('"');
         match str::from_utf8(text) {

@@ -175,6 +175,27 @@ fn shift_rounding(number: u64, bits: u32) -> u64 {
     (quotient + u128::from(twice_rest + (quotient & 1) > 1 << bits)) as u64
 }
 
+/// `strconv.ParseInt` with base 0, which reads Go's prefixes and underscores. The result is wide
+/// enough for `strconv.ParseUint` too, so the caller checks the range.
+pub fn parse_integer(text: &str) -> Option<i128> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
+        [b'0', ..] => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    if digits.is_empty() || unsigned.starts_with('_') || text.ends_with('_') || text.contains("__")
+    {
+        return None;
+    }
+    let add =
+        |sum: u64, c: char| sum.checked_mul(radix.into())?.checked_add(c.to_digit(radix)?.into());
+    let magnitude = i128::from(digits.chars().filter(|c| *c != '_').try_fold(0, add)?);
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+}
+
 /// `strconv.ParseFloat`; `None` for bad syntax and for a number that is too large.
 pub fn parse_float(text: &str) -> Option<f64> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text).to_ascii_lowercase();

@@ -8,7 +8,7 @@ pub fn to_valid_utf8(text: &[u8]) -> Cow<'_, str> {
 }
 
 /// Each character with the bytes that it came from.
-pub(crate) fn runes(text: &[u8]) -> impl Iterator<Item = (char, &[u8])> {
+pub fn runes(text: &[u8]) -> impl Iterator<Item = (char, &[u8])> {
     text.utf8_chunks().flat_map(|chunk| {
         let valid = chunk.valid();
         let bytes = move |(at, c): (usize, char)| (c, &valid.as_bytes()[at..at + c.len_utf8()]);
@@ -60,7 +60,7 @@ pub fn replace_all(text: &[u8], old: &str, new: &str) -> Vec<u8> {
 }
 
 /// `unicode.IsPrint`.
-pub(crate) fn is_print(c: char) -> bool {
+pub fn is_print(c: char) -> bool {
     // Rust escapes the same categories, and combining marks too if they come first.
     matches!(c, ' '..='~') || String::from_iter(['a', c]).escape_debug().count() == 2
 }

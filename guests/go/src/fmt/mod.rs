@@ -2,8 +2,10 @@
 //!
 //! `%p` is a wrong verb for every value, as no address could match Go's.
 
+mod operand;
 mod verbs;
 
+pub use self::operand::{Operand, Shape};
 use self::verbs::{Flags, Printer};
 use crate::Value;
 
@@ -20,7 +22,7 @@ pub struct Formatted {
 }
 
 /// `fmt.Sprint` of one value, which is `%v`.
-pub fn sprint(value: &Value) -> Vec<u8> {
+pub fn sprint<'a>(value: impl Operand<'a>) -> Vec<u8> {
     let mut printer = Printer::default();
     printer.operand(value, 'v');
     printer.out
@@ -28,6 +30,11 @@ pub fn sprint(value: &Value) -> Vec<u8> {
 
 /// `fmt.Sprintf`.
 pub fn sprintf(format: &str, operands: &[Value]) -> Formatted {
+    sprintf_any(format, &operands.iter().collect::<Vec<_>>())
+}
+
+/// `fmt.Sprintf` of any kind of operand.
+pub fn sprintf_any<'a>(format: &str, operands: &[impl Operand<'a>]) -> Formatted {
     let printer = Printer { out: Vec::with_capacity(format.len() + 64), ..Printer::default() };
     let mut reader =
         Reader { rest: format, operands, next: 0, indexed: false, bad_index: false, printer };
@@ -39,9 +46,9 @@ pub fn sprintf(format: &str, operands: &[Value]) -> Formatted {
     reader.finish()
 }
 
-struct Reader<'a> {
+struct Reader<'a, T> {
     rest: &'a str,
-    operands: &'a [Value],
+    operands: &'a [T],
     next: usize,
     /// Whether a directive has named an operand, as `%[2]d` does.
     indexed: bool,
@@ -49,7 +56,7 @@ struct Reader<'a> {
     printer: Printer,
 }
 
-impl Reader<'_> {
+impl<'a, T: Operand<'a>> Reader<'_, T> {
     fn directive(&mut self) {
         self.bad_index = false;
         self.flags();
@@ -64,10 +71,11 @@ impl Reader<'_> {
             _ if verb == '%' => self.printer.write("%"),
             _ if self.bad_index => self.printer.complain(Some(verb), "BADINDEX"),
             None => self.printer.complain(Some(verb), "MISSING"),
-            Some(operand) => {
+            Some(&operand) => {
                 if matches!(verb, 'v' | 'w') {
                     let flags = &mut self.printer.flags;
-                    (flags.go_syntax, flags.sharp, flags.plus) = (flags.sharp, false, false);
+                    (flags.go_syntax, flags.field_names) = (flags.sharp, flags.plus);
+                    (flags.sharp, flags.plus) = (false, false);
                 }
                 self.printer.operand(operand, verb);
                 self.next += 1;
@@ -161,8 +169,8 @@ impl Reader<'_> {
     fn number_operand(&mut self) -> Option<i64> {
         let operand = self.operands.get(self.next)?;
         self.next += 1;
-        match operand {
-            Value::Int(number) if number.unsigned_abs() <= MAX_WIDTH as u64 => Some(*number),
+        match operand.shape() {
+            Shape::Int(number) if number.unsigned_abs() <= MAX_WIDTH as u128 => Some(number as i64),
             _ => None,
         }
     }
@@ -178,7 +186,7 @@ impl Reader<'_> {
             self.printer.complains = true;
             for (index, operand) in self.operands[self.next..].iter().enumerate() {
                 self.printer.write(if index == 0 { "%!(EXTRA " } else { ", " });
-                self.printer.typed(operand);
+                self.printer.typed(*operand);
             }
             self.printer.write(")");
         }

@@ -2,6 +2,7 @@
 
 use std::iter;
 
+use super::{Operand, Shape};
 use crate::strconv::{self, FloatFormat};
 use crate::{Value, strings};
 
@@ -15,6 +16,8 @@ pub struct Flags {
     pub space: bool,
     /// `%#v`.
     pub go_syntax: bool,
+    /// `%+v`.
+    pub field_names: bool,
     pub width: Option<usize>,
     pub precision: Option<usize>,
 }
@@ -37,64 +40,91 @@ impl Printer {
     }
 
     /// `type=value`, as complaints show an operand.
-    pub fn typed(&mut self, value: &Value) {
+    pub fn typed<'a>(&mut self, value: impl Operand<'a>) {
         self.write(value.type_name());
-        if *value != Value::Nil {
+        if !value.is_nil() {
             self.write("=");
             self.value(value, 'v');
         }
     }
 
-    pub fn operand(&mut self, value: &Value, verb: char) {
-        match (value, verb) {
-            (Value::Nil, 'v' | 'T') => self.pad(b"<nil>"),
+    pub fn operand<'a>(&mut self, value: impl Operand<'a>, verb: char) {
+        match (value.is_nil(), verb) {
+            (true, 'v' | 'T') => self.pad(b"<nil>"),
             (_, 'T') => self.string(value.type_name().as_bytes(), 's'),
-            (Value::Nil, _) | (_, 'p' | 'w') => self.wrong_verb(value, verb),
+            (true, _) | (_, 'p' | 'w') => self.wrong_verb(value, verb),
             _ => self.value(value, verb),
         }
     }
 
-    fn wrong_verb(&mut self, value: &Value, verb: char) {
+    fn wrong_verb<'a>(&mut self, value: impl Operand<'a>, verb: char) {
         self.complains = true;
         self.write(&format!("%!{verb}("));
         self.typed(value);
         self.write(")");
     }
 
-    fn value(&mut self, value: &Value, verb: char) {
-        let go_syntax = self.flags.go_syntax;
-        let separator = if go_syntax { ", " } else { " " };
-        match (value, verb) {
-            (Value::String(text), 'v' | 's' | 'q' | 'x' | 'X') => self.string(text, verb),
-            (Value::Nil, _) => self.write(if go_syntax { "interface {}(nil)" } else { "<nil>" }),
-            (Value::Bool(truth), 'v' | 't') => self.pad(strconv::format_bool(*truth).as_bytes()),
-            (Value::Int(number), 'v' | 'd' | 'b' | 'o' | 'O' | 'x' | 'X') => {
-                self.integer(*number, verb);
+    fn value<'a>(&mut self, value: impl Operand<'a>, verb: char) {
+        let Flags { go_syntax, field_names, .. } = self.flags;
+        let takes_text = matches!(verb, 'v' | 's' | 'q' | 'x' | 'X');
+        if let Some(text) = value.string().filter(|_| takes_text && !go_syntax) {
+            return self.string(&text, verb);
+        }
+        let name = value.type_name();
+        match (value.shape(), verb) {
+            (Shape::String(text), _) if takes_text => self.string(text, verb),
+            (Shape::Bytes(text), 's' | 'q' | 'x' | 'X') => self.string(text, verb),
+            (Shape::Nil, _) => self.write(if go_syntax { "interface {}(nil)" } else { "<nil>" }),
+            (Shape::Bool(truth), 'v' | 't') => self.pad(strconv::format_bool(truth).as_bytes()),
+            (Shape::Int(number), 'v' | 'd' | 'b' | 'o' | 'O' | 'x' | 'X') => {
+                self.integer(number, verb);
             }
-            (Value::Int(number), 'c' | 'q' | 'U') => self.character(*number, verb),
-            (Value::Float(number), 'v' | 'b' | 'e'..='g' | 'E'..='G' | 'x' | 'X') => {
-                self.float(*number, verb);
+            (Shape::Int(number), 'c' | 'q' | 'U') => self.character(number as i64, verb),
+            (Shape::Float(number), 'v' | 'b' | 'e'..='g' | 'E'..='G' | 'x' | 'X') => {
+                self.float(number, verb);
             }
-            (Value::List(items), _) => {
-                self.write(if go_syntax { "[]interface {}{" } else { "[" });
-                for (index, item) in items.iter().enumerate() {
-                    self.write(if index > 0 { separator } else { "" });
-                    self.value(item, verb);
-                }
-                self.write(if go_syntax { "}" } else { "]" });
+            (Shape::Bytes(bytes), _) => self.group(name, ["[", "]"], bytes, |printer, byte| {
+                printer.value(&Value::Int((*byte).into()), verb);
+            }),
+            (Shape::List(items), _) => {
+                self.group(name, ["[", "]"], items, |printer, item| printer.value(item, verb));
             }
-            (Value::Map(members), _) => {
-                self.write(if go_syntax { "map[string]interface {}{" } else { "map[" });
-                for (index, (key, member)) in members.iter().enumerate() {
-                    self.write(if index > 0 { separator } else { "" });
-                    self.value(&key.as_str().into(), verb);
-                    self.write(":");
-                    self.value(member, verb);
-                }
-                self.write(if go_syntax { "}" } else { "]" });
+            (Shape::Map(members), _) => {
+                self.group(name, ["map[", "]"], members, |printer, (key, member)| {
+                    printer.value(&key, verb);
+                    printer.write(":");
+                    printer.value(member, verb);
+                });
+            }
+            (Shape::Struct(fields), _) => {
+                self.group(name, ["{", "}"], fields, |printer, (name, field)| {
+                    if go_syntax || field_names {
+                        printer.write(name);
+                        printer.write(":");
+                    }
+                    printer.value(field, verb);
+                });
             }
             _ => self.wrong_verb(value, verb),
         }
+    }
+
+    fn group<T>(
+        &mut self,
+        type_name: &str,
+        [open, close]: [&str; 2],
+        parts: impl IntoIterator<Item = T>,
+        print: impl Fn(&mut Self, T),
+    ) {
+        let [name, open, separator, close] =
+            if self.flags.go_syntax { [type_name, "{", ", ", "}"] } else { ["", open, " ", close] };
+        self.write(name);
+        self.write(open);
+        for (index, part) in parts.into_iter().enumerate() {
+            self.write(if index > 0 { separator } else { "" });
+            print(self, part);
+        }
+        self.write(close);
     }
 
     fn pad(&mut self, text: &[u8]) {
@@ -150,7 +180,7 @@ impl Printer {
         self.pad(in_case_of(verb, hex).as_bytes());
     }
 
-    fn integer(&mut self, number: i64, verb: char) {
+    fn integer(&mut self, number: i128, verb: char) {
         let Flags { sharp, width, precision, .. } = self.flags;
         if precision == Some(0) && number == 0 {
             return self.pad_with(b' ', b"");

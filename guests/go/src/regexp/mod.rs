@@ -33,7 +33,7 @@ fn refuse<T>(cause: &str) -> Result<T, Error> {
 
 /// Turns a pattern in Go's syntax into one for [`compile`].
 pub fn translate(pattern: &str) -> Result<String, Error> {
-    let mut translator = Translator { rest: pattern, out: String::new(), groups: 0 };
+    let mut translator = Translator { rest: pattern, ..Translator::default() };
     translator.pattern()?;
     let mut parser = regex_syntax::ParserBuilder::new().nest_limit(MAX_NESTING).build();
     // Only the cause is shown: the pattern that these errors quote is not the user's.
@@ -59,11 +59,19 @@ pub fn compile(translated: &str) -> Result<Regex, Error> {
 }
 
 /// Rewrites Go's syntax as that of `regex_syntax`.
+/// The name and the number of each named group, since [`translate`] drops the names.
+pub fn group_names(pattern: &str) -> Result<Vec<(&str, usize)>, Error> {
+    let mut translator = Translator { rest: pattern, ..Translator::default() };
+    translator.pattern().map(|()| translator.names)
+}
+
+#[derive(Default)]
 struct Translator<'a> {
     rest: &'a str,
     out: String,
     /// How many groups capture.
     groups: usize,
+    names: Vec<(&'a str, usize)>,
 }
 
 impl Translator<'_> {
@@ -125,6 +133,7 @@ impl Translator<'_> {
             let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
             match self.rest.split_once('>') {
                 Some((name, rest)) if !name.is_empty() && name.chars().all(is_word) => {
+                    self.names.push((name, self.groups + 1));
                     self.rest = rest;
                 }
                 _ => return refuse("a group's name is not a word, and RE2 has no look-behind"),

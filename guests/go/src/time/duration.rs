@@ -23,6 +23,25 @@ pub fn parse_duration(text: &str) -> Option<i64> {
     }
 }
 
+/// `Duration.String`.
+pub fn format_duration(nanoseconds: i64) -> String {
+    let (sign, length) = (if nanoseconds < 0 { "-" } else { "" }, nanoseconds.unsigned_abs());
+    let decimal = |count: u64, places: u32| {
+        let (unit, width) = (10_u64.pow(places), places as usize);
+        let text = format!("{}.{:0width$}", count / unit, count % unit);
+        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+    };
+    let (minutes, seconds) = (length / 60_000_000_000, decimal(length % 60_000_000_000, 9));
+    match (length, minutes) {
+        (1..1_000, _) => format!("{sign}{length}ns"),
+        (1_000..1_000_000, _) => format!("{sign}{}\u{b5}s", decimal(length, 3)),
+        (1_000_000..1_000_000_000, _) => format!("{sign}{}ms", decimal(length, 6)),
+        (_, 0) => format!("{sign}{seconds}s"),
+        (_, ..60) => format!("{sign}{minutes}m{seconds}s"),
+        _ => format!("{sign}{}h{}m{seconds}s", minutes / 60, minutes % 60),
+    }
+}
+
 fn unit_length(unit: &str) -> Option<i64> {
     Some(match unit {
         "ns" => 1,
@@ -64,6 +83,13 @@ mod tests {
             ("-9223372036854775808ns", i64::MIN),
         ] {
             assert_eq!(parse_duration(text), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_duration_prints_as_it_reads() {
+        for text in ["0s", "7ns", "1.5\u{b5}s", "-20ms", "10s", "1m0s", "100h0m0.25s"] {
+            assert_eq!(format_duration(parse_duration(text).unwrap()), text);
         }
     }
 

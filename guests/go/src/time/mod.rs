@@ -1,17 +1,22 @@
-//! Go's `time`, for RFC 3339 times and for durations.
+//! Go's `time`. [`Time`] reads and writes any layout; [`Timestamp`] is small, for RFC 3339 alone.
 //!
 //! A time that Go refuses keeps a resource from being ready, so the edges matter: Go takes a
 //! one-digit hour and a decimal comma, and refuses a leap second and a lower-case `t` or `z`.
 
+mod civil;
 mod duration;
+mod format;
+mod layout;
+mod parse;
 
 use std::ops::RangeInclusive;
 
 use serde::de::{Deserialize, Deserializer, Error};
 
-pub use self::duration::parse_duration;
+pub use self::civil::{Civil, MONTHS, Time, WEEKDAYS};
+pub use self::duration::{format_duration, parse_duration};
 
-/// An instant.
+/// An instant. It can only be compared.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timestamp {
     seconds: i64,
@@ -53,7 +58,8 @@ fn days_in_month(year: i64, month: i64) -> i64 {
 /// Days since a fixed day. Years are counted from March, which puts the leap day last.
 fn day_number(year: i64, month: i64, day: i64) -> i64 {
     let (year, month) = if month < 3 { (year + 399, month + 9) } else { (year + 400, month - 3) };
-    year * 365 + year / 4 - year / 100 + year / 400 + (month * 153 + 2) / 5 + day
+    let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
+    year * 365 + leap_days + (month * 153 + 2) / 5 + day
 }
 
 struct Cursor<'a>(&'a [u8]);
