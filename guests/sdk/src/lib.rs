@@ -50,6 +50,7 @@ pub use bindings::desired::Readiness;
 pub use bindings::required::{Channel, Criteria, Selector};
 pub use bindings::response::{Condition, ConditionStatus, Severity, StepResult, Target};
 pub use bindings::sources::{Entry, EntryKind, Error as SourceError};
+pub use bindings::step::Section;
 pub use bulkhead_strict::{nearest, pointer};
 pub use document::Document;
 pub use error::{Error, Result};

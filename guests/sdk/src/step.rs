@@ -2,8 +2,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Channel, Composite, Condition, Desired, Document, Error, Observed, Result, SecretData,
-    Selector, Severity, Sources, StepResult, Subject, decode_input, host,
+    Channel, Composite, Condition, Desired, Document, Error, Observed, Readiness, Result,
+    SecretData, Section, Selector, Severity, Sources, StepResult, Subject, decode_input, host,
 };
 
 /// One run of a pipeline step: the way to the request's state, and to the response.
@@ -37,6 +37,16 @@ impl Step {
     /// What Crossplane says that it supports, such as `required-schemas`. Empty before 2.2.
     pub fn capabilities(&self) -> Vec<String> {
         host::step::capabilities()
+    }
+
+    /// The request's opaque tag. It does not change with a step's requirements: never cache by it.
+    pub fn tag(&self) -> String {
+        host::step::tag()
+    }
+
+    /// Whether the request has a part, even an empty one.
+    pub fn carries(&self, part: Section) -> bool {
+        host::step::carries(part)
     }
 
     /// The names of the secrets that the Composition grants to this step, sorted.
@@ -142,6 +152,11 @@ impl Step {
     /// The objects fetched under a name: `None` until answered, and empty if nothing matched.
     pub fn required(&self, channel: Channel, name: &str) -> Option<Vec<Document>> {
         Some(host::required::resources(channel, name)?.into_iter().map(Document).collect())
+    }
+
+    /// The connection details and readiness of each of those objects. Crossplane sends neither.
+    pub fn required_details(&self, channel: Channel, name: &str) -> Vec<(SecretData, Readiness)> {
+        host::required::resource_details(channel, name)
     }
 
     /// Asks for a kind's OpenAPI v3 schema.

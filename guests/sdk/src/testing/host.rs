@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use self::documents::Document;
 use super::{canonical, state::State};
-use crate::SecretData;
 use crate::bindings::types::Subject;
+use crate::{Readiness, SecretData};
 
 fn sorted_keys(object: &Value) -> Vec<String> {
     let mut keys: Vec<_> = object.as_object().into_iter().flat_map(|o| o.keys().cloned()).collect();
@@ -69,8 +69,30 @@ pub mod documents {
     }
 }
 
+fn readiness(resource: &Value) -> Readiness {
+    match resource["ready"].as_str() {
+        Some("READY_TRUE") => Readiness::Ready,
+        Some("READY_FALSE") => Readiness::NotReady,
+        _ => Readiness::Unspecified,
+    }
+}
+
 pub mod step {
     use super::*;
+    use crate::Section;
+
+    pub fn tag() -> String {
+        State::with(|state| state.request["meta"]["tag"].as_str().unwrap_or_default().to_owned())
+    }
+
+    pub fn carries(part: Section) -> bool {
+        let field = match part {
+            Section::Observed => "observed",
+            Section::Desired => "desired",
+            Section::Context => "context",
+        };
+        State::with(|state| state.request.get(field).is_some())
+    }
 
     pub fn input() -> Option<Document> {
         State::with(|state| Document::of(state.request.get("input")))
@@ -109,7 +131,6 @@ pub mod observed {
 
 pub mod desired {
     use super::*;
-    use crate::Readiness;
 
     fn read<T>(of: &Subject, read: impl FnOnce(&Value) -> T) -> T {
         State::with(|state| read(resource(&state.response["desired"], of)))
@@ -153,11 +174,7 @@ pub mod desired {
     }
 
     pub fn get_readiness(of: &Subject) -> Readiness {
-        read(of, |resource| match resource["ready"].as_str() {
-            Some("READY_TRUE") => Readiness::Ready,
-            Some("READY_FALSE") => Readiness::NotReady,
-            _ => Readiness::Unspecified,
-        })
+        read(of, readiness)
     }
 
     pub fn set_readiness(of: &Subject, to: Readiness) {
@@ -244,6 +261,14 @@ pub mod required {
             let items = state.request[answers(via)].get(name)?["items"].as_array();
             let body = |item: &Value| Document::of(item.get("resource").or(Some(&json!({}))));
             Some(items.into_iter().flatten().filter_map(body).collect())
+        })
+    }
+
+    pub fn resource_details(via: Channel, name: &str) -> Vec<(SecretData, Readiness)> {
+        State::with(|state| {
+            let items = state.request[answers(via)][name]["items"].as_array();
+            let details = |item: &Value| (secret_data(&item["connectionDetails"]), readiness(item));
+            items.into_iter().flatten().map(details).collect()
         })
     }
 

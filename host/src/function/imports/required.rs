@@ -7,11 +7,13 @@ use bulkhead_proto::v1::{self, resource_selector::Match};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
+use super::resources::readiness;
 use super::wit::{
     self,
+    desired::Readiness,
     required::{Channel, Criteria, Selector},
 };
-use super::{Context, State, look_up, names};
+use super::{Context, SecretData, State, look_up, names, secret_data};
 
 fn answers(state: &State, channel: Channel) -> &BTreeMap<String, v1::Resources> {
     match channel {
@@ -58,6 +60,21 @@ impl wit::required::Host for Context {
             |item: &v1::Resource| Document::from_struct(item.resource.clone().unwrap_or_default());
         let bodies: Vec<_> = found.items.iter().map(body).collect();
         bodies.into_iter().map(|body| self.lend(Some(body))).collect()
+    }
+
+    fn resource_details(
+        &mut self,
+        via: Channel,
+        name: String,
+    ) -> Result<Vec<(SecretData, Readiness)>> {
+        let (state, meter) = self.state()?;
+        let items =
+            look_up(answers(state, via), &name, meter).map_or(&[][..], |found| &found.items);
+        meter.charge_items(items.len());
+        let details = |item: &v1::Resource| {
+            (secret_data(&item.connection_details, meter), readiness(item.ready()))
+        };
+        Ok(items.iter().map(details).collect())
     }
 
     fn require_schema(&mut self, name: String, api_version: String, kind: String) -> Result<()> {

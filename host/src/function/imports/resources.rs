@@ -13,6 +13,14 @@ type Side = fn(&State) -> Option<&v1::State>;
 const OBSERVED: Side = |state| state.request.observed.as_ref();
 const DESIRED: Side = State::desired;
 
+pub fn readiness(ready: Ready) -> Readiness {
+    match ready {
+        Ready::Unspecified => Readiness::Unspecified,
+        Ready::True => Readiness::Ready,
+        Ready::False => Readiness::NotReady,
+    }
+}
+
 impl Context {
     fn resource_names(&mut self, side: Side) -> Result<Vec<String>> {
         let (state, meter) = self.state()?;
@@ -101,11 +109,7 @@ impl wit::desired::Host for Context {
     }
 
     fn get_readiness(&mut self, of: Subject) -> Result<Readiness> {
-        Ok(match self.read(DESIRED, &of, |resource, _| resource.ready())? {
-            Ready::Unspecified => Readiness::Unspecified,
-            Ready::True => Readiness::Ready,
-            Ready::False => Readiness::NotReady,
-        })
+        self.read(DESIRED, &of, |resource, _| resource.ready()).map(readiness)
     }
 
     fn set_readiness(&mut self, of: Subject, to: Readiness) -> Result<()> {

@@ -5,6 +5,7 @@ use bulkhead_proto::v1::{Capability, credentials::Source};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
+use super::wit::step::Section;
 use super::{Context, SecretData, look_up, names, secret_data, wit};
 
 impl wit::step::Host for Context {
@@ -30,6 +31,22 @@ impl wit::step::Host for Context {
             Capability::Conditions => Some("conditions"),
             Capability::RequiredSchemas => Some("required-schemas"),
         })))
+    }
+
+    fn tag(&mut self) -> Result<String> {
+        let (state, meter) = self.state()?;
+        let tag = state.request.meta.as_ref().map_or("", |meta| &meta.tag);
+        meter.charge_copying(tag.len());
+        Ok(tag.to_owned())
+    }
+
+    fn carries(&mut self, part: Section) -> Result<bool> {
+        let request = &self.state()?.0.request;
+        Ok(match part {
+            Section::Observed => request.observed.is_some(),
+            Section::Desired => request.desired.is_some(),
+            Section::Context => request.context.is_some(),
+        })
     }
 }
 
