@@ -1,0 +1,23 @@
+//! The guest that stands in for function-go-templating, quirks included.
+//!
+//! - [`prepare`] checks the `input`, gathers its `source`, and compiles that into a `plan`.
+//! - [`run`] shows the `request` to the templates, which can call sprig and the `helpers`.
+//! - `compose` makes desired state of what they render; `special` has the kinds that are no
+//!   resources.
+
+mod compose;
+mod condition;
+mod excerpt;
+mod helpers;
+mod input;
+mod plan;
+mod request;
+mod run;
+mod source;
+mod special;
+mod warning;
+
+pub use plan::prepare;
+pub use run::run;
+
+bulkhead_sdk::export!(run, prepare: prepare);

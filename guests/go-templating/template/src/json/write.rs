@@ -1,0 +1,123 @@
+//! Writes values as `json.Marshal` does.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bulkhead_go::json::Encoder;
+
+use crate::{Form, Result, Value, fail};
+
+/// Deeper than this, a map is taken to hold itself.
+const MAX_DEPTH: usize = 300;
+
+/// How to write JSON.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// With no escapes but those that JSON requires.
+    Plain,
+    /// With escapes for what is unsafe in HTML.
+    Escaped,
+    /// The same, with a line for each member.
+    Indented,
+}
+
+/// Writes a value.
+pub fn write(value: Value<'_>, style: Style) -> Result<String> {
+    let encoder = Encoder { out: String::with_capacity(512), escape_html: style != Style::Plain };
+    let mut writer = Writer { encoder, indents: style == Style::Indented, depth: 0 };
+    writer.value(value)?;
+    Ok(writer.encoder.out)
+}
+
+struct Writer {
+    encoder: Encoder,
+    indents: bool,
+    depth: usize,
+}
+
+impl Writer {
+    fn put(&mut self, text: &str) {
+        self.encoder.out.push_str(text);
+    }
+
+    fn value(&mut self, value: Value<'_>) -> Result<()> {
+        match value {
+            Value::String(text) => self.encoder.string(text),
+            Value::Map(map) if !map.is_nil() => self.object(map.entries())?,
+            Value::List(list) if !list.is_nil() => {
+                self.group(['[', ']'], list.items(), Self::value)?
+            }
+            Value::Missing | Value::Nil | Value::Map(_) | Value::List(_) => self.put("null"),
+            Value::Bool(truth) => self.put(if truth { "true" } else { "false" }),
+            Value::Int(number) | Value::Int64(number) => {
+                self.put(itoa::Buffer::new().format(number))
+            }
+            Value::Uint64(number) => self.put(itoa::Buffer::new().format(number)),
+            Value::Byte(number) => self.put(itoa::Buffer::new().format(number)),
+            Value::Float(number) => self.encoder.float(number)?,
+            Value::Bytes(bytes) => self.encoder.string(BASE64_STANDARD.encode(bytes).as_bytes()),
+            Value::Pairs(_) => fail!("JSON has no maps with keys that are not strings"),
+            Value::Record(record) => match (record.class.marshal, record.class.form) {
+                (Some(marshal), _) => match marshal(record.values).as_str() {
+                    "" => self.put("null"),
+                    text => self.encoder.string(text.as_bytes()),
+                },
+                (None, Form::Scalar) => self.value(value.underlying())?,
+                (None, Form::Opaque) => fail!("JSON has no {}", record.class.name),
+                (None, Form::Struct(_)) => {
+                    self.object(record.fields().filter_map(|(_, name, value)| {
+                        match name.strip_suffix(",omitempty") {
+                            Some(name) => value.is_true().then_some((name.as_bytes(), value)),
+                            None => Some((name.as_bytes(), value)),
+                        }
+                    }))?;
+                }
+            },
+        }
+        Ok(())
+    }
+
+    fn object<'a>(
+        &mut self,
+        members: impl IntoIterator<Item = (&'a [u8], Value<'a>)>,
+    ) -> Result<()> {
+        self.group(['{', '}'], members, |writer, (key, value)| {
+            writer.encoder.string(key);
+            writer.encoder.out.push(':');
+            writer.encoder.out.extend(writer.indents.then_some(' '));
+            writer.value(value)
+        })
+    }
+
+    fn group<T>(
+        &mut self,
+        [open, close]: [char; 2],
+        parts: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
+        if self.depth == MAX_DEPTH {
+            fail!("the value holds itself, or is nested more than {MAX_DEPTH} deep");
+        }
+        self.encoder.out.push(open);
+        self.depth += 1;
+        let mut empty = true;
+        for part in parts {
+            if !std::mem::take(&mut empty) {
+                self.encoder.out.push(',');
+            }
+            self.new_line();
+            write(self, part)?;
+        }
+        self.depth -= 1;
+        if !empty {
+            self.new_line();
+        }
+        self.encoder.out.push(close);
+        Ok(())
+    }
+
+    fn new_line(&mut self) {
+        if self.indents {
+            self.put("\n");
+            self.put(&"  ".repeat(self.depth));
+        }
+    }
+}
