@@ -21,13 +21,20 @@ const RESERVED_CONDITIONS: [&str; 4] = ["Ready", "Synced", "Healthy", "UpToDate"
 
 pub struct Special<'a> {
     request: Request<'a>,
+    /// The original sees its own changes to the context only if that was not empty at the start.
+    merges_context: bool,
     /// The requirements that have no namespace.
     required: BTreeSet<String>,
 }
 
 impl<'a> Special<'a> {
     pub fn new(request: Request<'a>) -> Self {
-        Self { request, required: BTreeSet::new() }
+        let merges_context = !request.step.context_keys().is_empty();
+        Self { request, merges_context, required: BTreeSet::new() }
+    }
+
+    fn earlier(&self, key: &str) -> Value<'a> {
+        self.request.document(self.request.step.context(key).filter(|_| self.merges_context))
     }
 
     pub fn add(&mut self, kind: &str, object: Value<'a>) -> Result<()> {
@@ -113,8 +120,13 @@ impl<'a> Special<'a> {
         let Request { arena, step, .. } = self.request;
         for (key, value) in data {
             let key = String::from_utf8_lossy(key);
-            let [merged, added] = [self.request.document(step.context(&key)), value]
-                .map(|value| Map::object(arena, [("", value)]));
+            if !self.merges_context && step.context(&key).is_some() {
+                let message =
+                    format!("a later Context document replaces {key:?}; use one document");
+                Loss::ContextOverwritten.report(step, message);
+            }
+            let [merged, added] =
+                [self.earlier(&key), value].map(|value| Map::object(arena, [("", value)]));
             if let (Value::Map(target), Value::Map(added)) = (merged, added) {
                 bulkhead_sprig::merge(target, added, true);
             }
@@ -157,7 +169,7 @@ impl<'a> Special<'a> {
     /// What earlier steps fetched, and this one's answers. Fields have their names in protobuf.
     fn fetched(&self, channel: Channel) -> Value<'a> {
         let request @ Request { arena, step, .. } = self.request;
-        let earlier = request.document(step.context(EXTRA_RESOURCES)).as_map().map(Map::entries);
+        let earlier = self.earlier(EXTRA_RESOURCES).as_map().map(Map::entries);
         let answers = step.required_names(channel).into_iter().map(|name| {
             let items = request.items(channel, &name, |body, details, ready| {
                 let ready = match ready {

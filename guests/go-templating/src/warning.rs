@@ -6,6 +6,7 @@ use bulkhead_sdk::Step;
 #[derive(Debug, Clone, Copy)]
 pub enum Loss {
     ConnectionDetailsDropped,
+    ContextOverwritten,
     DuplicateName,
     NamespaceIgnored,
     ReadinessReset,

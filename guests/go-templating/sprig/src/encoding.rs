@@ -36,13 +36,7 @@ pub const FUNCTIONS: &[Function] = &[
         let mut lenient = BASE32.specification();
         lenient.check_trailing_bits = false;
         let text = without_line_ends(c.bytes(0));
-        let foreign =
-            text.iter().position(|byte| !matches!(byte, b'A'..=b'Z' | b'2'..=b'7' | b'='));
-        decoded(
-            c,
-            "base32",
-            lenient.encoding()?.decode(&text).map_err(|error| foreign.unwrap_or(error.position)),
-        )
+        decoded(c, "base32", lenient.encoding()?.decode(&text).map_err(|_| base32_fault(&text)))
     }),
     function("sha1sum", "s", |c| c.text(HEXLOWER.encode(&sha1::Sha1::digest(c.bytes(0))))),
     function("sha256sum", "s", |c| c.text(HEXLOWER.encode(&sha2::Sha256::digest(c.bytes(0))))),
@@ -61,6 +55,16 @@ fn decoded<'a>(
     data: std::result::Result<Vec<u8>, usize>,
 ) -> Result<Value<'a>> {
     call.text(data.unwrap_or_else(|at| format!("illegal {name} data at input byte {at}").into()))
+}
+
+/// The offset that Go blames.
+fn base32_fault(text: &[u8]) -> usize {
+    let good = text.iter().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'2'..=b'7')).count();
+    match (text.get(good), good % 8) {
+        (None, spare) => good - spare,
+        (Some(b'='), spare @ 2..) if text.len() < good - spare + 8 => text.len(),
+        _ => good,
+    }
 }
 
 fn without_line_ends(text: &[u8]) -> Vec<u8> {

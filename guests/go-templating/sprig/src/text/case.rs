@@ -104,7 +104,10 @@ fn words(chars: &[char]) -> Vec<(Kind, &[char])> {
     let run = |chars: &[char], of| chars.iter().take_while(|c| kind(**c) == of).count();
     while let Some(first) = rest.first().copied().map(kind) {
         let mut length = run(rest, first);
-        if first == Kind::Capital {
+        if first == Kind::Punctuation {
+            length =
+                rest.iter().take_while(|c| kind(**c) == first || matches!(c, '-' | '_')).count();
+        } else if first == Kind::Capital {
             match run(&rest[length..], Kind::Small) {
                 0 => {}
                 small if length == 1 => length += small,
@@ -129,7 +132,7 @@ pub fn separated(text: &str, mark: char) -> String {
         let runs_on = in_number && matches!(own, Kind::Small | Kind::Number);
         let joins = is_gap(own) || is_gap(before) || runs_on || own == Kind::Number && !leads;
         out.extend((!joins).then_some(mark));
-        out.extend(word.iter().map(|c| if is_connector(*c) { mark } else { lower(*c) }));
+        out.extend(word.iter().map(|c| if own == Kind::Connector { mark } else { lower(*c) }));
         in_number = runs_on || own == Kind::Number && (leads || is_gap(before));
         before = own;
     }

@@ -1,0 +1,45 @@
+use super::*;
+
+#[test]
+fn files_join_in_order_without_hidden_ones() {
+    let outcome = with_input(json!({"source": "FileSystem", "fileSystem": {"dirPath": "t"}}))
+        .file("t/a/first.yaml", "\u{feff}{{ $size := 2 }}")
+        .file("t/b.yaml", format!("{OUT}size: {{{{ $size }}}}"))
+        .file("t/.hidden/c.yaml", "{{")
+        .run(run);
+    assert_eq!(outcome.desired("out")["size"], 2);
+}
+
+#[test]
+fn a_template_can_come_from_the_environment() {
+    let input = json!({"source": "Environment", "environment": {"key": "t"}, "delims": {"left": "[[", "right": "]]"}});
+    let environment = json!({"t": format!("{OUT}size: [[ add 1 1 ]]")});
+    let outcome = with_input(input.clone())
+        .context("apiextensions.crossplane.io/environment", environment)
+        .run(run);
+    assert_eq!(outcome.desired("out")["size"], 2);
+    assert_failure(&with_input(input).run(run), "there is no environment");
+}
+
+#[test]
+fn an_error_names_its_file_or_item_and_its_template() {
+    let failing = "{{ define `d` }}\n {{ fail `no` }}{{ end }}{{ include `d` . }}";
+    let files = with_input(json!({"source": "FileSystem", "fileSystem": {"dirPath": "t"}}));
+    let outcome = files.file("t/a", "\n\n").file("t/b", failing).run(run);
+    assert_failure(&outcome, r#"t/b:2:5: template "d": error calling fail: no"#);
+    let items = with_input(json!({"source": "Inline", "inline": {"templates": ["", failing]}}));
+    assert_failure(&items.run(run), "input.inline.templates[1]: ");
+}
+
+#[test]
+fn options_are_checked_and_the_last_wins() {
+    let with_options = |options| {
+        with_input(
+            json!({"source": "Inline", "inline": {"template": "# {{ .a }}"}, "options": options}),
+        )
+        .run(run)
+    };
+    assert_failure(&with_options(json!(["missingkey=error"])), r#"no entry for key "a""#);
+    assert_eq!(with_options(json!(["missingkey=error", "missingkey=zero"])).failure(), None);
+    assert_failure(&with_options(json!(["strict"])), "input.options[0]: unknown option");
+}
