@@ -6,8 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TARGET: &str = "wasm32-wasip2";
-const GUESTS: [&str; 5] =
-    ["auto-ready", "cel-filter", "environment-configs", "kcl", "patch-and-transform"];
+const GUESTS: [&str; 6] = [
+    "auto-ready",
+    "cel-filter",
+    "environment-configs",
+    "go-templating",
+    "kcl",
+    "patch-and-transform",
+];
 
 /// Names a folder of guests that are already built, for those who build the host many times.
 const PREBUILT: &str = "BULKHEAD_PREBUILT_GUESTS";

@@ -19,6 +19,7 @@ CALLS = {
         "upbound-eks-kcl/round-3/call-1",
         "mojaloop-env-oidc/round-3/call-1",
     ],
+    "go-templating": ["upbound-network-gotpl/round-3/call-1"],
     "environment-configs": ["sthings-argo-init/round-3/call-2"],
     "auto-ready": ["upbound-eks-kcl/round-3/call-2"],
     "cel-filter": ["upbound-eks-pt-cel/round-3/call-2"],

@@ -16,6 +16,7 @@ FUNCTIONS: dict[str, set[str]] = {
     "kcl": set(),
     "auto-ready": set(),
     "cel-filter": set(),
+    "go-templating": set(),
 }
 
 

@@ -67,6 +67,14 @@ def test_a_chain_renders_what_its_steps_render_apart(render):
     assert documents(render("chain", "-c")) == documents(render("environment-configs", "-c"))
 
 
+def test_go_templating(render):
+    subnets = [subnet["spec"]["forProvider"] for subnet in documents(render("go-templating"))[1:]]
+    assert [(subnet["cidrBlock"], subnet["tags"]) for subnet in subnets] == [
+        ("10.0.0.0/24", {"Name": "shop", "team": "checkout"}),
+        ("10.0.1.0/24", {"team": "checkout"}),
+    ]
+
+
 def test_own_guest(render):
     xr, bucket = documents(render("own-guest"))
     assert bucket["spec"]["forProvider"] == {"region": "eu-west-1"}

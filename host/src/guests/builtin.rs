@@ -66,6 +66,19 @@ pub static BUILTINS: &[Builtin] = &[
         budget: Budget::STANDARD,
     },
     Builtin {
+        name: "go-templating",
+        wasm: wasm!("go_templating"),
+        group: "gotemplating.fn.crossplane.io",
+        kinds: &["GoTemplate"],
+        marks: &[],
+        environment: &[
+            "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE",
+            "FUNCTION_GO_TEMPLATING_DEFAULT_OPTIONS",
+        ],
+        // For the helpers that make RSA keys.
+        budget: Budget { fuel: 50_000_000_000, ..Budget::STANDARD },
+    },
+    Builtin {
         name: "kcl",
         wasm: wasm!("kcl"),
         group: "krm.kcl.dev",

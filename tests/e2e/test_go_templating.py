@@ -1,0 +1,70 @@
+import os
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from tests.e2e.client import connect, fatal, request
+
+OUT = 'kind: A\nmetadata:\n  annotations:\n    {{ setResourceNameAnnotation "out" }}\nvalue: '
+
+
+def template(text):
+    return request(input={"kind": "GoTemplate", "source": "Inline", "inline": {"template": text}})
+
+
+def shown(response):
+    assert not response.results
+    return response.desired.resources["out"].resource["value"]
+
+
+def test_a_template_that_cannot_end_well_costs_one_fatal_result(serve):
+    call = connect(serve("--insecure", "--fuel=1G"))
+    for text, words in [
+        ('{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', "too deeply"),
+        ('{{ include "manifests" . }}', "too deeply"),
+        ("{{ until 1000000000 }}", "over the limit"),
+        ("{{ range 1000000000 }}{{ end }}", "--fuel"),
+        ('{{ repeat 1000000000 "a" }}', "--memory-limit"),
+        ('{{ getHostByName "localhost" }}', "no network"),
+    ]:
+        response = call(template(text))
+        assert len(response.results) == 1
+        assert words in fatal(response)
+        assert shown(call(template(OUT + "{{ add 1 1 }}"))) == 2
+
+
+def test_includes_nest_as_deep_as_the_original_allows(serve):
+    down = '{{ define "d" }}{{ if . }}{{ include "d" (sub . 1) }}{{ else }}end{{ end }}{{ end }}'
+    assert shown(connect(serve("--insecure"))(template(down + OUT + '{{ include "d" 1000 }}'))) == "end"
+
+
+def test_the_operator_gives_the_default_source_and_options(serve, tmp_path):
+    (tmp_path / "out.yaml").write_text(OUT + "{{ .context.size }}")
+    env = {
+        **os.environ,
+        "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE": str(tmp_path),
+        "FUNCTION_GO_TEMPLATING_DEFAULT_OPTIONS": "missingkey=error",
+    }
+    call = connect(serve("--insecure", "--source-dir", tmp_path, env=env))
+    assert shown(call(request(input={"kind": "GoTemplate"}, context={"size": 3}))) == 3
+    assert "out.yaml:5:11" in fatal(call(request(input={"kind": "GoTemplate"}, context={"a": 1})))
+
+
+def test_another_library_takes_the_keys_and_certificates(serve):
+    call = connect(serve("--insecure"))
+    for authority, key in [
+        ('genCA "ca" 9', "ecdsa"),
+        ('genCAWithKey "ca" 9 (genPrivateKey "ecdsa")', "ed25519"),
+    ]:
+        leaf = f'genSignedCertWithKey "web" (list "127.0.0.1") (list "web") 9 $ca (genPrivateKey "{key}")'
+        pairs = shown(
+            call(template(OUT + "{{ $ca := " + authority + " }}{{ list $ca (" + leaf + ") | toJson }}"))
+        )
+        ca, web = (x509.load_pem_x509_certificate(pair["Cert"].encode()) for pair in pairs)
+        web.verify_directly_issued_by(ca)
+        assert [load_pem_private_key(pair["Key"].encode(), None).public_key() for pair in pairs] == [
+            ca.public_key(),
+            web.public_key(),
+        ]
+        names = web.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        assert [str(name.value) for name in names] == ["web", "127.0.0.1"]
