@@ -23,7 +23,7 @@ impl Decimal {
         })
     }
 
-    pub fn to_float(self) -> f64 {
+    pub fn into_float(self) -> f64 {
         format!("{}e{}", self.digits, self.exponent).parse().unwrap_or(f64::NAN)
     }
 

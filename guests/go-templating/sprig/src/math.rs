@@ -101,7 +101,7 @@ fn decimals<'a>(
     else {
         fail!("NaN and infinity have no decimal form");
     };
-    Ok(Value::Float(numbers.into_iter().reduce(combine).map_or(0.0, Decimal::to_float)))
+    Ok(Value::Float(numbers.into_iter().reduce(combine).map_or(0.0, Decimal::into_float)))
 }
 
 fn range(start: i64, stop: i64, step: i64) -> Result<impl Iterator<Item = i64>> {
