@@ -6,6 +6,7 @@ CARGO_TARGET_DIR ?= target
 SHARED ?= ../shared
 
 BULKHEAD := $(CARGO_TARGET_DIR)/release/bulkhead
+STATIC := $(CARGO_TARGET_DIR)/static/bulkhead
 GUESTS := $(CARGO_TARGET_DIR)/guests
 GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
 VENV := $(CARGO_TARGET_DIR)/venv
@@ -20,6 +21,20 @@ demo: build
 
 build: toolchain
 	cargo build --locked --release
+
+.PHONY: static package crds
+
+# The flag reaches only the binary's own crate and the link, so all else is shared with `build`.
+static: toolchain
+	cargo rustc --locked --release --package bulkhead --bin bulkhead -- -C target-feature=+crt-static
+	install -D $(BULKHEAD) $(STATIC)
+
+# To publish: make package PACKAGE_FLAGS="--source URL --push HOST/REPOSITORY:TAG"
+package: static
+	$(STATIC) package --output $(CARGO_TARGET_DIR)/function-bulkhead.xpkg $(PACKAGE_FLAGS)
+
+crds: toolchain
+	BULKHEAD_UPDATE_CRDS=1 cargo test --locked --workspace --exclude bulkhead the_crd_is_current
 
 # The host is tested as it is shipped, so that wasmtime is built once.
 test: toolchain
@@ -40,8 +55,9 @@ conformance: build $(VENV)/installed
 	cargo run --locked --package bulkhead-kcl-lang --example conformance -- $(SHARED)/conformance/kcl-language
 	$(PYTHON) -m tests.conformance.kcl_language $(BULKHEAD) $(SHARED)/conformance/kcl-language
 
-e2e: build own-guests $(VENV)/installed $(TOOLS)/installed
-	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)
+e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
+	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC) \
+		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)
 
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID"
 bench: build $(VENV)/installed

@@ -10,6 +10,7 @@ from tests.server import Server
 
 def pytest_addoption(parser):
     parser.addoption("--bulkhead", required=True, help="the binary")
+    parser.addoption("--static-bulkhead", help="what `make static` builds")
     parser.addoption("--guest-dir", required=True, help="what `make own-guests` builds")
 
 

@@ -33,3 +33,9 @@ impl Input {
         })
     }
 }
+
+#[test]
+fn the_crd_is_current() {
+    let description = "Marks composed resources as ready.";
+    bulkhead_crd::check::<Input>("autoready.fn.crossplane.io/v1beta1", "Input", description);
+}

@@ -71,3 +71,9 @@ pub fn run(step: &Step) -> Result<()> {
 fn blame_expression(index: usize) -> impl Fn(bulkhead_cel::Error) -> Error {
     move |error| error.at(&format!("/filters/{index}/expression"))
 }
+
+#[test]
+fn the_crd_is_current() {
+    let description = "Drops desired resources by CEL expressions.";
+    bulkhead_crd::check::<Input>("cel.fn.crossplane.io/v1beta1", "Filters", description);
+}

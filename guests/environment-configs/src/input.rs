@@ -189,3 +189,13 @@ fn is_optional(policy: Option<String>) -> bool {
 fn missing(at: &str, field: &str, kind: &str) -> Error {
     Error::new(format!("type {kind} needs the field {field}; add it, or set another type")).at(at)
 }
+
+#[test]
+fn the_crd_is_current() {
+    let description = "Merges EnvironmentConfigs into the context.";
+    bulkhead_crd::check::<Input>(
+        "environmentconfigs.fn.crossplane.io/v1beta1",
+        "Input",
+        description,
+    );
+}

@@ -96,3 +96,13 @@ impl Input {
         })
     }
 }
+
+#[test]
+fn the_crd_is_current() {
+    let api_version = "gotemplating.fn.crossplane.io/v1beta1";
+    bulkhead_crd::check::<Input>(
+        api_version,
+        "GoTemplate",
+        "Composes resources with Go templates.",
+    );
+}

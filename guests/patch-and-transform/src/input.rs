@@ -186,3 +186,9 @@ strict! {
         format: Option<String>,
     }
 }
+
+#[test]
+fn the_crd_is_current() {
+    let description = "Composes resources from templates, with patches and transforms.";
+    bulkhead_crd::check::<Resources>("pt.fn.crossplane.io/v1beta1", "Resources", description);
+}

@@ -3,6 +3,7 @@
 mod feature_gates;
 mod guest_flags;
 mod kcl;
+mod precompile;
 mod render;
 mod serve;
 
@@ -28,6 +29,10 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Run a Composition's pipeline on an XR, with no cluster and no Docker
     Render(Box<render::Args>),
+    /// Build the Crossplane package, and write or push it, with no Docker
+    Package(Box<bulkhead_package::Args>),
+    #[command(name = bulkhead_package::PRECOMPILE_COMMAND, hide = true)]
+    Precompile(precompile::Args),
     /// Work with KCL programs
     #[command(subcommand)]
     Kcl(Box<kcl::Command>),
@@ -57,6 +62,8 @@ fn run(command: Command) -> anyhow::Result<()> {
     let ended = match command {
         Command::Serve(args) => runtime.block_on(serve::run(*args)),
         Command::Render(args) => runtime.block_on(render::run(*args)),
+        Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)),
+        Command::Precompile(args) => precompile::run(&args),
         Command::Kcl(command) => runtime.block_on(kcl::run(*command)),
     };
     // A guest that is still compiling is of no use any more.

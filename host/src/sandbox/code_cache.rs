@@ -35,6 +35,9 @@ impl CodeCache {
 
     #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
     pub fn compile(&self, wasm: &[u8], digest: &blake3::Hash) -> anyhow::Result<Component> {
+        if let Some(component) = super::precompiled::load(&self.engine, digest) {
+            return Ok(component);
+        }
         let entry = self.folder.as_ref().map(|folder| folder.join(self.entry_name(digest)));
         // SAFETY: an artifact comes from `precompile`, or from `read`. Only this user can write to
         // the folder, and the hash shows that our copy of the bytes is whole, as `write` got them.

@@ -48,7 +48,8 @@ pub fn new(stack_limit: usize) -> wasmtime::Result<(Engine, usize)> {
     Ok((engine, MAX_INSTANCES_ON_DEMAND))
 }
 
-fn common(stack_limit: usize) -> Config {
+/// The settings of every engine. The pooling one adds none that has a part in the code.
+pub fn common(stack_limit: usize) -> Config {
     let mut config = Config::new();
     config
         .consume_fuel(true)

@@ -12,6 +12,7 @@ mod failure;
 mod limits;
 mod log;
 mod meter;
+pub(crate) mod precompiled;
 mod prepare;
 mod sources;
 

@@ -133,3 +133,11 @@ pub fn or_zero<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+#[test]
+fn the_crd_is_current() {
+    use bulkhead_crd::{WithSpec, check};
+    for kind in ["KCLInput", "KCLRun"] {
+        check::<WithSpec<Spec>>("krm.kcl.dev/v1alpha1", kind, "Composes resources with KCL.");
+    }
+}

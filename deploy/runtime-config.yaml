@@ -1,0 +1,66 @@
+# Meets the "restricted" Pod Security Standard. Crossplane adds the image, the ports and the certificates.
+apiVersion: pkg.crossplane.io/v1beta1
+kind: DeploymentRuntimeConfig
+metadata:
+  name: function-bulkhead
+spec:
+  deploymentTemplate:
+    spec:
+      # Replicas share nothing, and Crossplane calls them in turn.
+      replicas: 2
+      selector: {}
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: function-bulkhead
+        spec:
+          # Bulkhead never calls the Kubernetes API.
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          nodeSelector:
+            kubernetes.io/os: linux
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 2000
+            runAsGroup: 2000
+            seccompProfile:
+              type: RuntimeDefault
+          topologySpreadConstraints:
+            - maxSkew: 1
+              topologyKey: kubernetes.io/hostname
+              whenUnsatisfiable: ScheduleAnyway
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/name: function-bulkhead
+          containers:
+            - name: package-runtime
+              args:
+                - --cache-dir=/cache
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities:
+                  drop: [ALL]
+                privileged: false
+                readOnlyRootFilesystem: true
+                runAsNonRoot: true
+                runAsUser: 2000
+                runAsGroup: 2000
+              # No CPU limit: fuel bounds each call, and throttling would slow all of them.
+              resources:
+                requests:
+                  cpu: 100m
+                  memory: 128Mi
+                limits:
+                  memory: 3Gi
+              # The kubelet's gRPC probe has no client certificate.
+              readinessProbe:
+                tcpSocket:
+                  port: 9443
+                periodSeconds: 5
+              volumeMounts:
+                - name: cache
+                  mountPath: /cache
+          volumes:
+            - name: cache
+              emptyDir:
+                sizeLimit: 4Gi

@@ -1,0 +1,16 @@
+//! What `bulkhead package` asks of each platform's binary.
+
+use std::path::PathBuf;
+
+use crate::guests::builtin::BUILTINS;
+use crate::sandbox::precompiled;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write native code for the built-in guests
+    folder: PathBuf,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    BUILTINS.iter().try_for_each(|builtin| precompiled::write(builtin.wasm, &args.folder))
+}

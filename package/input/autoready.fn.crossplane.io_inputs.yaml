@@ -1,0 +1,38 @@
+# Generated from the Rust types by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: inputs.autoready.fn.crossplane.io
+spec:
+  group: autoready.fn.crossplane.io
+  names:
+    categories:
+    - crossplane
+    kind: Input
+    listKind: InputList
+    plural: inputs
+    singular: input
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: Marks composed resources as ready.
+        properties:
+          apiVersion:
+            type: string
+          celHealthCheckCustomization:
+            additionalProperties:
+              type: string
+            type: object
+          celHealthCheckCustomizationFrom:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          ttl:
+            type: string
+        type: object
+    served: true
+    storage: true
