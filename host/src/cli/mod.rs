@@ -1,6 +1,7 @@
 //! The command line.
 
 mod feature_gates;
+mod guest;
 mod guest_flags;
 mod kcl;
 mod precompile;
@@ -36,6 +37,9 @@ enum Command {
     /// Work with KCL programs
     #[command(subcommand)]
     Kcl(Box<kcl::Command>),
+    /// Write, test and publish a guest
+    #[command(subcommand)]
+    Guest(Box<guest::Command>),
 }
 
 /// How many tasks a worker polls between looks at the network. A guest's slice is long beside what
@@ -65,6 +69,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)),
         Command::Precompile(args) => precompile::run(&args),
         Command::Kcl(command) => runtime.block_on(kcl::run(*command)),
+        Command::Guest(command) => runtime.block_on(guest::run(*command)),
     };
     // A guest that is still compiling is of no use any more.
     runtime.shutdown_background();

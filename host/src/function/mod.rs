@@ -5,6 +5,7 @@
 
 mod chain;
 mod imports;
+mod input_schema;
 mod route;
 mod state;
 
@@ -172,6 +173,7 @@ impl Function {
             .ok_or_else(|| Fault::Unloadable(format!("it does not export `run` of {RUNNER}")))?;
 
         let input = call.input.as_ref();
+        input_schema::check(guest.input_schema.as_ref(), input).map_err(Fault::Problem)?;
         let prepared =
             self.preparations.get(&self.sandbox, &guest, input, limits, (usage, printed));
         state.prepared = prepared.await.map_err(Fault::Failure)?.map_err(Fault::Problem)?;

@@ -3,6 +3,7 @@
 //! A sandbox is generic over the state that a world's own imports serve. It provides the imports
 //! that every world has: WASI, `documents` and `sources`.
 
+mod backtrace;
 pub(crate) mod bindings;
 mod code_cache;
 mod context;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Context as _;
+use bulkhead_schema::Schema;
 use tokio::sync::Semaphore;
 use wasmtime::Store;
 use wasmtime::component::{
@@ -65,6 +67,8 @@ pub(crate) struct Guest<S: 'static> {
     identity: blake3::Hash,
     environment: Vec<(String, String)>,
     prepare: Option<ComponentExportIndex>,
+    /// What the guest says that its input must fit.
+    pub input_schema: Option<Schema>,
 }
 
 /// How a call ended, and what it left.
@@ -108,7 +112,8 @@ impl<S: Send + 'static> Sandbox<S> {
         let pre = pre.context("it imports something that Bulkhead does not provide")?;
         let prepare = find_export(&component, bindings::PREPARER, "prepare");
         let identity = blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment)?);
-        Ok(Guest { pre, identity, environment, prepare })
+        let input_schema = Schema::of_component(wasm).context("its input schema cannot be used")?;
+        Ok(Guest { pre, identity, environment, prepare, input_schema })
     }
 
     /// Calls an export in an instance of its own. Dropping the future stops the guest.
@@ -142,14 +147,11 @@ impl<S: Send + 'static> Sandbox<S> {
 
         let fuel_left = store.get_fuel().unwrap_or(0);
         let Context { state, meter, log, reads, .. } = store.into_data();
-        let printed = log.take();
-        Finished {
-            result: ended.map_err(|error| Failure::classify(error, &printed)),
-            state,
-            usage: meter.usage(fuel_left, started.elapsed()),
-            printed,
-            reads,
-        }
+        let mut printed = log.take();
+        let backtrace = ended.as_ref().err().and_then(backtrace::of_crash);
+        let result = ended.map_err(|error| Failure::classify(error, &printed));
+        printed.stderr.extend(backtrace);
+        Finished { result, state, usage: meter.usage(fuel_left, started.elapsed()), printed, reads }
     }
 }
 
