@@ -57,7 +57,7 @@ conformance: build $(VENV)/installed
 
 e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
 	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC) \
-		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR)
+		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED)
 
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID"
 bench: build $(VENV)/installed

@@ -3,7 +3,7 @@
 //! - [`cli`] parses the command line, and `server` speaks gRPC.
 //! - [`function`] answers one request: it routes the input, shows the pipeline's state to a guest,
 //!   and applies the guest's changes.
-//! - `guests` finds and compiles guests.
+//! - `guests` finds, pulls and compiles guests.
 //! - [`sandbox`] runs one call in a fresh, limited instance. It knows nothing of Crossplane.
 
 pub mod cli;

@@ -20,7 +20,7 @@ FUNCTIONS: dict[str, set[str]] = {
 }
 
 
-def replay(binary: Path, shared: Path, function: str) -> bool:
+def replay(binary: Path, shared: Path, function: str, *flags: str) -> bool:
     files = sorted((shared / "conformance/calls" / function).glob("*.jsonl"))
     calls = [line for file in files for line in file.read_bytes().splitlines() if line]
     lacking = FUNCTIONS[function]
@@ -29,7 +29,7 @@ def replay(binary: Path, shared: Path, function: str) -> bool:
 
     # A recorded call with no input was meant for this function too.
     with (
-        Server(binary, "--insecure", "--default-guest", function) as server,
+        Server(binary, "--insecure", "--default-guest", function, *flags) as server,
         tempfile.TemporaryDirectory() as scratch,
     ):
         file = Path(scratch, function)

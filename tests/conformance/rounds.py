@@ -93,9 +93,7 @@ def by_name(resources: list[Any]) -> dict[str, Any]:
 def check(ran: subprocess.CompletedProcess[str], want: dict[str, Any]) -> Iterator[str]:
     if "error" in want:
         # Any other failure, such as a crash, is not the one that Crossplane had.
-        if ran.returncode != 1 or ("fatal result" in want["error"]) != (
-            "fatal result" in ran.stderr
-        ):
+        if ran.returncode != 1 or ("fatal result" in want["error"]) != ("fatal result" in ran.stderr):
             yield f"got status {ran.returncode} and {show(ran.stderr)}, want {show(want['error'])}"
     elif ran.returncode != 0:
         yield f"failed with status {ran.returncode}: {ran.stderr.strip()}"
@@ -110,9 +108,7 @@ def main() -> int:
     parser.add_argument("binary", type=Path, help="the bulkhead binary")
     parser.add_argument("conformance", type=Path, help="the folder that has compositions/")
     parser.add_argument("--all", action="store_true", help="whatever functions the steps use")
-    parser.add_argument(
-        "--only", default="", metavar="TEXT", help="folders with this in their name"
-    )
+    parser.add_argument("--only", default="", metavar="TEXT", help="folders with this in their name")
     args = parser.parse_args()
     binary = args.binary.resolve()
 

@@ -1,4 +1,5 @@
 import contextlib
+import os
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ def pytest_addoption(parser):
     parser.addoption("--bulkhead", required=True, help="the binary")
     parser.addoption("--static-bulkhead", help="what `make static` builds")
     parser.addoption("--guest-dir", required=True, help="what `make own-guests` builds")
+    parser.addoption("--shared", default="../shared", help="the folder that has the recorded calls")
 
 
 @pytest.fixture(scope="session")
@@ -55,3 +57,13 @@ def private_registry(tmp_path_factory):
     Identity().write_server_files(folder)
     with Registry.with_password(folder, tls=folder) as registry:
         yield registry
+
+
+@pytest.fixture
+def cache_dir(tmp_path):
+    """A cache with no downloads, which shares the compiled guests of the other tests."""
+    compiled = Path(os.environ["BULKHEAD_CACHE_DIR"], "compiled")
+    compiled.mkdir(mode=0o700, exist_ok=True)
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/compiled").symlink_to(compiled)
+    return tmp_path / "cache"

@@ -172,7 +172,14 @@ impl Repository {
                 }
             }
             let answer = self.ask(&self.origin, &ask).await;
-            answer.map_err(|error| failures.iter().fold(error, Error::hint))
+            answer.map_err(|error| {
+                let error = failures.iter().fold(error, Error::hint);
+                // A mirror that is down may have what the registry itself does not give.
+                match failures.iter().any(|failure| failure.kind() == ErrorKind::Unavailable) {
+                    true => Error::unavailable(error.to_string()),
+                    false => error,
+                }
+            })
         })
         .await
     }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::feature_gates::{self, FeatureGates};
-use crate::function::Settings;
-use crate::sandbox::{self, Ceilings, parse_fuel, parse_size};
+use crate::function::{Mapping, Pulling, Settings};
+use crate::sandbox::{self, Ceilings, Compiler, parse_fuel, parse_size};
 
 /// The most that Crossplane's gRPC client accepts in a response.
 pub const CROSSPLANE_MAX_RESPONSE: u64 = 4 << 20;
@@ -40,9 +40,21 @@ pub struct GuestFlags {
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration)]
     ttl: Duration,
 
-    /// The guest for a step with no input: a built-in's name, or a file under --guest-dir
+    /// The guest for a step with no input: oci://..., a built-in's name, or a file under --guest-dir
     #[arg(long, value_name = "GUEST", default_value = "auto-ready")]
     default_guest: String,
+
+    /// The guest for a kind of input, or in place of a built-in guest; may be repeated
+    #[arg(long, value_name = "KIND[.GROUP]=GUEST")]
+    map_guest: Vec<Mapping>,
+
+    /// Time for compiling a guest that is not built in
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = humantime::parse_duration)]
+    compile_timeout: Duration,
+
+    /// Memory for compiling a guest that is not built in
+    #[arg(long, value_name = "SIZE", default_value = "2Gi", value_parser = parse_size)]
+    compile_memory_limit: u64,
 
     /// The directory of the components that `kind: Guest` may name
     #[arg(long, value_name = "DIR")]
@@ -60,9 +72,12 @@ pub struct GuestFlags {
     #[arg(long, value_name = "DIR")]
     source_dir: Vec<PathBuf>,
 
-    /// Where to keep compiled guests [default: bulkhead in the user's cache directory, if any]
+    /// Where to keep downloads and compiled guests [default: bulkhead in the user's cache directory, if any]
     #[arg(long, value_name = "DIR", env = "BULKHEAD_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    pulling: Pulling,
 }
 
 impl GuestFlags {
@@ -72,6 +87,11 @@ impl GuestFlags {
                 stack_limit: self.stack_limit,
                 cache_dir: self.cache_dir.or_else(|| Some(dirs::cache_dir()?.join("bulkhead"))),
                 source_dirs: self.source_dir,
+                compiler: Compiler {
+                    program: Compiler::own_program(),
+                    timeout: self.compile_timeout,
+                    memory: self.compile_memory_limit,
+                },
             },
             ceilings: Ceilings {
                 fuel: self.fuel,
@@ -85,6 +105,9 @@ impl GuestFlags {
             guest_dir: self.guest_dir,
             guest_env: self.guest_env,
             feature_gates: self.feature_gates.unwrap_or_default().0,
+            mappings: self.map_guest,
+            pulling: self.pulling,
+            preload: Vec::new(),
         }
     }
 }

@@ -12,6 +12,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::sandbox::compiler;
+
 /// A Crossplane Function that runs composition logic as sandboxed WebAssembly components.
 ///
 /// With no command, it serves.
@@ -26,6 +28,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(name = compiler::COMMAND, hide = true)]
+    Compile(compiler::Job),
     /// Run the Function's gRPC server
     Serve(Box<serve::Args>),
     /// Run a Composition's pipeline on an XR, with no cluster and no Docker
@@ -59,11 +63,16 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
+    // Without a runtime, whose threads would count against its memory.
+    if let Command::Compile(job) = command {
+        return job.run();
+    }
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .event_interval(EVENT_INTERVAL)
         .enable_all()
         .build()?;
     let ended = match command {
+        Command::Compile(_) => unreachable!("it has run above"),
         Command::Serve(args) => runtime.block_on(serve::run(*args)),
         Command::Render(args) => runtime.block_on(render::run(*args)),
         Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)),

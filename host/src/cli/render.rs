@@ -21,6 +21,9 @@ pub struct Args {
 }
 
 pub async fn run(Args { pipeline, guests }: Args) -> anyhow::Result<()> {
+    // Such as that a cached tag serves because its registry is down.
+    let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN);
+    _ = warnings.without_time().with_target(false).with_writer(io::stderr).try_init();
     let function = Function::new(guests.into_settings(pipeline.timeout, CROSSPLANE_MAX_RESPONSE))?;
     bulkhead_render::run(pipeline, &function, io::stdout(), io::stderr()).await
 }

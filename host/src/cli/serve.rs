@@ -59,6 +59,10 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
     timeout: Duration,
 
+    /// Guests to pull and compile before the server reports ready
+    #[arg(long, value_name = "GUEST", value_delimiter = ',')]
+    preload: Vec<String>,
+
     #[command(flatten)]
     guests: GuestFlags,
 }
@@ -74,7 +78,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
     let max_request_bytes = args.max_recv_message_size << 20;
     let output_limit = max_request_bytes.max(CROSSPLANE_MAX_RESPONSE);
-    let function = Function::new(args.guests.into_settings(args.timeout, output_limit))?;
+    let mut settings = args.guests.into_settings(args.timeout, output_limit);
+    settings.preload = args.preload;
+    settings.pulling.serving = true;
+    let function = Function::new(settings)?;
     let settings = server::Settings {
         network: args.network,
         address: args.address,

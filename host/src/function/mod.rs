@@ -18,10 +18,11 @@ use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
 use bulkhead_strict::pointer;
 use prost::Message;
 
-use self::route::{Call, Route};
+use self::route::{Call, Route, Routes};
 use self::state::State;
 use crate::guests::builtin::BUILTINS;
 use crate::guests::{Guests, Location};
+pub use crate::guests::{Mapping, Pulling};
 use crate::sandbox::bindings::RUNNER;
 use crate::sandbox::bindings::problems::Problem;
 use crate::sandbox::{
@@ -48,6 +49,12 @@ pub struct Settings {
     pub guest_env: Vec<String>,
     /// The gates that are set, for the built-in guests that list them among their variables.
     pub feature_gates: Vec<(&'static str, bool)>,
+    /// The operator's guests for kinds of input.
+    pub mappings: Vec<Mapping>,
+    /// How guests are pulled.
+    pub pulling: Pulling,
+    /// More guests for [`Function::warm_up`] to load.
+    pub preload: Vec<String>,
 }
 
 /// The Function: everything but the transport.
@@ -57,7 +64,8 @@ pub struct Function {
     preparations: Preparations,
     ceilings: Ceilings,
     ttl: bulkhead_proto::Duration,
-    default_guest: Location,
+    routes: Routes,
+    preload: Vec<Location>,
 }
 
 /// A response, with what it took.
@@ -81,27 +89,37 @@ enum Fault {
 impl Function {
     /// Sets up the engine. Guests are compiled when first needed, or by [`Function::warm_up`].
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        let (registry, cache) = settings.pulling.open(settings.sandbox.cache_dir.as_deref())?;
+        let locate = |flag: &str, source: &str| {
+            Location::parse(source).map_err(|cause| anyhow::anyhow!("{flag}: {cause}"))
+        };
+        let preload = settings.preload.iter().map(|source| locate("--preload", source));
         let sandbox = Arc::new(Sandbox::new(&settings.sandbox, imports::add_to_linker)?);
         Ok(Self {
-            guests: Guests::new(
-                sandbox.clone(),
-                settings.guest_dir.as_deref(),
-                settings.guest_env,
-                settings.feature_gates,
-            )?,
+            guests: Guests::new(sandbox.clone(), registry, cache, &settings)?,
             sandbox,
             preparations: Preparations::new(),
             ceilings: settings.ceilings,
             ttl: settings.ttl.try_into()?,
-            default_guest: Location::parse(&settings.default_guest),
+            preload: preload.collect::<Result<_, _>>()?,
+            routes: Routes {
+                default: locate("--default-guest", &settings.default_guest)?,
+                mappings: settings.mappings,
+            },
         })
     }
 
-    /// Compiles the default guest and the built-in ones.
+    /// Loads the default guest, the built-in and mapped ones, and those to preload. It waits for as
+    /// long as a registry that has one of them is unavailable.
     pub async fn warm_up(&self) -> anyhow::Result<()> {
         let builtins = (0..BUILTINS.len()).map(Location::Builtin);
-        for location in [self.default_guest.clone()].into_iter().chain(builtins) {
-            if let Err(cause) = self.guests.get(&location).await {
+        let mapped = self.routes.mappings.iter().filter(|mapping| mapping.is_new_kind());
+        let mut locations = vec![self.routes.default.clone()];
+        locations.extend(builtins.chain(mapped.map(|mapping| mapping.guest.clone())));
+        locations.extend_from_slice(&self.preload);
+        locations.sort_by_key(|location| self.guests.is_pulled(location));
+        for location in locations {
+            if let Err(cause) = self.guests.preload(&location).await {
                 anyhow::bail!("cannot load guest {:?}: {cause}", location.name());
             }
         }
@@ -110,13 +128,14 @@ impl Function {
 
     /// Whether an input is meant for Bulkhead, be it valid or not.
     pub fn has_guest_for(&self, input: &Document) -> bool {
-        route::is_known(input)
+        self.routes.is_known(input)
     }
 
     /// Answers a request. Every failure is a Fatal result; dropping the future stops the guest.
-    pub async fn run(&self, request: RunFunctionRequest) -> Answer {
+    pub async fn run(&self, mut request: RunFunctionRequest) -> Answer {
         let input = request.input.clone().map(Document::from_struct);
-        let mut answer = match route::route(input, &self.default_guest) {
+        let route = route::route(input, &self.routes);
+        let mut answer = match route.and_then(|route| route.take_pull_credentials(&mut request)) {
             Ok(Route::One(call)) => self.call(&call, request).await,
             Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
             Err(message) => {

@@ -1,103 +1,111 @@
 //! Finds guests, and compiles each once.
 
 pub mod builtin;
+mod loader;
+mod location;
+mod mapping;
+mod pulled;
+mod pulling;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context as _;
+use bulkhead_registry::cache::Cache;
+use bulkhead_registry::{Registry, cosign};
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use moka::future::Cache;
-use tokio::sync::OnceCell;
 
 use self::builtin::BUILTINS;
-use crate::sandbox::{Budget, Guest, Sandbox, Stamp};
-
-/// Guests from files that stay compiled. A file that has changed counts as another.
-const MAX_FILE_GUESTS: u64 = 64;
-
-/// Where a guest's code is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Location {
-    /// An index into [`BUILTINS`].
-    Builtin(usize),
-    /// A path under the guest directory.
-    File(String),
-}
-
-impl Location {
-    /// A built-in guest's name, or else a path.
-    pub fn parse(source: &str) -> Self {
-        let builtin = BUILTINS.iter().position(|builtin| builtin.name == source);
-        builtin.map_or_else(|| Self::File(source.to_owned()), Self::Builtin)
-    }
-
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Builtin(index) => BUILTINS[*index].name,
-            Self::File(path) => path,
-        }
-    }
-
-    pub fn budget(&self) -> Budget {
-        match self {
-            Self::Builtin(index) => BUILTINS[*index].budget,
-            Self::File(_) => Budget::STANDARD,
-        }
-    }
-}
-
-/// A guest, or why there is none.
-type Loaded<S> = Result<Arc<Guest<S>>, String>;
-type Slot<S> = Arc<OnceCell<Loaded<S>>>;
+use self::loader::{Loaded, Loader, Slot, Slots};
+pub use self::location::Location;
+use self::mapping::Mapped;
+pub use self::mapping::Mapping;
+use self::pulled::{Pulled, Variables};
+pub use self::pulling::Pulling;
+use crate::function::Settings;
+use crate::sandbox::{Origin, Sandbox, Stamp};
 
 pub struct Guests<S: 'static> {
-    sandbox: Arc<Sandbox<S>>,
+    loader: Arc<Loader<S>>,
     dir: Option<Arc<Dir>>,
-    /// The names of the variables that every guest sees.
-    environment: Vec<String>,
-    /// Variables whose values come from a flag.
-    feature_gates: Vec<(&'static str, bool)>,
+    mappings: Vec<Mapping>,
     builtins: Vec<Slot<S>>,
-    files: Cache<(String, Stamp), Slot<S>>,
+    /// A file that has changed counts as another.
+    files: Slots<(String, Stamp, Variables), S>,
+    pulled: Arc<Pulled<S>>,
 }
 
 impl<S: Send + 'static> Guests<S> {
     pub fn new(
         sandbox: Arc<Sandbox<S>>,
-        dir: Option<&Path>,
-        environment: Vec<String>,
-        feature_gates: Vec<(&'static str, bool)>,
+        registry: Registry,
+        cache: Cache,
+        settings: &Settings,
     ) -> anyhow::Result<Self> {
         let open = |path: &Path| {
             Dir::open_ambient_dir(path, ambient_authority())
                 .with_context(|| format!("cannot open the guest directory {}", path.display()))
         };
-        Ok(Self {
+        let keys = cosign::Keys::read(&settings.pulling.cosign_key).context("--cosign-key")?;
+        let loader = Arc::new(Loader::new(
             sandbox,
-            dir: dir.map(open).transpose()?.map(Arc::new),
-            environment,
-            feature_gates,
+            settings.guest_env.clone(),
+            settings.feature_gates.clone(),
+        ));
+        Ok(Self {
+            dir: settings.guest_dir.as_deref().map(open).transpose()?.map(Arc::new),
+            mappings: settings.mappings.clone(),
             builtins: BUILTINS.iter().map(|_| Slot::default()).collect(),
-            files: Cache::new(MAX_FILE_GUESTS),
+            files: Slots::new(),
+            pulled: Arc::new(Pulled::new(registry, cache, keys, loader.clone())),
+            loader,
         })
     }
 
     pub async fn get(&self, location: &Location) -> Loaded<S> {
-        match location {
+        let (actual, variables) = self.stand_in(location);
+        let loaded = match actual {
             Location::Builtin(index) => {
-                let builtin = &BUILTINS[*index];
-                self.fill(&self.builtins[*index], builtin.environment, || Ok(builtin.wasm)).await
+                let (slot, builtin) = (&self.builtins[*index], &BUILTINS[*index]);
+                self.loader
+                    .fill(slot, Origin::Builtin, builtin.environment, || Ok(builtin.wasm))
+                    .await
             }
-            Location::File(path) => {
-                let (dir, stamp) = self.find(path)?;
-                let slot =
-                    self.files.get_with((path.clone(), stamp), async { Slot::default() }).await;
-                let path = path.clone();
-                self.fill(&slot, &[], move || dir.read(path)).await
-            }
+            Location::File(path) => self.file(path, variables).await,
+            Location::Oci(artifact) => Box::pin(self.pulled.get(artifact, variables)).await,
+        };
+        loaded.map_err(|cause| match actual == location {
+            true => cause,
+            false => format!("--map-guest replaces it with {:?}: {cause}", actual.name()),
+        })
+    }
+
+    /// Whether this guest's code comes from a registry.
+    pub fn is_pulled(&self, location: &Location) -> bool {
+        matches!(self.stand_in(location).0, Location::Oci(_))
+    }
+
+    /// As [`Guests::get`], but it waits for as long as the registry is unavailable.
+    pub async fn preload(&self, location: &Location) -> Loaded<S> {
+        if let (Location::Oci(artifact), variables) = self.stand_in(location) {
+            self.pulled.outwait_outage(artifact, variables).await;
         }
+        self.get(location).await
+    }
+
+    /// The guest that runs when `location` is asked for. Of several mappings, the last counts.
+    fn stand_in<'a>(&'a self, location: &'a Location) -> (&'a Location, Variables) {
+        let Location::Builtin(index) = *location else { return (location, &[]) };
+        let mapping = self.mappings.iter().rfind(|mapping| mapping.input == Mapped::Builtin(index));
+        (mapping.map_or(location, |mapping| &mapping.guest), BUILTINS[index].environment)
+    }
+
+    async fn file(&self, path: &str, variables: Variables) -> Loaded<S> {
+        let (dir, stamp) = self.find(path)?;
+        let path = path.to_owned();
+        let slot = self.files.get((path.clone(), stamp, variables)).await;
+        self.loader.fill(&slot, Origin::Untrusted, variables, move || dir.read(path)).await
     }
 
     fn find(&self, path: &str) -> Result<(Arc<Dir>, Stamp), String> {
@@ -109,43 +117,10 @@ impl<S: Send + 'static> Guests<S> {
             };
             format!("it is not built in, and {cause}; {hint}")
         };
-        if path.contains("://") {
-            return Err("this release pulls no guests; put the file under --guest-dir".to_owned());
-        }
         let dir = self.dir.as_ref().ok_or_else(|| unknown("the operator names no --guest-dir"))?;
         match dir.metadata(path) {
             Ok(metadata) if metadata.is_file() => Ok((dir.clone(), Stamp::of(&metadata))),
             _ => Err(unknown("--guest-dir has no such file")),
         }
-    }
-
-    /// Compiles in a task of its own, so that the work outlives a caller who gives up.
-    async fn fill<W: AsRef<[u8]>>(
-        &self,
-        slot: &Slot<S>,
-        own_variables: &[&str],
-        read: impl FnOnce() -> std::io::Result<W> + Send + 'static,
-    ) -> Loaded<S> {
-        if let Some(loaded) = slot.get() {
-            return loaded.clone();
-        }
-        let names =
-            self.environment.iter().map(String::as_str).chain(own_variables.iter().copied());
-        let value = |name: &str| match self.feature_gates.iter().find(|(gate, _)| *gate == name) {
-            Some((_, is_on)) => Some(is_on.to_string()),
-            None => std::env::var(name).ok(),
-        };
-        let variable = |name: &str| Some((name.to_owned(), value(name)?));
-        let environment = names.filter_map(variable).collect();
-
-        let (slot, sandbox) = (slot.clone(), self.sandbox.clone());
-        let load = move || sandbox.load(read()?.as_ref(), environment).map(Arc::new);
-        let load = || async {
-            let loaded =
-                tokio::task::spawn_blocking(load).await.map_err(|error| error.to_string())?;
-            loaded.map_err(|error| format!("{error:#}"))
-        };
-        let task = tokio::spawn(async move { slot.get_or_init(load).await.clone() });
-        task.await.map_err(|error| error.to_string())?
     }
 }

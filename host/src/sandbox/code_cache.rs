@@ -13,6 +13,8 @@ use anyhow::Context as _;
 use wasmtime::component::Component;
 use wasmtime::{Engine, InstanceAllocationStrategy};
 
+use super::Compiler;
+
 /// Enough for several releases' built-ins, and for a user's own guests.
 const MAX_ENTRIES: usize = 64;
 const EXTENSION: &str = "cwasm";
@@ -33,19 +35,30 @@ impl CodeCache {
         Self { engine, folder }
     }
 
+    /// With no `compiler`, it compiles in this process.
     #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
-    pub fn compile(&self, wasm: &[u8], digest: &blake3::Hash) -> anyhow::Result<Component> {
+    pub fn compile(
+        &self,
+        wasm: &[u8],
+        digest: &blake3::Hash,
+        compiler: Option<&Compiler>,
+    ) -> anyhow::Result<Component> {
         if let Some(component) = super::precompiled::load(&self.engine, digest) {
             return Ok(component);
         }
         let entry = self.folder.as_ref().map(|folder| folder.join(self.entry_name(digest)));
-        // SAFETY: an artifact comes from `precompile`, or from `read`. Only this user can write to
-        // the folder, and the hash shows that our copy of the bytes is whole, as `write` got them.
+        // SAFETY: an artifact comes from `precompile`, from a pipe to our own program, or from `read`.
+        // Only this user can write to the folder, and the hash shows that our copy of the bytes is
+        // whole, as `write` got them.
         let load = |artifact: &[u8]| unsafe { Component::deserialize(&self.engine, artifact) };
         if let Some(Ok(component)) = entry.as_deref().and_then(read).as_deref().map(load) {
             return Ok(component);
         }
-        let compiled = self.precompile(wasm).and_then(|artifact| {
+        let artifact = match compiler {
+            Some(compiler) => Ok(compiler.compile(&self.engine, wasm)?),
+            None => self.precompile(wasm),
+        };
+        let compiled = artifact.and_then(|artifact| {
             let component = load(&artifact)?;
             if let (Some(folder), Some(entry)) = (&self.folder, entry)
                 && let Err(error) = write(&artifact, folder, &entry)

@@ -38,14 +38,23 @@ pub fn new(stack_limit: usize) -> wasmtime::Result<(Engine, usize)> {
         Ok(engine) => return Ok((engine, MAX_INSTANCES as usize)),
         Err(error) => tracing::info!(%error, "no address space for a pool; mapping on demand"),
     }
-    // Small reservations, at the price of explicit bounds checks.
-    let engine = Engine::new(
-        common(stack_limit)
-            .memory_reservation(0)
-            .memory_reservation_for_growth(GROWTH_ON_DEMAND)
-            .memory_guard_size(64 * KIB as u64),
-    )?;
-    Ok((engine, MAX_INSTANCES_ON_DEMAND))
+    Ok((Engine::new(&on_demand(stack_limit))?, MAX_INSTANCES_ON_DEMAND))
+}
+
+/// An engine that reserves nothing, and makes code for one of the two that [`new`] gives. The stack
+/// limit has no part in the code.
+pub fn for_compiling(maps_on_demand: bool) -> wasmtime::Result<Engine> {
+    Engine::new(&if maps_on_demand { on_demand(MIB) } else { common(MIB) })
+}
+
+/// Small reservations, at the price of explicit bounds checks.
+fn on_demand(stack_limit: usize) -> Config {
+    let mut config = common(stack_limit);
+    config
+        .memory_reservation(0)
+        .memory_reservation_for_growth(GROWTH_ON_DEMAND)
+        .memory_guard_size(64 * KIB as u64);
+    config
 }
 
 /// The settings of every engine. The pooling one adds none that has a part in the code.

@@ -6,6 +6,7 @@
 mod backtrace;
 pub(crate) mod bindings;
 mod code_cache;
+pub(crate) mod compiler;
 mod context;
 mod documents;
 mod engine;
@@ -30,6 +31,7 @@ use wasmtime::component::{
 };
 
 use self::code_cache::CodeCache;
+pub use self::compiler::Compiler;
 pub(crate) use self::context::Context;
 pub(crate) use self::failure::Failure;
 pub(crate) use self::limits::Budget;
@@ -49,12 +51,24 @@ pub struct Settings {
     pub cache_dir: Option<PathBuf>,
     /// The directories whose files guests may open as sources.
     pub source_dirs: Vec<PathBuf>,
+    /// What compiles the guests that are not built in.
+    pub compiler: Compiler,
+}
+
+/// Whose code a component is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// Ours, which is compiled in this process.
+    Builtin,
+    /// Anyone's, which the [`Compiler`] compiles.
+    Untrusted,
 }
 
 /// An engine, with the imports of one world.
 pub(crate) struct Sandbox<S: 'static> {
     linker: Linker<Context<S>>,
     code_cache: CodeCache,
+    compiler: Compiler,
     source_dirs: Arc<SourceDirs>,
     /// Makes calls past the pool's size wait, where wasmtime would fail them.
     slots: Semaphore,
@@ -95,6 +109,7 @@ impl<S: Send + 'static> Sandbox<S> {
         Ok(Self {
             linker,
             code_cache: CodeCache::new(engine, settings.cache_dir.clone()),
+            compiler: settings.compiler.clone(),
             source_dirs: Arc::new(SourceDirs::open(&settings.source_dirs)?),
             slots: Semaphore::new(room),
         })
@@ -104,10 +119,13 @@ impl<S: Send + 'static> Sandbox<S> {
     pub fn load(
         &self,
         wasm: &[u8],
+        origin: Origin,
         environment: Vec<(String, String)>,
     ) -> anyhow::Result<Guest<S>> {
         let digest = blake3::hash(wasm);
-        let component = self.code_cache.compile(wasm, &digest)?;
+        let compiler = (origin == Origin::Untrusted).then_some(&self.compiler);
+        let component = self.code_cache.compile(wasm, &digest, compiler)?;
+        check_world(&component)?;
         let pre = self.linker.instantiate_pre(&component).map_err(anyhow::Error::from);
         let pre = pre.context("it imports something that Bulkhead does not provide")?;
         let prepare = find_export(&component, bindings::PREPARER, "prepare");
@@ -160,6 +178,20 @@ impl<S: 'static> Guest<S> {
     pub fn export(&self, interface: &str, function: &str) -> Option<ComponentExportIndex> {
         find_export(self.pre.component(), interface, function)
     }
+}
+
+/// Comes before linking, where another world's imports would be blamed in its place.
+fn check_world(component: &Component) -> anyhow::Result<()> {
+    let world = component.component_type();
+    let exports: Vec<_> = world.exports(component.engine()).map(|(name, _)| name).collect();
+    anyhow::ensure!(
+        exports.iter().any(|name| name.starts_with("bulkhead:")),
+        "it was built for another world: it does not export `run` of {}, but {:?}; build it \
+         against Bulkhead's WIT",
+        bindings::RUNNER,
+        &exports[..exports.len().min(8)],
+    );
+    Ok(())
 }
 
 fn find_export(

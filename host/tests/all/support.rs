@@ -5,8 +5,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bulkhead::function::{Answer, Function, Settings};
-use bulkhead::sandbox::{self, Ceilings};
+use bulkhead::function::{Answer, Function, Pulling, Settings};
+use bulkhead::sandbox::{self, Ceilings, Compiler};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{self, RunFunctionRequest};
 use bytes::Bytes;
@@ -39,6 +39,11 @@ pub fn function_with(change: impl FnOnce(&mut Settings)) -> Function {
             stack_limit: 1 << 20,
             cache_dir: Some(env!("CARGO_TARGET_TMPDIR").into()),
             source_dirs: Vec::new(),
+            compiler: Compiler {
+                program: env!("CARGO_BIN_EXE_bulkhead").into(),
+                timeout: Duration::from_secs(300),
+                memory: 2 << 30,
+            },
         },
         ceilings: Ceilings {
             fuel: Some(400_000_000),
@@ -52,6 +57,9 @@ pub fn function_with(change: impl FnOnce(&mut Settings)) -> Function {
         guest_dir: Some(GUEST_DIR.clone()),
         guest_env: Vec::new(),
         feature_gates: Vec::new(),
+        mappings: Vec::new(),
+        pulling: Pulling::default(),
+        preload: Vec::new(),
     };
     change(&mut settings);
     Function::new(settings).unwrap()

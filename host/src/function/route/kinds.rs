@@ -6,6 +6,7 @@
 use bulkhead_proto::{Document, DocumentError};
 use bulkhead_strict::{nearest, pointer};
 
+use crate::guests::Mapping;
 use crate::guests::builtin::{BUILTINS, Builtin};
 
 /// The fields of every Kubernetes object, which say nothing of whose input it is.
@@ -17,6 +18,8 @@ pub enum Kind {
     Nothing,
     /// An index into [`BUILTINS`].
     Builtin(usize),
+    /// An index into the operator's mappings.
+    Mapped(usize),
     Guest,
     Chain,
 }
@@ -31,11 +34,7 @@ pub enum Unknown {
     Kind { api_version: String, kind: String },
 }
 
-pub fn is_known(input: &Document) -> bool {
-    of(input).is_ok()
-}
-
-pub fn of(input: &Document) -> Result<Kind, Unknown> {
+pub fn of(input: &Document, mappings: &[Mapping]) -> Result<Kind, Unknown> {
     let members = input.members()?.ok_or(Unknown::NotAnObject)?;
     let text =
         |key| members.get(key).map_or(Ok(None), Document::as_str).map(Option::unwrap_or_default);
@@ -46,6 +45,9 @@ pub fn of(input: &Document) -> Result<Kind, Unknown> {
         "Chain" => return Ok(Kind::Chain),
         _ if members.is_empty() => return Ok(Kind::Nothing),
         _ => {}
+    }
+    if let Some(index) = mappings.iter().rposition(|mapping| mapping.input.takes(kind, group)) {
+        return Ok(Kind::Mapped(index));
     }
 
     let bare = members.keys().all(|key| ENVELOPE.contains(key));

@@ -4,6 +4,7 @@
 
 mod kinds;
 mod narrowing;
+mod pull_credentials;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -12,15 +13,27 @@ use bulkhead_proto::Document;
 use bulkhead_strict::{pointer, unknown};
 
 use self::kinds::Kind;
-pub use self::kinds::is_known;
 use self::narrowing::Narrowing;
-use crate::guests::Location;
+use crate::guests::{Location, Mapping};
 
 /// Several times the longest real pipeline. Each step has its own fuel, so this bounds a request's.
 const MAX_CHAIN_STEPS: usize = 32;
 
 /// A message for the user.
 type Result<T> = std::result::Result<T, String>;
+
+/// The operator's choices of guests.
+pub struct Routes {
+    /// For a step with no input.
+    pub default: Location,
+    pub mappings: Vec<Mapping>,
+}
+
+impl Routes {
+    pub fn is_known(&self, input: &Document) -> bool {
+        kinds::of(input, &self.mappings).is_ok()
+    }
+}
 
 pub enum Route {
     One(Call),
@@ -32,21 +45,23 @@ pub struct Call {
     pub guest: Location,
     pub input: Option<Document>,
     pub narrowing: Narrowing,
+    /// The name of the step's credential that pulls the guest.
+    pull_credentials: Option<String>,
     /// A pointer into the request's input, to the part that chose the guest.
     pub at: String,
     /// A pointer to the guest's own input.
     pub input_at: String,
 }
 
-pub fn route(input: Option<Document>, default: &Location) -> Result<Route> {
+pub fn route(input: Option<Document>, routes: &Routes) -> Result<Route> {
     let part = Part { value: input, at: String::new() };
-    if part.kind()? != Kind::Chain {
-        return call(part, default).map(Route::One);
+    if part.kind(routes)? != Kind::Chain {
+        return call(part, routes).map(Route::One);
     }
-    chain(&part, default).map(Route::Chain)
+    chain(&part, routes).map(Route::Chain)
 }
 
-fn chain(chain: &Part, default: &Location) -> Result<Vec<Call>> {
+fn chain(chain: &Part, routes: &Routes) -> Result<Vec<Call>> {
     let [steps] = chain.spec(["steps"])?;
     let items = steps.value.as_ref().map(Document::items).transpose();
     let items = items.map_err(|error| steps.error(error))?.flatten().unwrap_or_default();
@@ -57,30 +72,34 @@ fn chain(chain: &Part, default: &Location) -> Result<Vec<Call>> {
         return Err(steps.error(format!("a Chain has at most {MAX_CHAIN_STEPS} steps; split it")));
     }
     let step =
-        |(index, item): (usize, _)| call(steps.child(&index.to_string(), Some(item)), default);
+        |(index, item): (usize, _)| call(steps.child(&index.to_string(), Some(item)), routes);
     items.into_iter().enumerate().map(step).collect()
 }
 
-fn call(part: Part, default: &Location) -> Result<Call> {
+fn call(part: Part, routes: &Routes) -> Result<Call> {
     let whole = |guest, input| Call {
         guest,
         input,
         narrowing: Narrowing::default(),
+        pull_credentials: None,
         at: part.at.clone(),
         input_at: part.at.clone(),
     };
-    match part.kind()? {
-        Kind::Nothing => Ok(whole(default.clone(), None)),
+    match part.kind(routes)? {
+        Kind::Nothing => Ok(whole(routes.default.clone(), None)),
+        Kind::Mapped(index) => Ok(whole(routes.mappings[index].guest.clone(), part.value.clone())),
         Kind::Builtin(index) => Ok(whole(Location::Builtin(index), part.value.clone())),
         Kind::Chain => Err(part.error("a Chain cannot hold a Chain; list its steps here")),
         Kind::Guest => {
-            let [source, input, limits] = part.spec(["source", "input", "limits"])?;
+            let [source, input, limits, credentials] =
+                part.spec(["source", "input", "limits", "pullCredentials"])?;
             let name = source.text()?.filter(|name| !name.is_empty());
             let name = name.ok_or_else(|| {
-                source.error("give a built-in guest's name, or a file under --guest-dir")
+                source.error("give an oci:// reference, a built-in guest's name, or a file under --guest-dir")
             })?;
             Ok(Call {
-                guest: Location::parse(name),
+                guest: Location::parse(name).map_err(|cause| source.error(cause))?,
+                pull_credentials: credentials.text()?.map(str::to_owned),
                 input: input.value,
                 narrowing: Narrowing::read(&limits)?,
                 at: part.at,
@@ -107,8 +126,9 @@ impl Part {
         format!("{}: {cause}", pointer::to_field_path("input", &self.at))
     }
 
-    fn kind(&self) -> Result<Kind> {
-        self.value.as_ref().map_or(Ok(Kind::Nothing), kinds::of).map_err(|error| self.error(error))
+    fn kind(&self, routes: &Routes) -> Result<Kind> {
+        let kind = self.value.as_ref().map(|value| kinds::of(value, &routes.mappings));
+        kind.unwrap_or(Ok(Kind::Nothing)).map_err(|error| self.error(error))
     }
 
     fn text(&self) -> Result<Option<&str>> {

@@ -4,7 +4,9 @@ use super::*;
 
 fn calls(input: Value) -> Result<Vec<Call>> {
     let input = (!input.is_null()).then(|| Document::encode(&input).unwrap());
-    Ok(match route(input, &Location::parse("default.wasm"))? {
+    let mappings = ["Widget=any.wasm", "Widget.a.org=a.wasm", "Resources.b.org=b.wasm"];
+    let mappings = mappings.map(|mapping| mapping.parse().unwrap()).into();
+    Ok(match route(input, &Routes { default: Location::parse("default.wasm")?, mappings })? {
         Route::One(call) => vec![call],
         Route::Chain(calls) => calls,
     })
@@ -17,6 +19,18 @@ fn guests(input: Value) -> String {
 
 fn refusal(input: Value) -> String {
     calls(input).err().unwrap()
+}
+
+#[test]
+fn a_mapped_kind_goes_to_the_last_mapping_that_fits() {
+    for (api_version, kind, guest) in [
+        ("a.org/v1", "Widget", "a.wasm"),
+        ("b.org/v1", "Widget", "any.wasm"),
+        ("b.org/v1", "Resources", "b.wasm"),
+        ("a.org/v1", "Resources", "patch-and-transform"),
+    ] {
+        assert_eq!(guests(json!({"apiVersion": api_version, "kind": kind})), guest);
+    }
 }
 
 #[test]

@@ -1,0 +1,40 @@
+//! The operator's settings for guests that come from registries.
+
+use std::path::{Path, PathBuf};
+
+use bulkhead_registry::Registry;
+use bulkhead_registry::cache::{self, Cache};
+
+/// How registries are reached, and what is taken from them.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Registries", about = None, long_about = None)]
+pub struct Pulling {
+    /// A cosign public key, of which one must have signed each pulled guest; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub cosign_key: Vec<PathBuf>,
+
+    /// The way to registries.
+    #[command(flatten)]
+    pub registry: bulkhead_registry::Flags,
+
+    /// The cache of downloads.
+    #[command(flatten)]
+    pub cache: cache::Flags,
+
+    /// Whether callers are others than the operator. If not, a registry on loopback may speak plain
+    /// HTTP, and a tag is always checked before it is used.
+    #[arg(skip)]
+    pub serving: bool,
+}
+
+impl Pulling {
+    /// The process's client and cache, for everything that it downloads.
+    pub(crate) fn open(&self, cache_dir: Option<&Path>) -> anyhow::Result<(Registry, Cache)> {
+        let (registry, cache) =
+            (Registry::new(&self.registry)?, Cache::new(&self.cache, cache_dir));
+        Ok(match self.serving {
+            true => (registry, cache),
+            false => (registry.allow_plain_loopback(), cache.patient()),
+        })
+    }
+}
