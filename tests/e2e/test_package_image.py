@@ -49,6 +49,7 @@ def pod(package, tmp_path):
     """The image's files, and those that Kubernetes adds."""
     root = shutil.copytree(package.root, tmp_path / "root")
     (root / "tls/server").mkdir(parents=True)
+    (root / "dev").mkdir()
     authority = Identity()
     authority.write_server_files(root / "tls/server")
     (root / "etc/resolv.conf").write_text("nameserver 127.0.0.1\n")
@@ -60,11 +61,22 @@ def pod(package, tmp_path):
 def start(package, pod, *flags):
     uid, gid = package.config["User"].split(":")
     if os.geteuid() == 0:
-        launcher = [shutil.which("chroot"), f"--userspec={uid}:{gid}", pod.root]
+        unshare = ["unshare", "--mount"]
+        enter = ["chroot", f"--userspec={uid}:{gid}", pod.root]
     else:
-        launcher = [shutil.which("unshare"), f"--map-user={uid}", f"--map-group={gid}", f"--root={pod.root}"]
+        unshare = ["unshare", "--mount", "--map-root-user"]
+        enter = ["unshare", f"--map-user={uid}", f"--map-group={gid}", f"--root={pod.root}"]
+    mounts = 'mount --bind -o ro "$0" "$0" && mount --rbind /dev "$0/dev" && exec "$@"'
+    launcher = [*unshare, "sh", "-c", mounts, pod.root, *enter]
     [entrypoint] = package.config["Entrypoint"]
-    return Server(entrypoint, *flags, launcher=launcher, env={"TLS_SERVER_CERTS_DIR": "/tls/server"})
+    env = {"PATH": os.environ["PATH"], "TLS_SERVER_CERTS_DIR": "/tls/server"}
+    return Server(entrypoint, *flags, launcher=launcher, env=env)
+
+
+@pytest.fixture
+def call(package, pod):
+    with start(package, pod) as server:
+        yield connect(server, pod.credentials)
 
 
 def mapped_code(server):
@@ -118,14 +130,13 @@ def test_the_metadata_is_complete(package):
     assert spec["crossplane"]["version"].endswith("-0")
 
 
-def test_each_kind_that_the_server_takes_has_a_crd(package, serve):
-    listed = fatal(connect(serve("--insecure"))(request(input={"kind": "?"}))).split("use one of: ")[1]
+def test_each_kind_that_the_server_takes_has_a_crd(package, call):
+    listed = fatal(call(request(input={"kind": "?"}))).split("use one of: ")[1]
     kinds = {f"{crd['spec']['names']['kind']} ({crd['spec']['group']})" for crd in package.crds}
     assert kinds >= set(listed.split(", "))
 
 
-def test_the_crds_of_the_hosts_own_kinds_have_the_fields_that_it_takes(package, serve):
-    call = connect(serve("--insecure"))
+def test_the_crds_of_the_hosts_own_kinds_have_the_fields_that_it_takes(package, call):
     crds = {crd["spec"]["names"]["kind"]: crd["spec"]["versions"][0] for crd in package.crds}
     for kind, spec, path in [
         ("Chain", {"?": 1}, ["spec"]),
