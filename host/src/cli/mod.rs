@@ -73,7 +73,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         .build()?;
     let ended = match command {
         Command::Compile(_) => unreachable!("it has run above"),
-        Command::Serve(args) => runtime.block_on(serve::run(*args)),
+        Command::Serve(args) => serve::run(*args, runtime.handle()),
         Command::Render(args) => runtime.block_on(render::run(*args)),
         Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)),
         Command::Precompile(args) => precompile::run(&args),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use clap::ArgAction;
+use tokio::runtime::Handle;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -67,7 +68,7 @@ pub struct Args {
     guests: GuestFlags,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
     let certs_dir = match args.insecure {
         true => None,
         false => Some(args.tls_certs_dir.context(
@@ -81,14 +82,17 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let mut settings = args.guests.into_settings(args.timeout, output_limit);
     settings.preload = args.preload;
     settings.pulling.serving = true;
-    let function = Function::new(settings)?;
+    let function = {
+        let _workers = workers.enter();
+        Function::new(settings)?
+    };
     let settings = server::Settings {
         network: args.network,
         address: args.address,
         certs_dir,
         max_request_bytes: max_request_bytes.try_into()?,
     };
-    server::serve(function, settings).await
+    server::serve(function, settings, workers.clone())
 }
 
 /// One JSON object a line on stderr, so that no text of a user's can forge a line.

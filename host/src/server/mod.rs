@@ -3,6 +3,7 @@
 mod listener;
 mod service;
 mod tls;
+mod workers;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use bulkhead_proto::v1::function_runner_service_server as v1;
 use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
+use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tonic::transport::Server;
@@ -21,6 +23,7 @@ use self::listener::Listener;
 pub use self::listener::Network;
 use self::service::Service;
 use self::tls::Certificates;
+use self::workers::Workers;
 use crate::function::Function;
 
 /// How long calls may go on after SIGTERM: within the 30 seconds that Kubernetes gives by default.
@@ -45,7 +48,14 @@ pub struct Settings {
 }
 
 /// Serves until SIGTERM or SIGINT, then lets the calls under way finish.
-pub async fn serve(function: Function, settings: Settings) -> anyhow::Result<()> {
+///
+/// This thread serves the network, and `workers` run the calls that take long.
+pub fn serve(function: Function, settings: Settings, workers: Handle) -> anyhow::Result<()> {
+    let network = Builder::new_current_thread().enable_all().build()?;
+    network.block_on(listen(function, settings, Workers(workers)))
+}
+
+async fn listen(function: Function, settings: Settings, workers: Workers) -> anyhow::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let certificates = settings.certs_dir.map(Certificates::load).transpose()?;
@@ -54,7 +64,7 @@ pub async fn serve(function: Function, settings: Settings) -> anyhow::Result<()>
     let (address, mtls) = (listener.address()?, certificates.is_some());
 
     let function = Arc::new(function);
-    let service = Arc::new(Service(function.clone()));
+    let service = Arc::new(Service { function: function.clone(), workers: workers.clone() });
     let (mut health, health_service) = tonic_health::server::health_reporter();
     report(&health, ServingStatus::NotServing).await;
     let reflection = || {
@@ -90,7 +100,8 @@ pub async fn serve(function: Function, settings: Settings) -> anyhow::Result<()>
 
     // Calls are taken meanwhile: each waits for its own guest only.
     let warm_up = async {
-        function.warm_up().await?;
+        let warmed = workers.run_apart(async move { function.warm_up().await }).await;
+        warmed.context("loading the guests panicked")??;
         report(&health, ServingStatus::Serving).await;
         tracing::info!("ready");
         std::future::pending().await

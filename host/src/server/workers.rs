@@ -1,0 +1,77 @@
+//! Decides which thread a call runs on.
+//!
+//! Waking another thread costs about a sixth of a small call. So a call starts on the thread that
+//! serves the network, and moves to a worker at its first yield or wait. Most never get there, and
+//! no guest holds the network up for more than one slice.
+
+use std::task::{Context, Poll, Waker};
+
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
+
+/// A larger request takes longer than a slice to read, so it starts on a worker.
+const MAX_BYTES_IN_PLACE: usize = 256 << 10;
+
+/// The threads that run what is slow.
+#[derive(Clone)]
+pub struct Workers(pub Handle);
+
+impl Workers {
+    /// Runs the call for a request of this size; `None` if it panics. Dropping the future stops it.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        request_bytes: usize,
+        call: impl Future<Output = T> + Send + 'static,
+    ) -> Option<T> {
+        let mut call = Box::pin(call);
+        if request_bytes <= MAX_BYTES_IN_PLACE {
+            // Timers and tasks that the call starts belong to the workers.
+            let _workers = self.0.enter();
+            if let Poll::Ready(answer) = call.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+            {
+                return Some(answer);
+            }
+        }
+        self.run_apart(call).await
+    }
+
+    /// The same for something that is known to be slow.
+    pub async fn run_apart<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Option<T> {
+        let mut task = JoinSet::new();
+        task.spawn_on(work, &self.0);
+        task.join_next().await?.ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use tokio::runtime::Builder;
+
+    use super::*;
+
+    #[test]
+    fn a_call_moves_to_a_worker_only_if_it_yields_or_is_large() {
+        let pool = Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        let (workers, here) = (Workers(pool.handle().clone()), thread::current().id());
+        let call = |yields| async move {
+            let started = thread::current().id();
+            if yields {
+                tokio::task::yield_now().await;
+            }
+            (started == here, thread::current().id() == here)
+        };
+        Builder::new_current_thread().build().unwrap().block_on(async {
+            assert_eq!(workers.run(0, call(false)).await, Some((true, true)));
+            assert_eq!(workers.run(0, call(true)).await, Some((true, false)));
+            assert_eq!(
+                workers.run(MAX_BYTES_IN_PLACE + 1, call(false)).await,
+                Some((false, false))
+            );
+        });
+    }
+}
