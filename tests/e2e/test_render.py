@@ -67,6 +67,12 @@ def test_a_chain_renders_what_its_steps_render_apart(render):
     assert documents(render("chain", "-c")) == documents(render("environment-configs", "-c"))
 
 
+def test_four_functions_work_together_as_steps_and_as_a_chain(render):
+    rendered = documents(render("four-steps"))
+    assert [bucket["spec"] for bucket in rendered[1:]] == [{"forProvider": {"region": "eu-west-1"}}]
+    assert documents(render("four-steps-chain")) == rendered
+
+
 def test_go_templating(render):
     subnets = [subnet["spec"]["forProvider"] for subnet in documents(render("go-templating"))[1:]]
     assert [(subnet["cidrBlock"], subnet["tags"]) for subnet in subnets] == [
