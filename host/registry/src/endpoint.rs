@@ -181,7 +181,7 @@ fn oci_client(shared: &Shared, plain: bool) -> Result<Client> {
     })?)
 }
 
-fn is_loopback(host: &str) -> bool {
+pub fn is_loopback(host: &str) -> bool {
     let name = split_port(host).0.trim_matches(['[', ']']);
     name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }

@@ -26,6 +26,7 @@ mod endpoint;
 mod error;
 mod flags;
 mod manifest;
+mod other_servers;
 mod pull;
 mod push;
 mod reference;

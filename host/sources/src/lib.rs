@@ -1,0 +1,21 @@
+//! Fetches trees of files from OCI registries, git and HTTP.
+//!
+//! - `remote` reads a reference. `oci`, `git` and `http` download what it names.
+//! - `archive` and `git` index a download as a [`Tree`], in memory: no file is ever written under
+//!   a name that a source chose.
+//! - [`Fetcher`] puts the registry crate's cache before them, and keeps the trees in use.
+#![forbid(unsafe_code)]
+
+mod archive;
+mod fetcher;
+mod git;
+mod http;
+mod oci;
+mod remote;
+mod tree;
+mod web;
+
+pub use bulkhead_registry::{Error, Result};
+
+pub use self::fetcher::{Caller, Fetcher, Pin};
+pub use self::tree::{File, Kind, Tree};
