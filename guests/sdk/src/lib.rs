@@ -49,7 +49,7 @@ use testing::host;
 pub use bindings::desired::Readiness;
 pub use bindings::required::{Channel, Criteria, Selector};
 pub use bindings::response::{Condition, ConditionStatus, Severity, StepResult, Target};
-pub use bindings::sources::{Entry, EntryKind, Error as SourceError};
+pub use bindings::sources::{Entry, EntryKind, Error as SourceError, FetchOptions, Login};
 pub use bindings::step::Section;
 pub use bulkhead_strict::{nearest, pointer};
 pub use document::Document;

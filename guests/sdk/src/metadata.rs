@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 /// The `metadata` that an input may carry, as any Kubernetes object does.
 ///
-/// It means nothing to a step, so it is only checked.
+/// But for its annotations it means nothing to a step, so it is only checked.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[expect(dead_code, reason = "the fields are decoded to check them")]
@@ -25,4 +25,11 @@ pub struct ObjectMeta {
     owner_references: Option<Vec<IgnoredAny>>,
     finalizers: Option<Vec<String>>,
     managed_fields: Option<Vec<IgnoredAny>>,
+}
+
+impl ObjectMeta {
+    /// The value of an annotation.
+    pub fn annotation(&self, name: &str) -> Option<&str> {
+        self.annotations.as_ref()?.get(name)?.as_deref()
+    }
 }

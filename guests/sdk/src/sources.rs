@@ -1,4 +1,4 @@
-use crate::{Entry, EntryKind, SourceError, host};
+use crate::{Entry, EntryKind, FetchOptions, SourceError, host};
 
 /// Opens the files that an input refers to.
 #[derive(Debug, Clone, Copy)]
@@ -8,6 +8,11 @@ impl Sources {
     /// Opens the tree that holds a reference: a path under a directory that the operator names.
     pub fn open(&self, reference: &str) -> Result<Source, SourceError> {
         host::sources::open(reference).map(Source)
+    }
+
+    /// Downloads a tree from a registry, git or a URL. The host refuses this to most guests.
+    pub fn fetch(&self, reference: &str, options: &FetchOptions) -> Result<Source, SourceError> {
+        host::sources::fetch(reference, options).map(Source)
     }
 }
 

@@ -96,7 +96,9 @@ impl Fetcher {
             registry = registry.allow_plain_anywhere();
         }
         let (hidden, fingerprint) = (remote.hidden(), credentials.fingerprint());
-        let access = [b"source", hidden.as_bytes(), fingerprint.as_bytes(), &[is_plain.into()]];
+        // What came in the clear must not serve, from a shared disk, a process that forbids that.
+        let plain = [is_plain, registry.allows_plain_http(&remote.host())].map(u8::from);
+        let access = [b"source", hidden.as_bytes(), fingerprint.as_bytes(), &plain];
         let key = Key::new(&remote, Digest::of_parts(access)).pinned(remote.is_pinned());
         let request = Arc::new(Request { remote, path, credentials, registry, key });
         let (tree, content) = self.open(&request).await?;

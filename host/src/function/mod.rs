@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
+use bulkhead_sources::Fetcher;
 use bulkhead_strict::pointer;
 use prost::Message;
 
@@ -26,7 +27,7 @@ pub use crate::guests::{Mapping, Pulling};
 use crate::sandbox::bindings::RUNNER;
 use crate::sandbox::bindings::problems::Problem;
 use crate::sandbox::{
-    self, Budget, Ceilings, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage,
+    self, Budget, Ceilings, Failure, Limit, Limits, Permit, Preparations, Printed, Sandbox, Usage,
 };
 
 /// The most of a guest's own error text that is passed on: far more than an event shows.
@@ -62,6 +63,7 @@ pub struct Function {
     sandbox: Arc<Sandbox<State>>,
     guests: Guests<State>,
     preparations: Preparations,
+    fetcher: Arc<Fetcher>,
     ceilings: Ceilings,
     ttl: bulkhead_proto::Duration,
     routes: Routes,
@@ -90,6 +92,8 @@ impl Function {
     /// Sets up the engine. Guests are compiled when first needed, or by [`Function::warm_up`].
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
         let (registry, cache) = settings.pulling.open(settings.sandbox.cache_dir.as_deref())?;
+        let fetcher = Fetcher::new(registry.clone(), cache.clone());
+        let fetcher = if settings.pulling.serving { fetcher } else { fetcher.trusting_callers() };
         let locate = |flag: &str, source: &str| {
             Location::parse(source).map_err(|cause| anyhow::anyhow!("{flag}: {cause}"))
         };
@@ -99,6 +103,7 @@ impl Function {
             guests: Guests::new(sandbox.clone(), registry, cache, &settings)?,
             sandbox,
             preparations: Preparations::new(),
+            fetcher: Arc::new(fetcher),
             ceilings: settings.ceilings,
             ttl: settings.ttl.try_into()?,
             preload: preload.collect::<Result<_, _>>()?,
@@ -193,13 +198,21 @@ impl Function {
 
         let input = call.input.as_ref();
         input_schema::check(guest.input_schema.as_ref(), input).map_err(Fault::Problem)?;
-        let prepared =
-            self.preparations.get(&self.sandbox, &guest, input, limits, (usage, printed));
+        let permit = |logins| Permit { fetcher: self.fetcher.clone(), logins, only: None };
+        let mut permit = call.logins.clone().map(permit);
+        let prepared = self.preparations.get(
+            &self.sandbox,
+            &guest,
+            input,
+            limits,
+            &mut permit,
+            (usage, printed),
+        );
         state.prepared = prepared.await.map_err(Fault::Failure)?.map_err(Fault::Problem)?;
         state.input = call.input.clone();
 
         let finished =
-            self.sandbox.call(&guest, &run, (), Some(std::mem::take(state)), limits).await;
+            self.sandbox.call(&guest, &run, (), Some(std::mem::take(state)), limits, permit).await;
         *state = finished.state.unwrap_or_default();
         *usage += finished.usage;
         printed.append(&finished.printed);

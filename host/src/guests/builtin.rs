@@ -17,9 +17,22 @@ pub struct Builtin {
     pub marks: &'static [&'static str],
     /// The variables that the original reads, which this guest sees without being listed.
     pub environment: &'static [&'static str],
+    /// Set if its inputs name remote sources. No other guest may fetch.
+    pub fetches: Option<Fetches>,
     /// What it may use unless the operator says otherwise.
     pub budget: Budget,
 }
+
+/// Where a guest's sources get their credentials, which the guest never sees.
+pub struct Fetches {
+    /// The name of the step's credential.
+    pub credential: &'static str,
+    /// The variables that hold the operator's URL, user name and password.
+    pub login_variables: [&'static str; 3],
+}
+
+/// The variable in which the `kcl` guest gets the text of `--dependencies`.
+pub const DEPENDENCIES: &str = "BULKHEAD_KCL_DEPENDENCIES";
 
 macro_rules! wasm {
     ($file:literal) => {
@@ -36,6 +49,7 @@ pub static BUILTINS: &[Builtin] = &[
         kinds: &["Input"],
         marks: &["/ttl", "/celHealthCheckCustomization", "/celHealthCheckCustomizationFrom"],
         environment: &["CELHealthcheckCustomizations"],
+        fetches: None,
         budget: Budget::STANDARD,
     },
     Builtin {
@@ -45,6 +59,7 @@ pub static BUILTINS: &[Builtin] = &[
         kinds: &["Filters"],
         marks: &[],
         environment: &[],
+        fetches: None,
         budget: Budget::STANDARD,
     },
     Builtin {
@@ -54,6 +69,7 @@ pub static BUILTINS: &[Builtin] = &[
         kinds: &["Input"],
         marks: &["/spec/environmentConfigs", "/spec/defaultData", "/spec/policy"],
         environment: &[],
+        fetches: None,
         budget: Budget::STANDARD,
     },
     Builtin {
@@ -63,6 +79,7 @@ pub static BUILTINS: &[Builtin] = &[
         kinds: &["Resources"],
         marks: &[],
         environment: &[],
+        fetches: None,
         budget: Budget::STANDARD,
     },
     Builtin {
@@ -75,6 +92,7 @@ pub static BUILTINS: &[Builtin] = &[
             "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE",
             "FUNCTION_GO_TEMPLATING_DEFAULT_OPTIONS",
         ],
+        fetches: None,
         // For the helpers that make RSA keys.
         budget: Budget { fuel: 50_000_000_000, ..Budget::STANDARD },
     },
@@ -84,7 +102,17 @@ pub static BUILTINS: &[Builtin] = &[
         group: "krm.kcl.dev",
         kinds: &["KCLInput", "KCLRun"],
         marks: &[],
-        environment: &["FUNCTION_KCL_DEFAULT_SOURCE"],
+        environment: &[
+            "FUNCTION_KCL_DEFAULT_SOURCE",
+            "KPM_REG",
+            "KPM_REPO",
+            "KPM_FEATURE_GATES",
+            DEPENDENCIES,
+        ],
+        fetches: Some(Fetches {
+            credential: "kcl-registry",
+            login_variables: ["KCL_SRC_URL", "KCL_SRC_USERNAME", "KCL_SRC_PASSWORD"],
+        }),
         // Compiling a megabyte of generated schemas takes up to 100 million.
         budget: Budget { fuel: 5_000_000_000, ..Budget::STANDARD },
     },

@@ -1,5 +1,6 @@
 //! Compiles a guest once, however many callers wait for it and whether or not they stay.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -50,7 +51,7 @@ pub struct Loader<S: 'static> {
     /// The names of the variables that every guest sees.
     environment: Vec<String>,
     /// Variables whose values come from a flag.
-    feature_gates: Vec<(&'static str, bool)>,
+    given: BTreeMap<&'static str, String>,
     compilers: Arc<Semaphore>,
 }
 
@@ -58,14 +59,9 @@ impl<S: Send + 'static> Loader<S> {
     pub fn new(
         sandbox: Arc<Sandbox<S>>,
         environment: Vec<String>,
-        feature_gates: Vec<(&'static str, bool)>,
+        given: BTreeMap<&'static str, String>,
     ) -> Self {
-        Self {
-            sandbox,
-            environment,
-            feature_gates,
-            compilers: Arc::new(Semaphore::new(MAX_COMPILERS)),
-        }
+        Self { sandbox, environment, given, compilers: Arc::new(Semaphore::new(MAX_COMPILERS)) }
     }
 
     /// Compiles in a task of its own, so that the work outlives a caller who gives up.
@@ -81,10 +77,7 @@ impl<S: Send + 'static> Loader<S> {
         }
         let names =
             self.environment.iter().map(String::as_str).chain(own_variables.iter().copied());
-        let value = |name: &str| match self.feature_gates.iter().find(|(gate, _)| *gate == name) {
-            Some((_, is_on)) => Some(is_on.to_string()),
-            None => std::env::var(name).ok(),
-        };
+        let value = |name: &str| self.given.get(name).cloned().or_else(|| std::env::var(name).ok());
         let variable = |name: &str| Some((name.to_owned(), value(name)?));
         let environment = names.filter_map(variable).collect();
 

@@ -16,7 +16,7 @@ use bulkhead_registry::{Registry, cosign};
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
-use self::builtin::BUILTINS;
+use self::builtin::{BUILTINS, DEPENDENCIES};
 use self::loader::{Loaded, Loader, Slot, Slots};
 pub use self::location::Location;
 use self::mapping::Mapped;
@@ -48,11 +48,10 @@ impl<S: Send + 'static> Guests<S> {
                 .with_context(|| format!("cannot open the guest directory {}", path.display()))
         };
         let keys = cosign::Keys::read(&settings.pulling.cosign_key).context("--cosign-key")?;
-        let loader = Arc::new(Loader::new(
-            sandbox,
-            settings.guest_env.clone(),
-            settings.feature_gates.clone(),
-        ));
+        let gates = settings.feature_gates.iter().map(|(gate, is_on)| (*gate, is_on.to_string()));
+        let listed = settings.pulling.dependencies.iter().map(|text| (DEPENDENCIES, text.clone()));
+        let given = gates.chain(listed).collect();
+        let loader = Arc::new(Loader::new(sandbox, settings.guest_env.clone(), given));
         Ok(Self {
             dir: settings.guest_dir.as_deref().map(open).transpose()?.map(Arc::new),
             mappings: settings.mappings.clone(),

@@ -13,6 +13,10 @@ pub struct Pulling {
     #[arg(long, value_name = "FILE")]
     pub cosign_key: Vec<PathBuf>,
 
+    /// A file of KCL dependencies, written as in kcl.mod, that every KCL program may import
+    #[arg(long, value_name = "FILE", value_parser = |path: &str| std::fs::read_to_string(path))]
+    pub dependencies: Option<String>,
+
     /// The way to registries.
     #[command(flatten)]
     pub registry: bulkhead_registry::Flags,

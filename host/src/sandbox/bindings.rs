@@ -4,7 +4,7 @@ mod generated {
     wasmtime::component::bindgen!({
         path: "../wit",
         world: "prepared-function",
-        imports: { default: trappable },
+        imports: { "bulkhead:guest/sources.fetch": async | trappable, default: trappable },
         exports: { default: async },
         with: {
             "bulkhead:guest/documents.document": bulkhead_proto::Document,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use super::fetching::Fetches;
 use super::log::Log;
 use super::meter::Meter;
 use super::sources::{Reads, SourceDirs};
@@ -25,6 +26,7 @@ pub struct Context<S> {
     pub(super) log: Log,
     pub(super) source_dirs: Arc<SourceDirs>,
     pub(super) reads: Reads,
+    pub(super) fetches: Fetches,
     wasi: WasiCtx,
 }
 
@@ -49,7 +51,8 @@ impl<S> Context<S> {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let meter = Meter::new(limits);
-        Self { state, meter, table, log, source_dirs, reads: Reads::default(), wasi }
+        let (reads, fetches) = Default::default();
+        Self { state, meter, table, log, source_dirs, reads, fetches, wasi }
     }
 
     /// The request's state, with the meter to charge for reading it.

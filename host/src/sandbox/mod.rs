@@ -11,6 +11,7 @@ mod context;
 mod documents;
 mod engine;
 mod failure;
+mod fetching;
 mod limits;
 mod log;
 mod meter;
@@ -34,6 +35,7 @@ use self::code_cache::CodeCache;
 pub use self::compiler::Compiler;
 pub(crate) use self::context::Context;
 pub(crate) use self::failure::Failure;
+pub(crate) use self::fetching::{Logins, Permit};
 pub(crate) use self::limits::Budget;
 pub use self::limits::{Ceilings, Limit, Limits, parse_fuel, parse_size};
 pub use self::log::Printed;
@@ -93,6 +95,7 @@ pub(crate) struct Finished<R, S> {
     pub usage: Usage,
     pub printed: Printed,
     reads: sources::Reads,
+    fetches: fetching::Fetches,
 }
 
 impl<S: Send + 'static> Sandbox<S> {
@@ -136,7 +139,7 @@ impl<S: Send + 'static> Sandbox<S> {
 
     /// Calls an export in an instance of its own. Dropping the future stops the guest.
     ///
-    /// With no state, the world's own imports trap.
+    /// With no state, the world's own imports trap. With no permit, it cannot fetch.
     pub async fn call<P, R>(
         &self,
         guest: &Guest<S>,
@@ -144,6 +147,7 @@ impl<S: Send + 'static> Sandbox<S> {
         parameters: P,
         state: Option<S>,
         limits: &Limits,
+        permit: Option<Permit>,
     ) -> Finished<R, S>
     where
         P: ComponentNamedList + Lower + Send + Sync,
@@ -151,7 +155,8 @@ impl<S: Send + 'static> Sandbox<S> {
     {
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
-        let context = Context::new(state, limits, &guest.environment, self.source_dirs.clone());
+        let mut context = Context::new(state, limits, &guest.environment, self.source_dirs.clone());
+        context.fetches = fetching::Fetches::new(permit);
         let mut store = Store::new(self.linker.engine(), context);
 
         let call = async {
@@ -164,12 +169,13 @@ impl<S: Send + 'static> Sandbox<S> {
         let ended = ended.unwrap_or_else(|_| Err(Failure::Limit(Limit::Timeout).into()));
 
         let fuel_left = store.get_fuel().unwrap_or(0);
-        let Context { state, meter, log, reads, .. } = store.into_data();
+        let Context { state, meter, log, reads, fetches, .. } = store.into_data();
         let mut printed = log.take();
         let backtrace = ended.as_ref().err().and_then(backtrace::of_crash);
         let result = ended.map_err(|error| Failure::classify(error, &printed));
         printed.stderr.extend(backtrace);
-        Finished { result, state, usage: meter.usage(fuel_left, started.elapsed()), printed, reads }
+        let usage = meter.usage(fuel_left, started.elapsed());
+        Finished { result, state, usage, printed, reads, fetches }
     }
 }
 

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use moka::future::Cache;
 
 use super::bindings::problems::Problem;
+use super::fetching::{Permit, Pins};
 use super::sources::{Reads, SourceDirs};
 use super::{Failure, Guest, Limits, Printed, Sandbox, Usage};
 
@@ -24,6 +25,9 @@ pub struct Preparations(Cache<blake3::Hash, Arc<Preparation>>);
 struct Preparation {
     answer: Result<Bytes, Problem>,
     reads: Reads,
+    pins: Pins,
+    /// A fetch failed, so only those who waited for this answer get it.
+    is_passing: bool,
     checked: Mutex<Instant>,
 }
 
@@ -35,45 +39,63 @@ impl Preparations {
 
     /// What the guest makes of an input. A guest's own refusal is kept; a failure never is.
     ///
-    /// If this caller is the one to run `prepare`, that shows in `usage` and `printed`.
+    /// If this caller is the one to run `prepare`, that shows in `usage` and `printed`. The permit is
+    /// narrowed to what `prepare` fetched.
     pub async fn get<S: Send>(
         &self,
         sandbox: &Sandbox<S>,
         guest: &Guest<S>,
         input: Option<&Document>,
         limits: &Limits,
+        permit: &mut Option<Permit>,
         (usage, printed): (&mut Usage, &mut Printed),
     ) -> Result<Result<Bytes, Problem>, Failure> {
+        let open = permit.clone();
+        let mut narrow =
+            |pins: &Pins| permit.iter_mut().for_each(|it| it.only = Some(pins.clone()));
+        narrow(&Pins::default());
         let Some(export) = &guest.prepare else { return Ok(Ok(Bytes::new())) };
         // Canonical text, since Go sends the same input in another byte order each time.
         let json = input.map(Document::to_json).transpose();
         let json =
             json.map_err(|error| Failure::Refused(format!("cannot read its input: {error}")))?;
-        let key = key(guest, json.as_deref(), limits);
+        let key = key(guest, json.as_deref(), limits, open.as_ref());
 
         if let Some(kept) = self.0.get(&key).await {
-            if kept.is_current(&sandbox.source_dirs) {
+            if kept.is_current(&sandbox.source_dirs) && kept.may_serve(open.as_ref(), limits).await
+            {
+                narrow(&kept.pins);
                 return Ok(kept.answer.clone());
             }
             self.0.invalidate(&key).await;
         }
         let prepare = async {
-            let finished = sandbox.call(guest, export, (json,), None, limits).await;
+            let finished = sandbox.call(guest, export, (json,), None, limits, open).await;
             *usage += finished.usage;
             printed.append(&finished.printed);
             let (answer,): (Result<Vec<u8>, Problem>,) = finished.result?;
             let (answer, reads) = (answer.map(Bytes::from), finished.reads);
-            Ok(Arc::new(Preparation { answer, reads, checked: Mutex::new(Instant::now()) }))
+            let (pins, is_passing) = (finished.fetches.pins, finished.fetches.failed);
+            let checked = Mutex::new(Instant::now());
+            Ok(Arc::new(Preparation { answer, reads, pins, is_passing, checked }))
         };
         // Boxed, so that the usual call does not carry room for this one.
         let made = Box::pin(self.0.try_get_with(key, prepare)).await;
-        made.map(|made| made.answer.clone()).map_err(Arc::unwrap_or_clone)
+        let made = made.map_err(Arc::unwrap_or_clone)?;
+        narrow(&made.pins);
+        Ok(made.answer.clone())
     }
 }
 
 /// Callers with one key share one attempt, so the limits are in it: otherwise a caller could fail
-/// the others' attempt by narrowing its own.
-fn key<S>(guest: &Guest<S>, input: Option<&str>, limits: &Limits) -> blake3::Hash {
+/// the others' attempt by narrowing its own. So are the credentials that fetch: what was made
+/// from a private source is only for those who could pull it.
+fn key<S>(
+    guest: &Guest<S>,
+    input: Option<&str>,
+    limits: &Limits,
+    permit: Option<&Permit>,
+) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
     // The input goes first, since BLAKE3 is fastest on aligned chunks. What follows has a fixed size.
     hasher.update(input.unwrap_or_default().as_bytes());
@@ -81,6 +103,7 @@ fn key<S>(guest: &Guest<S>, input: Option<&str>, limits: &Limits) -> blake3::Has
     for limit in [limits.fuel.into(), limits.memory.into(), limits.timeout.as_nanos()] {
         hasher.update(&u128::to_le_bytes(limit));
     }
+    hasher.update(&permit.map_or([0; 32], |permit| permit.logins.fingerprint().into()));
     hasher.finalize()
 }
 
@@ -92,7 +115,19 @@ impl Preparation {
                 message.len() + place.as_ref().map_or(0, |place| place.pointer.len())
             }
         };
-        ENTRY_OVERHEAD + answer + self.reads.weight()
+        ENTRY_OVERHEAD + answer + self.reads.weight() + self.pins.weight()
+    }
+
+    /// Whether what was fetched for it is still the same, and still the caller's to have.
+    async fn may_serve(&self, permit: Option<&Permit>, limits: &Limits) -> bool {
+        match permit {
+            _ if self.is_passing => false,
+            Some(permit) if !self.pins.is_empty() => {
+                let check = Box::pin(self.pins.are_current(&permit.fetcher));
+                tokio::time::timeout(limits.timeout, check).await == Ok(true)
+            }
+            _ => true,
+        }
     }
 
     fn is_current(&self, dirs: &SourceDirs) -> bool {

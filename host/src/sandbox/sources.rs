@@ -1,4 +1,5 @@
-//! The `sources` import: the directories that the operator names, read-only, through cap-std.
+//! The `sources` import: the directories that the operator names, read-only, through cap-std,
+//! and the trees that `fetching` brings.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
@@ -10,8 +11,8 @@ use cap_std::fs::{Dir, Metadata, MetadataExt};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-use super::Context;
-use super::bindings::sources::{Entry, EntryKind, Error, Host, HostSource};
+use super::bindings::sources::{Entry, EntryKind, Error, FetchOptions, Host, HostSource};
+use super::{Context, fetching};
 
 /// A system call, in the items that `Meter::charge_items` counts.
 const ITEMS_PER_SYSTEM_CALL: usize = 200;
@@ -22,8 +23,14 @@ const MAX_PATH_BYTES: usize = 4096;
 /// The directories that the operator names, each with its absolute path.
 pub struct SourceDirs(Vec<(PathBuf, Dir)>);
 
+/// What a guest has opened.
+pub enum Source {
+    Local(Local),
+    Fetched(bulkhead_sources::Tree),
+}
+
 /// One of those directories, and the path in it that a reference named.
-pub struct Source {
+pub struct Local {
     dir: usize,
     start: String,
 }
@@ -52,7 +59,7 @@ impl SourceDirs {
 
     /// Where a reference could be: a relative one in each directory, an absolute one in those that
     /// it begins with.
-    fn candidates(&self, reference: &str) -> Vec<Source> {
+    fn candidates(&self, reference: &str) -> Vec<Local> {
         let reference = Path::new(reference);
         let within = |(dir, (root, _)): (usize, &(PathBuf, Dir))| {
             let below = if reference.is_absolute() {
@@ -65,7 +72,7 @@ impl SourceDirs {
                 .filter(|name| *name != ".")
                 .map(|name| name.to_string_lossy())
                 .collect();
-            Some(Source { dir, start: if names.is_empty() { ".".into() } else { names.join("/") } })
+            Some(Local { dir, start: if names.is_empty() { ".".into() } else { names.join("/") } })
         };
         self.0.iter().enumerate().filter_map(within).collect()
     }
@@ -153,7 +160,7 @@ fn explain(path: &str, error: &io::Error) -> Error {
     }
 }
 
-impl<S> Host for Context<S> {
+impl<S: Send> Host for Context<S> {
     fn open(&mut self, reference: String) -> Result<Result<Resource<Source>, Error>> {
         self.meter.charge_transcoding(reference.len());
         let mut error = Error::Other(
@@ -161,25 +168,46 @@ impl<S> Host for Context<S> {
         );
         for source in self.source_dirs.candidates(&reference) {
             match self.look(source.dir, &source.start) {
-                Ok(_) => return Ok(Ok(self.table.push(source)?)),
+                Ok(_) => return Ok(Ok(self.table.push(Source::Local(source))?)),
                 Err(latest) => error = latest,
             }
         }
         Ok(Err(error))
     }
+
+    async fn fetch(
+        &mut self,
+        reference: String,
+        options: FetchOptions,
+    ) -> Result<Result<Resource<Source>, Error>> {
+        // Boxed, so that guests which never fetch carry no room for it.
+        match Box::pin(self.fetches.fetch(reference, options, &mut self.meter)).await {
+            Ok(tree) => Ok(Ok(self.table.push(Source::Fetched(tree))?)),
+            Err(error) => Ok(Err(error)),
+        }
+    }
 }
 
-impl<S> HostSource for Context<S> {
+impl<S: Send> HostSource for Context<S> {
     fn start(&mut self, source: Resource<Source>) -> Result<String> {
-        Ok(self.table.get(&source)?.start.clone())
+        Ok(match self.table.get(&source)? {
+            Source::Local(local) => local.start.clone(),
+            Source::Fetched(tree) => tree.start().to_owned(),
+        })
     }
 
     fn kind(&mut self, source: Resource<Source>, path: String) -> Result<Result<EntryKind, Error>> {
-        Ok(self.look(self.table.get(&source)?.dir, &path).map(|(kind, _)| kind))
+        Ok(match self.table.get(&source)? {
+            &Source::Local(Local { dir, .. }) => self.look(dir, &path).map(|(kind, _)| kind),
+            Source::Fetched(tree) => fetching::kind(tree, &path, &mut self.meter),
+        })
     }
 
     fn read(&mut self, source: Resource<Source>, path: String) -> Result<Result<Vec<u8>, Error>> {
-        let dir = self.table.get(&source)?.dir;
+        let dir = match self.table.get(&source)? {
+            Source::Local(local) => local.dir,
+            Source::Fetched(tree) => return fetching::read(tree, &path, &mut self.meter),
+        };
         let size = match self.look(dir, &path) {
             Ok((_, size)) => size,
             Err(error) => return Ok(Err(error)),
@@ -194,7 +222,10 @@ impl<S> HostSource for Context<S> {
         source: Resource<Source>,
         path: String,
     ) -> Result<Result<Vec<Entry>, Error>> {
-        Ok(self.list(self.table.get(&source)?.dir, &path))
+        Ok(match self.table.get(&source)? {
+            &Source::Local(Local { dir, .. }) => self.list(dir, &path),
+            Source::Fetched(tree) => fetching::entries(tree, &path, &mut self.meter),
+        })
     }
 
     fn drop(&mut self, source: Resource<Source>) -> Result<()> {

@@ -3,11 +3,11 @@
 use bulkhead_kcl_formats::Style;
 use bulkhead_kcl_lang::Dialect;
 use bulkhead_kcl_source::Report;
-use bulkhead_sdk::{Result, Severity, Step, StepResult, json};
+use bulkhead_sdk::{Result, Severity, Sources, Step, StepResult, json};
 use serde::Deserialize;
 
 use crate::input::{Config, Input};
-use crate::program::{self, Flags, Home, Tree, World};
+use crate::program::{self, Flags, Home, Launch, Tree, World};
 
 /// The kind of the input.
 pub const KIND: &str = "KCLCommand";
@@ -33,13 +33,30 @@ enum Format {
     Json,
 }
 
-pub fn run(step: &Step) -> Result<()> {
-    let Command { workdir, files, externals, format, config } = step.input::<Input>()?.spec()?;
-    let evaluated =
-        Flags::of(config).map_err(|error| error.message().to_owned()).and_then(|flags| {
-            evaluate(step, &workdir, Flags { entries: files, externals, ..flags }, format)
-                .map_err(|report| shorten_paths(*report, &workdir).to_string())
-        });
+/// The compiled program's launch, or the error to print.
+pub type Plan = Result<Box<Launch>, String>;
+
+pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
+    let Command { workdir, files, externals, config, .. } = input.spec()?;
+    let mut tree = Tree::new(sources, Home::Folder(workdir.clone()));
+    let flags = Flags::of(config).and_then(|flags| {
+        Ok(Flags { entries: files, externals, listed: program::listed(&mut tree, "")?, ..flags })
+    });
+    let compiled = flags.map_err(|error| error.message().to_owned()).and_then(|flags| {
+        program::compile(&mut tree, flags).map_err(|it| shorten_paths(*it, &workdir).to_string())
+    });
+    Ok(match compiled {
+        Ok((launch, code)) => (Ok(launch.into()), code),
+        Err(message) => (Err(message), Vec::new()),
+    })
+}
+
+pub fn run(step: &Step, plan: Plan, code: &[u8]) -> Result<()> {
+    let Command { workdir, format, .. } = step.input::<Input>()?.spec()?;
+    let evaluated = plan.and_then(|launch| {
+        evaluate(step, &workdir, &launch, code, format)
+            .map_err(|report| shorten_paths(*report, &workdir).to_string())
+    });
     match evaluated {
         Ok(text) => step.set_output(&json!({"text": text})),
         // A result of our own, which the host passes on with nothing added.
@@ -54,14 +71,15 @@ pub fn run(step: &Step) -> Result<()> {
 fn evaluate(
     step: &Step,
     workdir: &str,
-    flags: Flags,
+    launch: &Launch,
+    code: &[u8],
     format: Format,
 ) -> Result<String, Box<Report>> {
-    let mut tree = Tree::new(step.sources(), Home::Folder(workdir.to_owned()));
-    let (launch, code) = program::compile(&mut tree, flags)?;
+    let tree =
+        Tree::new(step.sources(), Home::Folder(workdir.to_owned())).with_mounts(&launch.mounts);
     let arena = &program::arena();
     let world = World { tree, option: |name: &str| launch.argument(arena, name) };
-    let output = launch.run(&code, arena, &world, Dialect::V0_13)?;
+    let output = launch.run(code, arena, &world, Dialect::V0_13)?;
     match format {
         Format::Yaml => output.to_yaml(&launch.style()),
         Format::Json => output.to_json(&Style { indent: JSON_INDENT, ..launch.style() }),

@@ -6,7 +6,7 @@ use bulkhead_kcl_value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
 use serde::{Deserialize, Serialize};
 
-use crate::input::{SourceKind, Spec};
+use crate::input::{Input, SourceKind, Spec};
 use crate::items::{self, Ending};
 use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, World};
 use crate::request::Request;
@@ -30,7 +30,7 @@ pub struct Plan {
 /// Where the program came from.
 #[derive(Serialize, Deserialize)]
 struct Origin {
-    /// The file or folder, unless the program is inline.
+    /// The file or folder, if the program is in a source directory.
     path: Option<String>,
     /// Whether the operator gave it, and not the input.
     is_default: bool,
@@ -55,11 +55,17 @@ impl Origin {
     }
 }
 
-pub fn prepare(mut spec: Spec, sources: Sources) -> Result<(Plan, Vec<u8>)> {
+pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
+    let mut spec: Spec = input.spec()?;
     let is_default = spec.default_source();
-    refuse_what_is_missing(&spec)?;
-    let is_inline = spec.source_kind() == SourceKind::Inline;
-    let origin = Origin { path: (!is_inline).then(|| spec.source.clone()), is_default };
+    if spec.source.is_empty() {
+        let message = "give a KCL program, the path of a file or folder, or a module's URL";
+        return Err(Error::new(message).at("/spec/source"));
+    }
+    let kind = spec.source_kind();
+    let is_inline = kind == SourceKind::Inline;
+    let path = (kind == SourceKind::Local).then(|| spec.source.clone());
+    let origin = Origin { path, is_default };
     let mut ignored = Vec::new();
     let target = Target::of(&spec, &mut ignored)?;
 
@@ -72,15 +78,19 @@ pub fn prepare(mut spec: Spec, sources: Sources) -> Result<(Plan, Vec<u8>)> {
     }
 
     let mut tree = Tree::new(sources, origin.home());
-    let entry = match is_inline {
-        true => tree.add_inline(spec.source),
-        false => tree.start().map_err(|cause| {
+    tree.fetching = input.fetch_options(&spec);
+    let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
+    let entry = match kind {
+        SourceKind::Inline => tree.add_inline(spec.source),
+        SourceKind::Local => tree.start().map_err(|cause| {
             Error::new(format!("cannot open {}: {cause}", spec.source)).at("/spec/source")
         })?,
+        SourceKind::Remote => program::fetch_main(&mut tree, &spec.source, &mut flags)
+            .map_err(|report| origin.blame(&report))?,
     };
-    let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
     flags.entries.push(entry);
-    flags.depend_on(&spec.dependencies).map_err(|error| error.at("/spec/dependencies"))?;
+    flags.listed = program::listed(&mut tree, &spec.dependencies)
+        .map_err(|error| error.at("/spec/dependencies"))?;
     let (launch, code) =
         program::compile(&mut tree, flags).map_err(|report| origin.blame(&report))?;
 
@@ -97,26 +107,14 @@ pub fn prepare(mut spec: Spec, sources: Sources) -> Result<(Plan, Vec<u8>)> {
     Ok((plan, code))
 }
 
-fn refuse_what_is_missing(spec: &Spec) -> Result<()> {
-    let message = match spec.source_kind() {
-        _ if spec.source.is_empty() => "give a KCL program, or the path of a file or folder",
-        // The reference is not quoted, since it may hold a password.
-        SourceKind::Remote => {
-            "this release fetches no remote source; put the program in spec.source, or give the \
-             path of a copy under a directory that the operator names with --source-dir"
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::new(message).at("/spec/source"))
-}
-
 pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
     for ignored in &plan.ignored {
         step.warn("BulkheadInputIgnored", ignored);
     }
     let arena = &program::arena();
     let request = Request::new(*step, arena, &plan.params);
-    let tree = Tree::new(step.sources(), plan.origin.home()).within(&plan.launch.folders);
+    let tree = Tree::new(step.sources(), plan.origin.home());
+    let tree = tree.with_mounts(&plan.launch.mounts).within(&plan.launch.folders);
     let option = |name: &str| -> Option<Value> {
         let argument = || plan.launch.argument(arena, name);
         match plan.arguments_win {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_sdk::{ObjectMeta, Result, decode_input};
+use bulkhead_sdk::{FetchOptions, Login, ObjectMeta, Result, decode_input};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -13,14 +13,17 @@ const DEFAULT_SOURCE: &str = "FUNCTION_KCL_DEFAULT_SOURCE";
 const REMOTE: [&str; 7] =
     ["oci://", "http://", "https://", "git::", "github.com", "gitlab.com/", "bitbucket.org/"];
 
+/// The annotation that accepts plain HTTP, and the values that turn it on.
+const ALLOW_INSECURE: &str = "krm.kcl.dev/allow-insecure-source";
+const YES: [&str; 5] = ["true", "yes", "ok", "on", "1"];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Input {
     #[serde(rename = "apiVersion")]
     _api_version: Option<String>,
     pub kind: Option<String>,
-    #[serde(rename = "metadata")]
-    _metadata: Option<ObjectMeta>,
+    metadata: Option<ObjectMeta>,
     spec: Option<Box<RawValue>>,
 }
 
@@ -28,6 +31,18 @@ impl Input {
     /// Its `spec`, whose fields depend on the kind.
     pub fn spec<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         decode_input(self.spec.as_deref().map_or("{}", RawValue::get)).map_err(|e| e.at("/spec"))
+    }
+
+    /// How its sources are to be fetched.
+    pub fn fetch_options(&self, spec: &Spec) -> FetchOptions {
+        let said = self.metadata.as_ref().and_then(|it| it.annotation(ALLOW_INSECURE));
+        let Credentials { url, username, password } = spec.credentials.clone();
+        FetchOptions {
+            main: false,
+            allow_insecure: said
+                .is_some_and(|it| YES.iter().any(|yes| it.eq_ignore_ascii_case(yes))),
+            login: Some(Login { url, username, password }),
+        }
     }
 }
 
@@ -76,7 +91,7 @@ pub struct Config {
     pub strict_range_check: bool,
 }
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 struct Credentials {
     #[serde(deserialize_with = "or_zero", skip_serializing_if = "is_zero")]

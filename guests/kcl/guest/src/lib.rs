@@ -26,23 +26,26 @@ bulkhead_sdk::export!(run, prepare: prepare);
 #[derive(Serialize, Deserialize)]
 enum Job {
     Function(Box<function::Plan>),
-    Command,
+    Command(command::Plan),
 }
 
 /// Checks the input, and compiles its program.
 pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
     let input: Input = preparation.input()?;
-    if input.kind.as_deref() == Some(command::KIND) {
-        return Ok(postcard::to_stdvec(&Job::Command)?);
-    }
-    let (plan, code) = function::prepare(input.spec()?, preparation.sources())?;
-    Ok([postcard::to_stdvec(&Job::Function(plan.into()))?, code].concat())
+    let (job, code) = if input.kind.as_deref() == Some(command::KIND) {
+        let (plan, code) = command::prepare(&input, preparation.sources())?;
+        (Job::Command(plan), code)
+    } else {
+        let (plan, code) = function::prepare(&input, preparation.sources())?;
+        (Job::Function(plan.into()), code)
+    };
+    Ok([postcard::to_stdvec(&job)?, code].concat())
 }
 
 /// Runs the program, and applies its output.
 pub fn run(step: &Step) -> Result<()> {
     match postcard::take_from_bytes(&step.prepared())? {
         (Job::Function(plan), code) => function::run(step, &plan, code),
-        (Job::Command, _) => command::run(step),
+        (Job::Command(plan), code) => command::run(step, plan, code),
     }
 }

@@ -361,14 +361,31 @@ pub mod sources {
     use std::collections::BTreeMap;
 
     use super::State;
-    use crate::{Entry, EntryKind, SourceError};
+    use crate::{Entry, EntryKind, FetchOptions, SourceError};
 
     #[derive(Debug)]
-    pub struct Source(String);
+    pub struct Source {
+        /// What the names of its files begin with.
+        tree: String,
+        start: String,
+    }
 
     pub fn open(reference: &str) -> Result<Source, SourceError> {
-        let source = Source(normalize(reference.trim_start_matches('/'))?);
-        source.kind(&source.0).map(|_| source)
+        let source =
+            Source { tree: String::new(), start: normalize(reference.trim_start_matches('/'))? };
+        source.kind(&source.start).map(|_| source)
+    }
+
+    pub fn fetch(reference: &str, _: &FetchOptions) -> Result<Source, SourceError> {
+        let source = Source { tree: remote_tree(reference), start: String::new() };
+        let missing =
+            |_| SourceError::Other(format!("{reference}: the Fixture has no such source"));
+        source.kind(".").map(|_| source).map_err(missing)
+    }
+
+    /// No local path holds a zero byte.
+    pub fn remote_tree(reference: &str) -> String {
+        format!("\0{reference}\0")
     }
 
     fn normalize(path: &str) -> Result<String, SourceError> {
@@ -389,7 +406,7 @@ pub mod sources {
 
     impl Source {
         pub fn start(&self) -> String {
-            if self.0.is_empty() { ".".into() } else { self.0.clone() }
+            if self.start.is_empty() { ".".into() } else { self.start.clone() }
         }
 
         pub fn kind(&self, path: &str) -> Result<EntryKind, SourceError> {
@@ -398,13 +415,13 @@ pub mod sources {
         }
 
         pub fn read(&self, path: &str) -> Result<Vec<u8>, SourceError> {
-            let path = normalize(path)?;
+            let path = self.tree.clone() + &normalize(path)?;
             State::with(|state| state.files.get(&path).cloned()).ok_or(SourceError::NotFound)
         }
 
         pub fn entries(&self, path: &str) -> Result<Vec<Entry>, SourceError> {
             let path = normalize(path)?;
-            let prefix = if path.is_empty() { path } else { path + "/" };
+            let prefix = self.tree.clone() + &if path.is_empty() { path } else { path + "/" };
             let member = |below: &str| match below.split_once('/') {
                 Some((folder, _)) => (folder.to_owned(), EntryKind::Folder),
                 None => (below.to_owned(), EntryKind::File),
@@ -414,6 +431,7 @@ pub mod sources {
                     .files
                     .keys()
                     .filter_map(|file| file.strip_prefix(&prefix))
+                    .filter(|below| !below.starts_with('\0'))
                     .map(member)
                     .collect()
             });

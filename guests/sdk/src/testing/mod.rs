@@ -86,6 +86,12 @@ impl Fixture {
         self
     }
 
+    /// Adds a file to the tree that exactly this reference fetches.
+    #[must_use]
+    pub fn remote_file(self, reference: &str, path: &str, content: impl Into<Vec<u8>>) -> Self {
+        self.file(&(host::sources::remote_tree(reference) + path), content)
+    }
+
     /// Calls the guest's `prepare` before each run.
     #[must_use]
     pub fn prepare(mut self, prepare: Prepare) -> Self {

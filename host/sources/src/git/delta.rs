@@ -40,7 +40,7 @@ pub fn apply(base: &[u8], mut delta: &[u8]) -> Result<Vec<u8>> {
     while let Some(&command) = delta.split_off_first() {
         let piece = match command {
             0 => None,
-            ..0x80 => delta.split_off(..usize::from(command)),
+            1..0x80 => delta.split_off(..usize::from(command)),
             _ => {
                 let from = sparse(&mut delta, command & 0xf)?;
                 let count = sparse(&mut delta, (command >> 4) & 0x7)?;

@@ -56,11 +56,19 @@ pub async fn fetch(web: Web, revision: Option<&str>, known: Option<&str>) -> Res
     if known == Some(&version) {
         return Ok(Fetched::Unchanged);
     }
+    let is_whole_history = !server.serves(commit);
     let pack = server.pack(Wanted::Commit(commit)).await?;
-    // Read now, so that a damaged download is never kept.
     let content = Bytes::from([&commit[..], &pack].concat());
-    let check = content.clone();
-    blocking(move || Pack::check_sum(&check[size_of::<Id>()..])).await?;
+    let pack = content.slice(commit.len()..);
+    // A download that is damaged, or came before the commit was pushed, must not be kept.
+    let check = move || {
+        Pack::check_sum(&pack)?;
+        if is_whole_history {
+            Pack::open(pack)?.find(&commit, ObjectKind::Commit)?;
+        }
+        Ok(())
+    };
+    blocking(check).await?;
     Ok(Fetched::New { version, content })
 }
 

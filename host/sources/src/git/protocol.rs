@@ -138,7 +138,7 @@ impl Server {
     }
 
     /// Whether the server takes this commit as the one thing wanted.
-    fn serves(&self, commit: Id) -> bool {
+    pub fn serves(&self, commit: Id) -> bool {
         self.can("allow-reachable-sha1-in-want")
             || self.advertised.as_ref().is_none_or(|refs| refs.values().any(|tip| *tip == commit))
     }

@@ -5,9 +5,11 @@
 mod kinds;
 mod narrowing;
 mod pull_credentials;
+mod source_logins;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use bulkhead_proto::Document;
 use bulkhead_strict::{pointer, unknown};
@@ -15,6 +17,7 @@ use bulkhead_strict::{pointer, unknown};
 use self::kinds::Kind;
 use self::narrowing::Narrowing;
 use crate::guests::{Location, Mapping};
+use crate::sandbox::Logins;
 
 /// Several times the longest real pipeline. Each step has its own fuel, so this bounds a request's.
 const MAX_CHAIN_STEPS: usize = 32;
@@ -47,6 +50,8 @@ pub struct Call {
     pub narrowing: Narrowing,
     /// The name of the step's credential that pulls the guest.
     pull_credentials: Option<String>,
+    /// What fetches the guest's sources, if it is one that may fetch.
+    pub logins: Option<Arc<Logins>>,
     /// A pointer into the request's input, to the part that chose the guest.
     pub at: String,
     /// A pointer to the guest's own input.
@@ -82,6 +87,7 @@ fn call(part: Part, routes: &Routes) -> Result<Call> {
         input,
         narrowing: Narrowing::default(),
         pull_credentials: None,
+        logins: None,
         at: part.at.clone(),
         input_at: part.at.clone(),
     };
@@ -100,6 +106,7 @@ fn call(part: Part, routes: &Routes) -> Result<Call> {
             Ok(Call {
                 guest: Location::parse(name).map_err(|cause| source.error(cause))?,
                 pull_credentials: credentials.text()?.map(str::to_owned),
+                logins: None,
                 input: input.value,
                 narrowing: Narrowing::read(&limits)?,
                 at: part.at,

@@ -7,7 +7,7 @@ use bulkhead_proto::v1::credentials::Source;
 use bulkhead_registry::Credentials;
 use bulkhead_strict::pointer;
 
-use super::{Call, Result, Route};
+use super::{Call, Result, Route, source_logins};
 use crate::guests::Location;
 
 impl Route {
@@ -26,6 +26,7 @@ impl Route {
                 })?;
             }
         }
+        source_logins::take(calls, request);
         for name in calls.iter().filter_map(|call| call.pull_credentials.as_ref()) {
             request.credentials.remove(name);
         }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use bulkhead_sdk::{
-    Channel, Composite, Condition, ConditionStatus, Criteria, Document, Error, Preparation,
-    Readiness, Result, SecretData, Selector, Step, Target, Value, json,
+    Channel, Composite, Condition, ConditionStatus, Criteria, Document, Error, FetchOptions,
+    Preparation, Readiness, Result, SecretData, Selector, Sources, Step, Target, Value, json,
 };
 use serde::Deserialize;
 
@@ -18,6 +18,8 @@ static RUNS: AtomicU32 = AtomicU32::new(0);
 struct Input {
     /// A file that `prepare` reads: the reference to open, and a path in that source.
     read: Option<(String, String)>,
+    /// References that `prepare` fetches, and that `run` does. Any failure fails the step.
+    fetch: (Vec<String>, Vec<String>),
     compose: BTreeMap<String, Value>,
     remove: Vec<String>,
     /// Null takes a key out.
@@ -30,6 +32,7 @@ struct Input {
 
 fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
     println!("preparing");
+    fetch(preparation.sources(), &preparation.input::<Input>()?.fetch.0)?;
     let Some((reference, path)) = preparation.input::<Input>()?.read else { return Ok(Vec::new()) };
     let content = preparation.sources().open(&reference).and_then(|source| source.read(&path));
     content.map_err(|error| Error::new(format!("{error:?}")).at("/read"))
@@ -38,6 +41,7 @@ fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
 fn run(step: &Step) -> Result<()> {
     step.set_output(&view(step)?)?;
     let input: Input = step.input()?;
+    fetch(step.sources(), &input.fetch.1)?;
     for (name, body) in input.compose {
         step.desired(name).set_body(&body)?;
     }
@@ -64,6 +68,12 @@ fn run(step: &Step) -> Result<()> {
 }
 
 bulkhead_sdk::export!(run, prepare: prepare);
+
+fn fetch(sources: Sources, references: &[String]) -> Result<()> {
+    let options = FetchOptions { main: true, allow_insecure: false, login: None };
+    let fetched = references.iter().try_for_each(|it| sources.fetch(it, &options).map(drop));
+    fetched.map_err(|error| Error::new(format!("{error:?}")))
+}
 
 fn finish(step: &Step) {
     step.desired(Composite).set_readiness(Readiness::Ready);

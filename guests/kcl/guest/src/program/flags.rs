@@ -3,8 +3,8 @@
 use bulkhead_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::Tree;
 use super::overrides::Override;
-use super::{Tree, module};
 use crate::input::Config;
 
 #[derive(Default)]
@@ -13,8 +13,10 @@ pub struct Flags {
     pub entries: Vec<String>,
     /// Packages from elsewhere: the name that imports each, and its folder. The first wins.
     pub externals: Vec<(String, String)>,
-    /// The dependencies that would have to be downloaded.
-    pub unfetched: Vec<String>,
+    /// The same, from the input's `dependencies`. Those of `kcl.mod` win over them.
+    pub listed: Vec<(String, String)>,
+    /// Whether the module's `vendor` folder stands in for downloads.
+    pub vendor: bool,
     pub settings: Vec<String>,
     pub overrides: Vec<Override>,
     pub arguments: Vec<(String, String)>,
@@ -35,6 +37,7 @@ impl Flags {
     pub fn of(config: Config) -> Result<Self> {
         let Config { disable_none, show_hidden, sort_keys, strict_range_check, .. } = config;
         Ok(Self {
+            vendor: config.vendor,
             settings: config.settings,
             overrides: each("overrides", &config.overrides, Override::parse)?,
             arguments: each("arguments", &config.arguments, argument)?,
@@ -42,14 +45,6 @@ impl Flags {
             switches: Switches { disable_none, show_hidden, sort_keys, strict_range_check },
             ..Self::default()
         })
-    }
-
-    /// Adds dependencies that are written as in `kcl.mod`.
-    pub fn depend_on(&mut self, dependencies: &str) -> Result<()> {
-        if !dependencies.is_empty() {
-            module::add_dependencies(self, ".", toml::from_str(dependencies)?);
-        }
-        Ok(())
     }
 
     /// Gives its paths the form that the tree's have.
@@ -69,7 +64,8 @@ impl Flags {
         Self {
             entries: if upper.entries.is_empty() { self.entries } else { upper.entries },
             externals: chain(upper.externals, self.externals),
-            unfetched: chain(upper.unfetched, self.unfetched),
+            listed: chain(upper.listed, self.listed),
+            vendor: self.vendor || upper.vendor,
             settings: Vec::new(),
             overrides: chain(self.overrides, upper.overrides),
             arguments: chain(self.arguments, upper.arguments),

@@ -2,9 +2,12 @@
 //!
 //! - `flags` are the choices of KCL's command line. `settings` and `module` read more of them from
 //!   settings files and from `kcl.mod`.
+//! - `dependencies` finds the modules that it imports, each of which is a `dependency`.
 //! - `overrides` edits the program's text.
 //! - `tree` is the files, and `world` all that a running program can reach.
 
+mod dependencies;
+mod dependency;
 mod flags;
 mod module;
 mod overrides;
@@ -15,13 +18,14 @@ mod world;
 use bulkhead_kcl_formats::{Style, json};
 use bulkhead_kcl_lang::{Dialect, Output, Settings};
 use bulkhead_kcl_packages::Layout;
-use bulkhead_kcl_source::{ErrorKind, Note, Report};
+use bulkhead_kcl_source::{ErrorKind, Report};
 use bulkhead_kcl_value::{Arena, Host, Value};
 use serde::{Deserialize, Serialize};
 
+pub use self::dependencies::{BASE_DEPENDENCIES, fetch_main, listed};
 pub use self::flags::Flags;
 use self::flags::Switches;
-pub use self::tree::{Home, INLINE_FILE, Tree};
+pub use self::tree::{Home, INLINE_FILE, Mount, Tree};
 pub use self::world::World;
 
 type Result<T> = std::result::Result<T, Box<Report>>;
@@ -34,6 +38,8 @@ const FIRST_CHUNK: usize = 512 << 10;
 pub struct Launch {
     /// The folders of the program and of its dependencies.
     pub folders: Vec<String>,
+    /// Which of those were fetched.
+    pub mounts: Vec<Mount>,
     /// Values for `option`, as `-D` takes them. The last of a name wins.
     arguments: Vec<(String, String)>,
     selectors: Vec<String>,
@@ -52,27 +58,12 @@ pub fn compile(tree: &mut Tree, mut flags: Flags) -> Result<(Launch, Vec<u8>)> {
     }
     let root = module::apply(tree, &mut flags)?;
 
-    let Flags { entries, externals, unfetched, overrides, arguments, selectors, switches, .. } =
-        flags;
+    let Flags { entries, externals, overrides, arguments, selectors, switches, .. } = flags;
     let layout = Layout { entries, externals };
-    let code = overrides::apply(tree, &layout, &overrides)
-        .and_then(|()| bulkhead_kcl_lang::compile(tree, &layout))
-        .map_err(|report| explain_unfetched(report, &unfetched, &layout))?;
+    overrides::apply(tree, &layout, &overrides)?;
+    let code = bulkhead_kcl_lang::compile(tree, &layout)?;
     let folders = layout.externals.into_iter().map(|(_, folder)| folder).chain(root).collect();
-    Ok((Launch { folders, arguments, selectors, switches }, code))
-}
-
-fn explain_unfetched(mut report: Box<Report>, unfetched: &[String], given: &Layout) -> Box<Report> {
-    let is_missing = |name: &&String| given.externals.iter().all(|(other, _)| other != *name);
-    let missing: Vec<_> = unfetched.iter().filter(is_missing).map(String::as_str).collect();
-    if let (ErrorKind::Import, [first, ..]) = (report.kind, &missing[..]) {
-        let message = format!(
-            "this release fetches no dependency ({}); name a local copy: {first} = {{ path = \"...\" }}",
-            missing.join(", ")
-        );
-        report.notes.push(Note { message, place: None });
-    }
-    report
+    Ok((Launch { folders, mounts: tree.mounts(), arguments, selectors, switches }, code))
 }
 
 /// An error in a file that tells how to compile the program.

@@ -1,22 +1,21 @@
 //! `kcl.mod`: a module's profile, and its dependencies.
 
-use std::collections::BTreeMap;
-
 use bulkhead_kcl_source::{FileKind, Files, path};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::DeserializeOwned;
 
+use super::dependency::Dependencies;
 use super::flags::{Switches, argument, each};
 use super::overrides::Override;
-use super::{Flags, Result, Tree, unusable};
+use super::{Flags, Result, Tree, dependencies, unusable};
 
-const MANIFEST: &str = "kcl.mod";
+pub const MANIFEST: &str = "kcl.mod";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Manifest {
     profile: Profile,
-    dependencies: BTreeMap<String, Dependency>,
+    dependencies: Dependencies,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,50 +29,41 @@ struct Profile {
     arguments: Vec<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub enum Dependency {
-    Local { path: String },
-    Remote(IgnoredAny),
-}
-
 /// Adds what the program's `kcl.mod` says, and what those of its dependencies need. Returns the
 /// program's folder; an inline program has none.
-pub fn apply(tree: &Tree, flags: &mut Flags) -> Result<Option<String>> {
+pub fn apply(tree: &mut Tree, flags: &mut Flags) -> Result<Option<String>> {
     let first = &flags.entries[0];
     let folder = match tree.kind(first) {
         Some(FileKind::Folder) => first,
         _ => path::parent(first).unwrap_or("."),
     };
     let root = root_of(tree, folder).to_owned();
+    let has_folder = tree.has_home() || tree.mount_of(&root).is_some();
     let Manifest { profile, dependencies } =
-        if tree.has_home() { read(tree, &root)? } else { Manifest::default() };
-    let mut own = profile
+        if has_folder { read(tree, &root, MANIFEST)? } else { Manifest::default() };
+    let own = profile
         .into_flags(tree, &root)
         .map_err(|error| unusable(&path::join(&root, MANIFEST), error.message()))?;
-    add_dependencies(&mut own, &root, dependencies);
     if flags.entries == [root.as_str()] && !own.entries.is_empty() {
         flags.entries.clear();
     }
     *flags = own.below(std::mem::take(flags));
 
-    let mut next = 0;
-    while let Some((_, folder)) = flags.externals.get(next).cloned() {
-        add_dependencies(flags, &folder, read(tree, &folder)?.dependencies);
-        next += 1;
-    }
-    Ok(tree.has_home().then_some(root))
-}
-
-/// A name that is taken keeps its folder.
-pub fn add_dependencies(flags: &mut Flags, from: &str, named: BTreeMap<String, Dependency>) {
-    for (name, dependency) in named {
-        match dependency {
-            _ if flags.externals.iter().any(|(other, _)| *other == name) => {}
-            Dependency::Local { path } => flags.externals.push((name, path::join(from, &path))),
-            Dependency::Remote(_) => flags.unfetched.push(name),
+    let found = dependencies::of_module(tree, &root, dependencies, flags)?;
+    flags.externals.extend(found.into_iter().chain(std::mem::take(&mut flags.listed)));
+    for entry in &mut flags.entries {
+        if let Some(elsewhere) = in_dependency(entry, &flags.externals) {
+            *entry = elsewhere;
         }
     }
+    Ok(has_folder.then_some(root))
+}
+
+/// An entry may begin with `${NAME:KCL_MOD}`, the folder of a dependency.
+fn in_dependency(entry: &str, externals: &[(String, String)]) -> Option<String> {
+    let (name, rest) = entry.split_once("${")?.1.split_once(":KCL_MOD}")?;
+    let (_, folder) = externals.iter().find(|(other, _)| dependencies::same_name(other, name))?;
+    Some(path::join(folder, rest.trim_start_matches('/')))
 }
 
 /// A path as a file in `folder` writes it.
@@ -92,10 +82,11 @@ fn root_of<'p>(tree: &Tree, folder: &'p str) -> &'p str {
     upwards.find(|folder| tree.kind(&path::join(folder, MANIFEST)).is_some()).unwrap_or(folder)
 }
 
-fn read(tree: &Tree, folder: &str) -> Result<Manifest> {
-    let file = path::join(folder, MANIFEST);
+/// A TOML file of a module. One that is missing counts as empty.
+pub fn read<T: DeserializeOwned + Default>(tree: &Tree, folder: &str, name: &str) -> Result<T> {
+    let file = path::join(folder, name);
     if tree.kind(&file).is_none() {
-        return Ok(Manifest::default());
+        return Ok(T::default());
     }
     let text = tree.text(&file).map_err(|cause| unusable(&file, cause))?;
     toml::from_str(&text).map_err(|cause| unusable(&file, cause.to_string().trim_end()))

@@ -127,7 +127,8 @@ impl<'a> State<'a> {
     }
 
     fn environment(self) -> Result<Part<'a>> {
-        self.strings(std::env::vars().collect())
+        let is_shown = |(name, _): &(String, _)| name != crate::program::BASE_DEPENDENCIES;
+        self.strings(std::env::vars().filter(is_shown).collect())
     }
 
     /// The input as a KRM function gets it, with the params filled in.

@@ -70,16 +70,3 @@ fn an_error_in_the_program_is_fatal_and_has_its_place() {
     assert_fails(&run("a = 1\nitems = [b]"), &["input.spec.source", "prog.k:2:10", "items = [b]"]);
     assert_fails(&run("items = []\nassert False, 'too big'"), &["prog.k:2", "too big"]);
 }
-
-#[test]
-fn what_would_be_downloaded_gets_a_clear_error() {
-    for source in ["oci://example.org/app", "git::https://me:secret@example.org/app"] {
-        let outcome = run(source);
-        assert_fails(&outcome, &["input.spec.source", "fetches no remote source"]);
-        assert!(!outcome.failure().unwrap().contains("secret"));
-    }
-    let with_k8s =
-        |source| run_spec(json!({"source": source, "dependencies": "k8s = '1.31'"}), json!({}));
-    assert_fails(&with_k8s("import k8s.api\nitems = []"), &["fetches no dependency (k8s)"]);
-    assert_eq!(with_k8s("items = []").failure(), None);
-}

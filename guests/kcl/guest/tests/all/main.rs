@@ -1,6 +1,7 @@
 //! The guest, run natively on the SDK's stand-in for the host.
 
 mod command;
+mod dependencies;
 mod input;
 mod messages;
 mod output;

@@ -1,0 +1,199 @@
+//! `sources.fetch`: who may call it, with which credentials, and what a guest has fetched.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bulkhead_registry::Credentials;
+use bulkhead_sources::{Caller, Fetcher, Kind, Pin, Tree};
+use bytes::Bytes;
+
+use super::Meter;
+use super::bindings::sources::{Entry, EntryKind, Error, FetchOptions, Login};
+
+/// Sources that one call may open, and the memory that their trees may hold together.
+const MAX_FETCHES: usize = 256;
+const MAX_TREE_BYTES: usize = 1 << 30;
+
+/// In the items that `Meter::charge_items` counts.
+const ITEMS_PER_FETCH: usize = 2000;
+const ITEMS_PER_LOOKUP: usize = 20;
+
+/// What a pin takes in memory, besides its reference.
+const PIN_OVERHEAD: usize = 1024;
+
+/// A call's right to fetch.
+#[derive(Clone)]
+pub struct Permit {
+    pub fetcher: Arc<Fetcher>,
+    pub logins: Arc<Logins>,
+    /// In a run, all that may be fetched: nothing of a request can thus leave in a URL.
+    pub only: Option<Pins>,
+}
+
+/// What the host knows, and the guest does not.
+#[derive(Default)]
+pub struct Logins {
+    /// The keys of the step's credential for pulling.
+    pub step: BTreeMap<String, Bytes>,
+    /// For a step that has none.
+    pub fallback: Credentials,
+}
+
+/// What was fetched, by reference.
+#[derive(Clone, Default)]
+pub struct Pins(Option<Arc<BTreeMap<String, Pin>>>);
+
+/// One instance's fetches.
+#[derive(Default)]
+pub struct Fetches {
+    permit: Option<Permit>,
+    pub pins: Pins,
+    /// Whether one failed, so that what the guest made of that is not kept.
+    pub failed: bool,
+    count: usize,
+    bytes: usize,
+}
+
+impl Logins {
+    /// Equal for equal credentials only. The fallback is the same for every step.
+    pub fn fingerprint(&self) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        for part in self.step.iter().flat_map(|(key, value)| [key.as_bytes(), value]) {
+            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+        }
+        hasher.finalize()
+    }
+
+    fn credentials(&self, login: Option<&Login>) -> Result<Credentials, String> {
+        let get = |key: &str| {
+            let written = login.and_then(|Login { url, username, password }| {
+                let fields = [("url", url), ("username", username), ("password", password)];
+                fields.into_iter().find(|(name, value)| *name == key && !value.is_empty())
+            });
+            self.step.get(key).map(|value| &value[..]).or(written.map(|(_, it)| it.as_bytes()))
+        };
+        if ["password", ".dockerconfigjson", "config.json"].iter().all(|key| get(key).is_none()) {
+            return Ok(self.fallback.clone());
+        }
+        // A token needs no user name.
+        Credentials::from_secret(|key| get(key).or((key == "username").then_some(b"")))
+            .map_err(|error| format!("cannot use the credentials for pulling: {error}"))
+    }
+}
+
+impl Pins {
+    fn iter(&self) -> impl Iterator<Item = (&String, &Pin)> {
+        self.0.iter().flat_map(|pins| pins.iter())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// About the bytes that the record takes.
+    pub fn weight(&self) -> usize {
+        self.iter().map(|(reference, _)| 2 * reference.len() + PIN_OVERHEAD).sum()
+    }
+
+    /// Whether the same caller may still have them all, and would get the same content.
+    pub async fn are_current(&self, fetcher: &Fetcher) -> bool {
+        for pin in self.0.iter().flat_map(|pins| pins.values()).collect::<Vec<_>>() {
+            if !fetcher.is_current(pin).await {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+impl Fetches {
+    pub fn new(permit: Option<Permit>) -> Self {
+        Self { permit, ..Self::default() }
+    }
+
+    pub async fn fetch(
+        &mut self,
+        reference: String,
+        options: FetchOptions,
+        meter: &mut Meter,
+    ) -> Result<Tree, Error> {
+        meter.charge_items(ITEMS_PER_FETCH);
+        meter.charge_transcoding(reference.len());
+        let Some(Permit { fetcher, logins, only }) = &self.permit else {
+            return Err(Error::Other("this guest may not fetch; use a --source-dir".into()));
+        };
+        self.count += 1;
+        if self.count > MAX_FETCHES {
+            return Err(Error::Other(format!("an input may have at most {MAX_FETCHES} sources")));
+        }
+        let tree = if let Some(Pins(only)) = only {
+            let pin = only.as_ref().and_then(|pins| pins.get(&reference));
+            let pin = pin.ok_or_else(|| Error::Other("`prepare` did not fetch it".into()))?;
+            fetcher.reopen(pin).await
+        } else {
+            let FetchOptions { main: is_main, allow_insecure, login } = options;
+            let credentials = logins.credentials(login.as_ref()).map_err(Error::Other)?;
+            let caller = Caller { credentials, is_main, allow_insecure };
+            fetcher.fetch(&reference, &caller).await.map(|(tree, pin)| {
+                Arc::make_mut(self.pins.0.get_or_insert_default()).insert(reference, pin);
+                tree
+            })
+        };
+        self.failed |= tree.is_err();
+        let tree = tree.map_err(explain)?;
+        self.bytes += tree.weight();
+        if self.bytes > MAX_TREE_BYTES {
+            return Err(Error::Other("an input's sources take more than 1 GiB together".into()));
+        }
+        Ok(tree)
+    }
+}
+
+pub fn kind(tree: &Tree, path: &str, meter: &mut Meter) -> Result<EntryKind, Error> {
+    charge_lookup(path, meter);
+    found(tree.kind(path)).map(entry_kind)
+}
+
+pub fn read(
+    tree: &Tree,
+    path: &str,
+    meter: &mut Meter,
+) -> wasmtime::Result<Result<Vec<u8>, Error>> {
+    charge_lookup(path, meter);
+    let file = match found(tree.file(path)) {
+        Ok(file) => file,
+        Err(error) => return Ok(Err(error)),
+    };
+    meter.check_fits(file.size())?;
+    meter.charge_copying(file.cost() as usize);
+    Ok(file.read().map_err(explain))
+}
+
+pub fn entries(tree: &Tree, path: &str, meter: &mut Meter) -> Result<Vec<Entry>, Error> {
+    charge_lookup(path, meter);
+    let entry = |(name, kind): (&str, _)| {
+        charge_lookup(name, meter);
+        Entry { name: name.to_owned(), kind: entry_kind(kind) }
+    };
+    Ok(found(tree.entries(path))?.map(entry).collect())
+}
+
+fn charge_lookup(path: &str, meter: &mut Meter) {
+    meter.charge_items(ITEMS_PER_LOOKUP);
+    meter.charge_transcoding(path.len());
+}
+
+fn found<T>(looked_up: bulkhead_sources::Result<Option<T>>) -> Result<T, Error> {
+    looked_up.map_err(explain)?.ok_or(Error::NotFound)
+}
+
+fn entry_kind(kind: Kind) -> EntryKind {
+    match kind {
+        Kind::File => EntryKind::File,
+        Kind::Folder => EntryKind::Folder,
+    }
+}
+
+fn explain(error: bulkhead_sources::Error) -> Error {
+    Error::Other(error.to_string())
+}
