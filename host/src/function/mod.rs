@@ -6,6 +6,7 @@
 mod chain;
 mod imports;
 mod input_schema;
+mod report;
 mod route;
 mod state;
 
@@ -180,7 +181,7 @@ impl Function {
             answer.response = state.fail(self.explain(too_big, call, &limits));
         }
         answer.response.meta.get_or_insert_default().ttl.get_or_insert(self.ttl);
-        log(call, &state, fault.as_ref(), &answer);
+        report::run(call, &state, fault.as_ref(), &answer);
         answer
     }
 
@@ -253,27 +254,4 @@ impl Function {
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         message
     }
-}
-
-/// A guest's messages may quote any value of the request, so only the kind of a fault is logged.
-fn log(call: &Call, state: &State, fault: Option<&Fault>, answer: &Answer) {
-    let (guest, Usage { time, fuel, peak_memory }) = (call.guest.name(), answer.usage);
-    let cause = match fault {
-        None if answer.response.fatal().is_none() => {
-            return tracing::debug!(
-                guest,
-                xr = state.composite_name(),
-                ?time,
-                fuel,
-                peak_memory,
-                "ran"
-            );
-        }
-        None | Some(Fault::Problem(_)) => "error",
-        Some(Fault::Unloadable(_)) => "unloadable",
-        Some(Fault::Failure(Failure::Limit(limit))) => limit.flag().trim_start_matches('-'),
-        Some(Fault::Failure(Failure::Refused(_))) => "refused",
-        Some(Fault::Failure(Failure::Crashed(_))) => "crash",
-    };
-    tracing::info!(guest, xr = state.composite_name(), cause, ?time, fuel, peak_memory, "failed");
 }
