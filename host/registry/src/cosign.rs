@@ -30,7 +30,11 @@ const MAX_SIGNATURE_BYTES: i64 = 1 << 20;
 
 /// The public keys of which one must have signed an artifact.
 #[derive(Debug, Clone, Default)]
-pub struct Keys(Vec<SubjectPublicKeyInfoDer<'static>>);
+pub struct Keys {
+    keys: Vec<SubjectPublicKeyInfoDer<'static>>,
+    /// Follows "sign it with" in a refusal.
+    description: Option<String>,
+}
 
 /// How far a search for a signature came, from worst to best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,31 +47,44 @@ enum Verdict {
 impl Keys {
     /// Reads PEM files such as `cosign.pub`, each with one key or more.
     pub fn read(files: &[PathBuf]) -> Result<Self> {
-        let mut keys = Vec::new();
+        let mut keys = Self::default();
         for path in files {
             let fail = |cause: &str| Error::invalid(cause).context(path.display());
             let text = std::fs::read(path).map_err(|error| fail(&error.to_string()))?;
-            let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text);
-            let read: Result<Vec<_>, _> = SubjectPublicKeyInfoDer::pem_slice_iter(text).collect();
-            let is_key = |key| RawPublicKeyEntity::try_from(key).is_ok();
-            match &read {
-                Ok(read) if !read.is_empty() && read.iter().all(is_key) => {
-                    keys.extend(read.clone())
-                }
-                _ => return Err(fail("it holds no PEM public key; name the cosign.pub file")),
-            }
+            let no_key = || fail("it holds no PEM public key; name the cosign.pub file");
+            keys.add(&Self::from_pem(&text).ok_or_else(no_key)?);
         }
-        Ok(Self(keys))
+        Ok(keys)
+    }
+
+    /// The keys in the text of such a file, if it has some and all are valid.
+    pub fn from_pem(text: &[u8]) -> Option<Self> {
+        let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+        let keys: Vec<_> =
+            SubjectPublicKeyInfoDer::pem_slice_iter(text).collect::<Result<_, _>>().ok()?;
+        let is_key = |key| RawPublicKeyEntity::try_from(key).is_ok();
+        (!keys.is_empty() && keys.iter().all(is_key)).then_some(Self { keys, description: None })
+    }
+
+    /// Trusts these too.
+    pub fn add(&mut self, others: &Self) {
+        self.keys.extend_from_slice(&others.keys);
+    }
+
+    /// Says whose keys they are, in words that follow "sign it with".
+    #[must_use]
+    pub fn described(self, description: String) -> Self {
+        Self { description: Some(description), ..self }
     }
 
     /// Equal for equal keys only, so that a cache can tell what was verified by which.
     pub fn fingerprint(&self) -> Digest {
-        Digest::of_parts(self.0.iter().map(AsRef::as_ref))
+        Digest::of_parts(self.keys.iter().map(AsRef::as_ref))
     }
 
     /// Succeeds if one of the keys has signed the manifest `subject`, or if there are no keys.
     pub async fn verify(&self, repository: &Repository, subject: Digest) -> Result<()> {
-        if self.0.is_empty() {
+        if self.keys.is_empty() {
             return Ok(());
         }
         let tag = format!("sha256-{}", subject.hex());
@@ -89,12 +106,14 @@ impl Keys {
         {
             return Ok(());
         }
+        let key =
+            self.description.as_deref().unwrap_or("a key that the operator lists in --cosign-key");
         Err(match (failure, best) {
             (Some(error), _) => error.context("cannot read its signatures"),
             (None, Verdict::Unsigned) => Error::invalid(format!("{subject} has no signature"))
-                .hint("sign it with `cosign sign --key` and a key that the operator trusts"),
+                .hint(format!("sign it with `cosign sign --key` and {key}")),
             (None, _) => Error::invalid(format!("no signature of {subject} is by a trusted key"))
-                .hint("sign it with a key that the operator lists in --cosign-key"),
+                .hint(format!("sign it with {key}")),
         })
     }
 
@@ -171,7 +190,7 @@ impl Keys {
 
     fn signed(&self, message: &[u8], signature: &str) -> bool {
         let Ok(signature) = BASE64_STANDARD.decode(signature) else { return false };
-        self.0.iter().filter_map(|key| RawPublicKeyEntity::try_from(key).ok()).any(|key| {
+        self.keys.iter().filter_map(|key| RawPublicKeyEntity::try_from(key).ok()).any(|key| {
             let mut algorithms = ALL_VERIFICATION_ALGS.iter();
             algorithms
                 .any(|algorithm| key.verify_signature(*algorithm, message, &signature).is_ok())

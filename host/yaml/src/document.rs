@@ -25,6 +25,8 @@ impl fmt::Display for Position {
 pub struct Document {
     /// What it holds, with aliases and merge keys resolved.
     pub value: Value,
+    /// The first key that replaces an equal one in its mapping, for readers who refuse that.
+    pub repeated_key: Option<Position>,
     pub(crate) places: Places,
 }
 
@@ -60,7 +62,7 @@ impl Document {
             values
                 .drain(..)
                 .zip(places.drain(..))
-                .map(|(value, places)| Self { value, places })
+                .map(|(value, places)| Self { value, places, repeated_key: None })
                 .collect(),
         )
     }

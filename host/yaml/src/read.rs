@@ -52,6 +52,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Document>, Error> {
         events: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
         copied: 0,
+        repeated_key: None,
     };
     reader.documents().map_err(|(at, cause)| Error { file: file.into(), position: Some(at), cause })
 }
@@ -71,6 +72,7 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     copied: usize,
+    repeated_key: Option<Position>,
 }
 
 impl<'a> Reader<'a> {
@@ -82,7 +84,8 @@ impl<'a> Reader<'a> {
                 (event, at) if event.is_node() => {
                     let Node { value, places, .. } = self.node(event, at, 0)?;
                     if !value.is_null() {
-                        documents.push(Document { value, places });
+                        let repeated_key = self.repeated_key.take();
+                        documents.push(Document { value, places, repeated_key });
                     }
                 }
                 _ => {}
@@ -175,6 +178,11 @@ impl<'a> Reader<'a> {
             let added = if is_merge {
                 members.merge(member.value, member.places.parts)
             } else {
+                // What a merge brought is placed at its anchor, before this mapping.
+                let first = key.value.as_str().and_then(|key| members.places.get(key));
+                if first.is_some_and(|it| (it.at.line, it.at.column) >= (at.line, at.column)) {
+                    self.repeated_key.get_or_insert(key_at);
+                }
                 members.insert(key.value, member.value, Places { at: key_at, ..member.places })
             };
             added.map_err(|cause| (key_at, cause))?;

@@ -1,0 +1,192 @@
+//! The fields of the policy file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::{NonZeroU32, NonZeroU64};
+
+use bulkhead_registry::cosign::Keys;
+use bytesize::ByteSize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::pattern::Pattern;
+use crate::place::Place;
+
+/// Beyond this ratio to a weight of 1, the lighter tenant would hardly run.
+const MAX_WEIGHT: u32 = 1000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `rules`")]
+pub struct Contents {
+    #[serde(default)]
+    pub keys: BTreeMap<String, PublicKeys>,
+    pub rules: Vec<Rule>,
+}
+
+/// A list that is left out allows everything.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a rule")]
+pub struct Rule {
+    pub name: String,
+    pub tenants: Vec<Pattern>,
+    weight: Option<Weight>,
+    concurrency: Option<NonZeroU32>,
+    queue: Option<u32>,
+    fuel_per_second: Option<Amount>,
+    #[serde(default)]
+    limits: Limits,
+    pub guests: Option<Vec<Entry>>,
+    pub sources: Option<Vec<Entry>>,
+    pub credentials: Option<Vec<Pattern>>,
+    pub require: Option<Vec<Objects>>,
+    pub compose: Option<Vec<Objects>>,
+}
+
+/// How much a rule gives each of its tenants. What it leaves out, the flags decide.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Allowance {
+    /// Its part of the CPU, beside other busy tenants'.
+    pub weight: Option<NonZeroU32>,
+    /// Its calls that may run at once.
+    pub concurrency: Option<NonZeroU32>,
+    /// Its calls that may wait.
+    pub queue: Option<u32>,
+    /// The fuel that its calls may spend in a second.
+    pub fuel_per_second: Option<NonZeroU64>,
+    /// The most fuel for one run of a guest.
+    pub fuel: Option<NonZeroU64>,
+    /// The most memory for one run of a guest.
+    pub memory: Option<NonZeroU64>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `fuel` or `memory`")]
+struct Limits {
+    fuel: Option<Amount>,
+    memory: Option<Amount>,
+}
+
+/// Kinds of objects, and where.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a mapping with `kinds`")]
+pub struct Objects {
+    pub api_groups: Option<Vec<Pattern>>,
+    pub kinds: Vec<Pattern>,
+    pub namespaces: Option<Vec<Pattern>>,
+}
+
+/// An entry of `guests` or `sources`: a pattern alone, or a mapping.
+#[derive(Debug, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields, rename_all = "camelCase")]
+pub struct Entry {
+    pub from: Written,
+    pub signed_by: Option<Vec<String>>,
+    pub credentials: Option<Vec<Pattern>>,
+    /// Those that `signed_by` names, once the whole file is read.
+    #[serde(skip)]
+    pub keys: Keys,
+}
+
+/// A place, with its text.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Written {
+    pub text: String,
+    pub place: Place,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct PublicKeys(pub Keys);
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Value")]
+struct Amount(NonZeroU64);
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Value")]
+struct Weight(NonZeroU32);
+
+impl Rule {
+    /// One that restricts nothing.
+    pub fn open(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    pub fn allowance(&self) -> Allowance {
+        let amount = |amount: &Option<Amount>| amount.as_ref().map(|amount| amount.0);
+        Allowance {
+            weight: self.weight.as_ref().map(|weight| weight.0),
+            concurrency: self.concurrency,
+            queue: self.queue,
+            fuel_per_second: amount(&self.fuel_per_second),
+            fuel: amount(&self.limits.fuel),
+            memory: amount(&self.limits.memory),
+        }
+    }
+}
+
+/// By hand, since an untagged enum would hide which field is at fault.
+impl<'de> Deserialize<'de> for Entry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(EntryVisitor)
+    }
+}
+
+struct EntryVisitor;
+
+impl<'de> Visitor<'de> for EntryVisitor {
+    type Value = Entry;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a pattern, or a mapping with `from`")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Entry, E> {
+        let from = text.to_owned().try_into().map_err(E::custom)?;
+        Ok(Entry { from, signed_by: None, credentials: None, keys: Keys::default() })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
+        Entry::deserialize(MapAccessDeserializer::new(map))
+    }
+}
+
+impl TryFrom<String> for Written {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Ok(Self { place: Place::parse(&text)?, text })
+    }
+}
+
+impl TryFrom<String> for PublicKeys {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let keys = Keys::from_pem(text.as_bytes()).map(Self);
+        keys.ok_or("this is no PEM public key; paste the text of cosign.pub below a |")
+    }
+}
+
+impl TryFrom<Value> for Amount {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let written = || value.as_str()?.parse().ok().map(|ByteSize(amount)| amount);
+        let amount = value.as_u64().or_else(written).and_then(NonZeroU64::new);
+        amount.map(Self).ok_or("use an amount above zero, such as 500M, 2G or 64Mi")
+    }
+}
+
+impl TryFrom<Value> for Weight {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let weight = value.as_u64().and_then(|weight| NonZeroU32::new(weight.try_into().ok()?));
+        let weight = weight.filter(|weight| weight.get() <= MAX_WEIGHT);
+        weight.map(Self).ok_or_else(|| format!("use a whole number from 1 to {MAX_WEIGHT}"))
+    }
+}
