@@ -1,0 +1,157 @@
+//! A cache that one tenant cannot flush for the others.
+
+use std::borrow::Borrow;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::Tenant;
+
+/// A cache of bounded weight. Any tenant may read an entry; it counts against the one that put it in.
+///
+/// The tenant that holds most makes the room, with what was least recently used of its own.
+pub struct FairCache<K, V>(Mutex<Entries<K, V>>);
+
+/// What a cache holds, and how it has served.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CacheFigures {
+    /// Lookups that found an entry.
+    pub hits: u64,
+    /// Lookups that found none.
+    pub misses: u64,
+    /// The weight of all entries.
+    pub weight: u64,
+}
+
+struct Entries<K, V> {
+    capacity: u64,
+    figures: CacheFigures,
+    by_key: HashMap<K, Entry<V>>,
+    owners: HashMap<Arc<str>, Owner<K>>,
+    clock: u64,
+}
+
+struct Entry<V> {
+    value: V,
+    weight: u64,
+    owner: Arc<str>,
+    /// Its place in its owner's order, which a lookup leaves alone so as to stay cheap.
+    filed: u64,
+    used: u64,
+}
+
+struct Owner<K> {
+    weight: u64,
+    order: BTreeMap<u64, K>,
+}
+
+impl<K: Hash + Eq + Clone, V: Clone> FairCache<K, V> {
+    /// An empty cache, whose entries may weigh this much together.
+    pub fn new(capacity: u64) -> Self {
+        let (figures, by_key, owners) = Default::default();
+        Self(Mutex::new(Entries { capacity, figures, by_key, owners, clock: 0 }))
+    }
+
+    /// The value under a key.
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
+        self.0.lock().get(key)
+    }
+
+    /// Keeps a value for the current tenant, in place of any under the key.
+    pub fn insert(&self, key: K, value: V, weight: u64) {
+        let _dropped_after_the_lock = self.0.lock().insert(key, value, weight);
+    }
+
+    /// The value under a key, or else a new one. `make` runs under the lock: for slow work, keep a
+    /// cell and fill it afterwards.
+    pub fn get_or_insert_with(&self, key: K, weight: u64, make: impl FnOnce() -> V) -> V {
+        let mut entries = self.0.lock();
+        if let Some(value) = entries.get(&key) {
+            return value;
+        }
+        let value = make();
+        let _dropped_after_the_lock = entries.insert(key, value.clone(), weight);
+        drop(entries);
+        value
+    }
+
+    /// Takes a key out.
+    pub fn remove(&self, key: &K) -> Option<V> {
+        self.0.lock().remove(key)
+    }
+
+    /// What it holds, and how it has served.
+    pub fn figures(&self) -> CacheFigures {
+        self.0.lock().figures
+    }
+}
+
+impl<K: Hash + Eq + Clone, V: Clone> Entries<K, V> {
+    fn get<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
+        let Some(entry) = self.by_key.get_mut(key) else {
+            self.figures.misses += 1;
+            return None;
+        };
+        self.figures.hits += 1;
+        self.clock += 1;
+        entry.used = self.clock;
+        Some(entry.value.clone())
+    }
+
+    /// Returns the values that had to go.
+    fn insert(&mut self, key: K, value: V, weight: u64) -> Vec<V> {
+        let mut gone = Vec::from_iter(self.remove(&key));
+        if weight > self.capacity {
+            return gone;
+        }
+        self.clock += 1;
+        let (owner, now) = (Tenant::current().key().clone(), self.clock);
+        let new_owner = || Owner { weight: 0, order: BTreeMap::new() };
+        let holding = self.owners.entry(owner.clone()).or_insert_with(new_owner);
+        holding.weight += weight;
+        holding.order.insert(now, key.clone());
+        self.figures.weight += weight;
+        self.by_key.insert(key, Entry { value, weight, owner, filed: now, used: now });
+        while self.figures.weight > self.capacity {
+            gone.extend(self.evict());
+        }
+        gone
+    }
+
+    fn evict(&mut self) -> Option<V> {
+        // Of equal holders, the one with the oldest entry.
+        let rank = |owner: &&mut Owner<K>| {
+            (owner.weight, std::cmp::Reverse(owner.order.keys().next().copied()))
+        };
+        let order = &mut self.owners.values_mut().max_by_key(rank)?.order;
+        loop {
+            let (_, key) = order.pop_first()?;
+            let entry = self.by_key.get_mut(&key)?;
+            if entry.used == entry.filed {
+                return self.remove(&key);
+            }
+            entry.filed = entry.used;
+            order.insert(entry.filed, key);
+        }
+    }
+
+    fn remove(&mut self, key: &K) -> Option<V> {
+        let entry = self.by_key.remove(key)?;
+        self.figures.weight -= entry.weight;
+        let owner = self.owners.get_mut(&entry.owner)?;
+        owner.weight -= entry.weight;
+        owner.order.remove(&entry.filed);
+        if owner.order.is_empty() {
+            self.owners.remove(&entry.owner);
+        }
+        Some(entry.value)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a call's work and the scheduler tell each other.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::task::{Wake, Waker};
+use std::time::Duration;
+
+use atomic_waker::AtomicWaker;
+
+use crate::Tenant;
+use crate::memory::{Lease, Memory, TooLarge};
+use crate::tenant::SCOPE;
+
+/// A call under a [`Ticket`](crate::Ticket), as its own work sees it.
+#[derive(Clone)]
+pub struct Call(pub(crate) Arc<Signals>);
+
+pub(crate) struct Signals {
+    pub tenant: Tenant,
+    pub memory: Arc<Memory>,
+    /// The task that runs the ticket.
+    pub task: AtomicWaker,
+    /// The work wants to be polled again.
+    pub is_woken: AtomicBool,
+    pub has_turn: AtomicBool,
+    /// Another call needs its memory.
+    pub is_evicted: AtomicBool,
+    /// Fuel of the slice under way.
+    pub fuel: AtomicU64,
+    pub waited_nanos: AtomicU64,
+}
+
+impl Call {
+    pub(crate) fn new(tenant: Tenant, memory: Arc<Memory>) -> Self {
+        Self(Arc::new(Signals {
+            tenant,
+            memory,
+            task: AtomicWaker::new(),
+            is_woken: AtomicBool::new(false),
+            has_turn: AtomicBool::new(false),
+            is_evicted: AtomicBool::new(false),
+            fuel: AtomicU64::new(0),
+            waited_nanos: AtomicU64::new(0),
+        }))
+    }
+
+    /// The call that this task runs, if a scheduler admitted it.
+    pub fn current() -> Option<Self> {
+        SCOPE.try_with(|scope| scope.call.clone()).ok().flatten()
+    }
+
+    /// Reports fuel that was spent since the last report.
+    pub fn spend(&self, fuel: u64) {
+        self.0.fuel.fetch_add(fuel, Relaxed);
+    }
+
+    /// Waits for room for one instance, which starts with this many bytes.
+    pub async fn lease(&self, bytes: u64) -> Result<Lease, TooLarge> {
+        Lease::open(self.clone(), bytes).await
+    }
+
+    /// How long the call has waited so far: in its tenant's queue, for turns, and for memory.
+    pub fn waited(&self) -> Duration {
+        Duration::from_nanos(self.0.waited_nanos.load(Relaxed))
+    }
+
+    pub(crate) fn add_wait(&self, wait: Duration) {
+        self.0.waited_nanos.fetch_add(wait.as_nanos() as u64, Relaxed);
+    }
+
+    pub(crate) fn give_turn(&self) {
+        self.0.has_turn.store(true, Release);
+        self.0.task.wake();
+    }
+
+    pub(crate) fn evict(&self) {
+        self.0.is_evicted.store(true, Release);
+        self.0.task.wake();
+    }
+
+    /// For the work. A wake during its own poll tells a yield from a wait.
+    pub(crate) fn waker(&self) -> Waker {
+        self.0.clone().into()
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Wake for Signals {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        self.is_woken.store(true, Release);
+        self.task.wake();
+    }
+}

@@ -1,0 +1,240 @@
+//! Shares the instances, and the memory for them.
+//!
+//! An instance starts only while its tenant holds no more than is free, and only small holders may
+//! touch the reserve. So there is usually room for a newcomer. When memory runs out even so, the
+//! tenant that holds most gives way: one of its calls is stopped.
+
+use std::collections::{BTreeMap, HashMap};
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::Call;
+
+/// The part of the budget that is kept for tenants that hold no more than that.
+const RESERVE_DIVISOR: u64 = 8;
+/// A lease grows by at least this much, so that a growing guest seldom takes the lock.
+const STEP: u64 = 4 << 20;
+
+/// An instance needs more than the budget could ever give it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("one instance can have at most {most} bytes")]
+pub struct TooLarge {
+    /// What it could have.
+    pub most: u64,
+}
+
+pub struct Memory {
+    instances: usize,
+    bytes: u64,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    total: Holding,
+    tenants: HashMap<Arc<str>, Holding>,
+    /// By age.
+    leases: BTreeMap<u64, Entry>,
+    opened: u64,
+    /// How many entries have a wish.
+    wishes: usize,
+}
+
+#[derive(Default, Clone, Copy)]
+struct Holding {
+    instances: usize,
+    bytes: u64,
+}
+
+struct Entry {
+    call: Call,
+    /// None until the instance may start.
+    bytes: Option<u64>,
+    /// The size that it waits for.
+    wish: Option<(u64, Waker)>,
+    is_evicted: bool,
+}
+
+/// One instance's room. Dropping it gives the room back.
+pub struct Lease {
+    call: Call,
+    id: u64,
+    bytes: u64,
+}
+
+impl Lease {
+    pub(crate) async fn open(call: Call, bytes: u64) -> Result<Self, TooLarge> {
+        let id = {
+            let mut ledger = call.0.memory.ledger.lock();
+            ledger.opened += 1;
+            let id = ledger.opened;
+            let entry = Entry { call: call.clone(), bytes: None, wish: None, is_evicted: false };
+            ledger.leases.insert(id, entry);
+            id
+        };
+        let mut lease = Self { call, id, bytes: 0 };
+        lease.cover(bytes.max(1)).await?;
+        Ok(lease)
+    }
+
+    /// Waits until the lease is for at least this many bytes in all.
+    pub async fn cover(&mut self, bytes: u64) -> Result<(), TooLarge> {
+        if bytes <= self.bytes {
+            return Ok(());
+        }
+        let memory = &self.call.0.memory;
+        let most = memory.bytes - memory.reserve();
+        if bytes > most {
+            return Err(TooLarge { most });
+        }
+        let wish = bytes.max(self.bytes + STEP).min(most);
+        let mut since = None;
+        poll_fn(|context| {
+            let granted = memory.ask(self.id, wish, context.waker());
+            if granted.is_pending() {
+                since.get_or_insert_with(Instant::now);
+            }
+            granted
+        })
+        .await;
+        since.inspect(|since| self.call.add_wait(since.elapsed()));
+        self.bytes = wish;
+        Ok(())
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.call.0.memory.close(self.id);
+    }
+}
+
+impl Memory {
+    pub fn new(instances: usize, bytes: u64) -> Self {
+        Self { instances, bytes, ledger: Mutex::default() }
+    }
+
+    pub fn in_use(&self) -> (usize, u64) {
+        let Holding { instances, bytes } = self.ledger.lock().total;
+        (instances, bytes)
+    }
+
+    fn reserve(&self) -> u64 {
+        self.bytes / RESERVE_DIVISOR
+    }
+
+    fn ask(&self, id: u64, wish: u64, waker: &Waker) -> Poll<()> {
+        let ledger = &mut *self.ledger.lock();
+        let entry = &ledger.leases[&id];
+        if entry.bytes >= Some(wish) {
+            return Poll::Ready(());
+        }
+        if ledger.wishes == 0 && self.has_room(ledger, entry, wish) {
+            ledger.grant(id, wish);
+            return Poll::Ready(());
+        }
+        let earlier = ledger.entry(id).wish.replace((wish, waker.clone()));
+        ledger.wishes += usize::from(earlier.is_none());
+        self.settle(ledger);
+        if ledger.leases[&id].wish.is_none() { Poll::Ready(()) } else { Poll::Pending }
+    }
+
+    fn close(&self, id: u64) {
+        let ledger = &mut *self.ledger.lock();
+        let entry = ledger.leases.remove(&id).expect("a lease is closed once");
+        ledger.wishes -= usize::from(entry.wish.is_some());
+        if let Some(bytes) = entry.bytes {
+            let name = entry.call.0.tenant.key();
+            let tenant = ledger.tenants.get_mut(name).expect("a lease keeps its tenant");
+            for holding in [&mut ledger.total, &mut *tenant] {
+                holding.instances -= 1;
+                holding.bytes -= bytes;
+            }
+            if tenant.instances == 0 {
+                ledger.tenants.remove(name);
+            }
+        }
+        if ledger.wishes > 0 {
+            self.settle(ledger);
+        }
+    }
+
+    fn has_room(&self, ledger: &Ledger, entry: &Entry, wish: u64) -> bool {
+        let (held, more) = (ledger.holding(entry), wish - entry.bytes.unwrap_or(0));
+        let Some(free) = (self.bytes - ledger.total.bytes).checked_sub(more) else { return false };
+        let is_small = held.instances == 0 || held.bytes + more <= self.reserve();
+        let may_start =
+            || held.instances < self.instances - ledger.total.instances && held.bytes <= free;
+        (is_small || free >= self.reserve()) && (entry.bytes.is_some() || may_start())
+    }
+
+    /// Grants what there is room for, to small holders and old leases first; then makes room.
+    fn settle(&self, ledger: &mut Ledger) {
+        let wish = |(id, entry): (&u64, &Entry)| {
+            Some((ledger.holding(entry).bytes, *id, entry.wish.as_ref()?.0))
+        };
+        let mut wishes: Vec<_> = ledger.leases.iter().filter_map(wish).collect();
+        wishes.sort_unstable();
+        for (_, id, wish) in wishes {
+            if self.has_room(ledger, &ledger.leases[&id], wish) {
+                ledger.grant(id, wish);
+            }
+        }
+        if let Some(id) = ledger.next_to_evict() {
+            let entry = ledger.entry(id);
+            entry.is_evicted = true;
+            entry.call.evict();
+        }
+    }
+}
+
+impl Ledger {
+    fn entry(&mut self, id: u64) -> &mut Entry {
+        self.leases.get_mut(&id).expect("the lease is open")
+    }
+
+    fn holding(&self, entry: &Entry) -> Holding {
+        self.tenants.get(entry.call.0.tenant.key()).copied().unwrap_or_default()
+    }
+
+    fn grant(&mut self, id: u64, bytes: u64) {
+        let entry = self.entry(id);
+        let (before, wish) = (entry.bytes.replace(bytes), entry.wish.take());
+        let name = entry.call.0.tenant.key().clone();
+        for holding in [&mut self.total, self.tenants.entry(name).or_default()] {
+            holding.instances += usize::from(before.is_none());
+            holding.bytes += bytes - before.unwrap_or(0);
+        }
+        if let Some((_, waker)) = wish {
+            self.wishes -= 1;
+            waker.wake();
+        }
+    }
+
+    /// Of the largest holder's instances: its newest if all of them wait to grow, since none would
+    /// ever end; its largest if a smaller holder waits, and would still hold less.
+    fn next_to_evict(&self) -> Option<u64> {
+        if self.wishes == 0 || self.leases.values().any(|entry| entry.is_evicted) {
+            return None;
+        }
+        let (name, most) = self.tenants.iter().max_by_key(|(name, held)| (held.bytes, *name))?;
+        let is_theirs = |entry: &Entry| entry.call.0.tenant.key() == name && entry.bytes.is_some();
+        let theirs = || self.leases.iter().filter(|(_, entry)| is_theirs(entry));
+        if theirs().all(|(_, entry)| entry.wish.is_some()) {
+            return theirs().next_back().map(|(id, _)| *id);
+        }
+        let is_owed_room = |entry: &Entry| {
+            let Some((wish, _)) = entry.wish else { return false };
+            let held = self.holding(entry);
+            // A tenant's further instances can wait for its own to end.
+            let is_stuck = entry.bytes.is_some() || held.instances == 0;
+            is_stuck && held.bytes + wish - entry.bytes.unwrap_or(0) < most.bytes
+        };
+        let largest = theirs().max_by_key(|(_, entry)| entry.bytes).map(|(id, _)| *id);
+        largest.filter(|_| self.leases.values().any(is_owed_room))
+    }
+}

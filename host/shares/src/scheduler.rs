@@ -1,0 +1,226 @@
+//! Admits calls, and bounds how many each tenant has under way and waiting.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use crate::memory::Memory;
+use crate::turns::Turns;
+use crate::{Call, Tenant, Ticket};
+
+/// What a request holds besides its bytes: its stream, its task and its future.
+const REQUEST_OVERHEAD: u64 = 16 << 10;
+/// Idle tenants are forgotten once there are this many tenants, or twice as many as last stayed.
+const TENANTS_BEFORE_SWEEP: usize = 1024;
+
+/// What there is to share.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capacity {
+    /// Slices that run at once, when no spare turn is needed.
+    pub cores: usize,
+    /// Instances alive at once.
+    pub instances: usize,
+    /// Bytes for those instances.
+    pub instance_bytes: u64,
+    /// Bytes for the requests that are under way or waiting.
+    pub request_bytes: u64,
+}
+
+impl Capacity {
+    /// The threads that the calls need on this many cores: one for each turn, the spare ones too.
+    pub const fn threads(cores: usize) -> usize {
+        cores + 2
+    }
+}
+
+/// One tenant's part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Share {
+    /// Busy tenants get fuel in the ratio of their weights.
+    pub weight: u32,
+    /// Calls under way at once.
+    pub concurrency: u32,
+    /// Calls that may wait for one of those to end.
+    pub queue: u32,
+    /// The most that it may spend, even when the cores are idle.
+    pub fuel_per_second: Option<u64>,
+}
+
+impl Share {
+    /// Room for Crossplane's 100 concurrent reconciles of each of ten kinds of XR.
+    pub const DEFAULT: Self =
+        Self { weight: 1, concurrency: 128, queue: 1024, fuel_per_second: None };
+}
+
+impl Default for Share {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// Why a call gets no answer now. A later try may get one. The text follows the tenant's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// Its tenant's queue is full.
+    #[error(
+        "has {} calls under way and {} waiting, which is all that it may; try again later, or \
+         raise its `concurrency` or `queue` in the policy", .0.concurrency, .0.queue
+    )]
+    QueueFull(Share),
+    /// Its tenant's requests hold their part of the memory budget.
+    #[error(
+        "has more requests waiting than fit its part of the memory; try again later, or raise \
+         --memory-budget"
+    )]
+    TooManyBytes,
+    /// It was stopped for its memory.
+    #[error(
+        "holds the most memory while there is none to spare, so this call was stopped; try again \
+         later, or raise --memory-budget"
+    )]
+    Evicted,
+}
+
+/// What is in use at one moment.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Load {
+    /// Calls that are under way or waiting.
+    pub calls: usize,
+    /// Those that have a turn.
+    pub running: usize,
+    /// Of [`Capacity::instances`].
+    pub instances: usize,
+    /// Of [`Capacity::instance_bytes`].
+    pub instance_bytes: u64,
+    /// Of [`Capacity::request_bytes`].
+    pub request_bytes: u64,
+}
+
+/// The scheduler. Clones share it.
+#[derive(Clone)]
+pub struct Scheduler(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    capacity: Capacity,
+    memory: Arc<Memory>,
+    pub state: Mutex<State>,
+}
+
+pub(crate) struct State {
+    pub turns: Turns,
+    queues: HashMap<Arc<str>, Queue>,
+    sweep_at: usize,
+    calls: usize,
+    request_bytes: u64,
+}
+
+struct Queue {
+    tenant: Tenant,
+    concurrency: usize,
+    under_way: usize,
+    /// Each call, with what starts it.
+    waiting: VecDeque<(Call, oneshot::Sender<()>)>,
+    request_bytes: u64,
+}
+
+impl Scheduler {
+    /// A scheduler with no calls.
+    pub fn new(capacity: Capacity) -> Self {
+        let state = State {
+            turns: Turns::new(capacity.cores, Capacity::threads(capacity.cores)),
+            queues: HashMap::new(),
+            sweep_at: TENANTS_BEFORE_SWEEP,
+            calls: 0,
+            request_bytes: 0,
+        };
+        let memory = Arc::new(Memory::new(capacity.instances, capacity.instance_bytes));
+        Self(Arc::new(Shared { capacity, memory, state: Mutex::new(state) }))
+    }
+
+    /// Takes a request of this size into its tenant's queue, or refuses it at once.
+    pub fn admit(&self, tenant: &str, share: Share, bytes: usize) -> Result<Ticket, Refusal> {
+        let bytes = bytes as u64 + REQUEST_OVERHEAD;
+        let mut state = self.0.state.lock();
+        let free = self.0.capacity.request_bytes.saturating_sub(state.request_bytes);
+        let is_idle = state.calls == 0;
+        let queue = state.queue(tenant);
+        // No tenant holds more than it leaves free, so there is always room for another.
+        if queue.request_bytes + bytes > free && !is_idle {
+            return Err(Refusal::TooManyBytes);
+        }
+        queue.concurrency = share.concurrency.max(1) as usize;
+        queue.start_waiting();
+        let must_wait = queue.under_way >= queue.concurrency;
+        if must_wait && queue.waiting.len() >= share.queue as usize {
+            return Err(Refusal::QueueFull(share));
+        }
+        let call = Call::new(queue.tenant.clone(), self.0.memory.clone());
+        let start = must_wait.then(|| {
+            let (start, started) = oneshot::channel();
+            queue.waiting.push_back((call.clone(), start));
+            started
+        });
+        queue.under_way += usize::from(!must_wait);
+        queue.request_bytes += bytes;
+        state.request_bytes += bytes;
+        state.calls += 1;
+        Ok(Ticket::new(self.clone(), call, share, bytes, start))
+    }
+
+    /// What it was made with.
+    pub fn capacity(&self) -> Capacity {
+        self.0.capacity
+    }
+
+    /// What is in use now.
+    pub fn load(&self) -> Load {
+        let (instances, instance_bytes) = self.0.memory.in_use();
+        let State { turns, calls, request_bytes, .. } = &*self.0.state.lock();
+        let (calls, running, request_bytes) = (*calls, turns.running(), *request_bytes);
+        Load { calls, running, instances, instance_bytes, request_bytes }
+    }
+}
+
+impl State {
+    /// Takes out a call that has ended, or that was dropped while it waited.
+    pub fn leave(&mut self, call: &Call, bytes: u64, may_be_waiting: bool) {
+        self.calls -= 1;
+        self.request_bytes -= bytes;
+        let queue = self.queues.get_mut(call.0.tenant.key()).expect("a call keeps its queue");
+        queue.request_bytes -= bytes;
+        let find = || queue.waiting.iter().position(|(other, _)| other.is(call));
+        match may_be_waiting.then(find).flatten() {
+            Some(at) => drop(queue.waiting.remove(at)),
+            None => queue.under_way -= 1,
+        }
+        queue.start_waiting();
+    }
+
+    fn queue(&mut self, name: &str) -> &mut Queue {
+        if !self.queues.contains_key(name) {
+            if self.queues.len() >= self.sweep_at {
+                self.queues
+                    .retain(|name, queue| !(queue.tenant.is_settled() && self.turns.forget(name)));
+                self.sweep_at = TENANTS_BEFORE_SWEEP.max(2 * self.queues.len());
+            }
+            let (tenant, waiting) = (Tenant::new(name), VecDeque::new());
+            let key = tenant.key().clone();
+            let queue = Queue { tenant, concurrency: 0, under_way: 0, waiting, request_bytes: 0 };
+            self.queues.insert(key, queue);
+        }
+        self.queues.get_mut(name).expect("it was just put there")
+    }
+}
+
+impl Queue {
+    fn start_waiting(&mut self) {
+        while self.under_way < self.concurrency
+            && let Some((_, start)) = self.waiting.pop_front()
+        {
+            self.under_way += 1;
+            _ = start.send(());
+        }
+    }
+}

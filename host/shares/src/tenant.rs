@@ -1,0 +1,78 @@
+//! Whose work is under way.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use crate::Call;
+
+/// About what a guest spends in a nanosecond, which prices work that has no fuel of its own.
+const FUEL_PER_NANOSECOND: u64 = 2;
+
+tokio::task_local! {
+    pub(crate) static SCOPE: Scope;
+}
+
+pub(crate) struct Scope {
+    pub tenant: Tenant,
+    pub call: Option<Call>,
+}
+
+/// A namespace, or the cluster. Clones share one account.
+#[derive(Debug, Clone)]
+pub struct Tenant(Arc<Account>);
+
+#[derive(Debug)]
+struct Account {
+    name: Arc<str>,
+    /// Fuel for work outside any turn, which the scheduler has yet to book.
+    owed: AtomicU64,
+}
+
+impl Tenant {
+    /// The name of the cluster's own tenant, which no namespace can have.
+    pub const CLUSTER: &str = "_cluster";
+
+    /// A tenant that no scheduler knows, for a command that serves one caller.
+    pub fn new(name: &str) -> Self {
+        Self(Arc::new(Account { name: name.into(), owed: AtomicU64::new(0) }))
+    }
+
+    /// The tenant in whose scope this task runs. Outside of any, the cluster's.
+    pub fn current() -> Self {
+        SCOPE.try_with(|scope| scope.tenant.clone()).unwrap_or_else(|_| Self::new(Self::CLUSTER))
+    }
+
+    /// The namespace, or [`Tenant::CLUSTER`].
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Runs `work` with this as the current tenant. A spawned task needs a scope of its own.
+    pub fn scope<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
+        SCOPE.scope(Scope { tenant: self, call: None }, work)
+    }
+
+    /// Counts work against the tenant's share, as if its guests had spent this fuel.
+    pub fn charge(&self, fuel: u64) {
+        self.0.owed.fetch_add(fuel, Relaxed);
+    }
+
+    /// The same for work that kept a core busy for this long.
+    pub fn charge_time(&self, time: Duration) {
+        self.charge((time.as_nanos() as u64).saturating_mul(FUEL_PER_NANOSECOND));
+    }
+
+    pub(crate) fn key(&self) -> &Arc<str> {
+        &self.0.name
+    }
+
+    pub(crate) fn take_owed(&self) -> u64 {
+        self.0.owed.swap(0, Relaxed)
+    }
+
+    /// Whether no work holds the account, and none has left a charge on it.
+    pub(crate) fn is_settled(&self) -> bool {
+        Arc::strong_count(&self.0) == 1 && self.0.owed.load(Relaxed) == 0
+    }
+}

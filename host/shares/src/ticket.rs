@@ -1,0 +1,137 @@
+//! Runs an admitted call, one slice to a turn.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::task::{Context, Poll};
+
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
+
+use crate::tenant::{SCOPE, Scope};
+use crate::{Call, Refusal, Scheduler, Share};
+
+/// A slice costs at least one unit of fuel for this long, since page faults and the host's own work
+/// burn little. Guests spend several times that, so for them it is fuel that counts.
+const NANOSECONDS_PER_FUEL: u64 = 4;
+
+/// A call's place in its tenant's queue. Dropping it gives up the place.
+pub struct Ticket {
+    scheduler: Scheduler,
+    call: Call,
+    share: Share,
+    bytes: u64,
+    /// Set while the tenant has too many calls under way.
+    start: Option<oneshot::Receiver<()>>,
+    has_asked_for_turn: bool,
+    /// Of the last slice, which is booked as the ticket is dropped.
+    fuel: u64,
+}
+
+impl Ticket {
+    pub(crate) fn new(
+        scheduler: Scheduler,
+        call: Call,
+        share: Share,
+        bytes: u64,
+        start: Option<oneshot::Receiver<()>>,
+    ) -> Self {
+        Self { scheduler, call, share, bytes, start, has_asked_for_turn: false, fuel: 0 }
+    }
+
+    /// The call, for how long it has waited.
+    pub fn call(&self) -> &Call {
+        &self.call
+    }
+
+    /// Runs `work` in its tenant's scope. Each poll is a slice, so `work` must yield often.
+    pub async fn run<F: Future>(mut self, work: F) -> Result<F::Output, Refusal> {
+        if let Some(start) = &mut self.start {
+            let since = Instant::now();
+            _ = start.await;
+            self.start = None;
+            self.call.add_wait(since.elapsed());
+        }
+        let scope = Scope { tenant: self.call.0.tenant.clone(), call: Some(self.call.clone()) };
+        let mut work = pin!(SCOPE.scope(scope, work));
+        let waker = self.call.waker();
+        loop {
+            self.take_turn().await?;
+            let started = Instant::now();
+            let polled = work.as_mut().poll(&mut Context::from_waker(&waker));
+            let least = started.elapsed().as_nanos() as u64 / NANOSECONDS_PER_FUEL;
+            let fuel = self.call.0.fuel.swap(0, Relaxed).max(least);
+            if let Poll::Ready(output) = polled {
+                self.fuel = fuel;
+                return Ok(output);
+            }
+            let has_yielded = self.call.0.is_woken.swap(false, AcqRel);
+            self.has_asked_for_turn =
+                self.scheduler.0.state.lock().turns.end(&self.call, fuel, &self.share, has_yielded);
+            if !has_yielded {
+                self.until(|call| call.0.is_woken.swap(false, AcqRel)).await?;
+            } else if self.call.0.has_turn.load(Acquire) {
+                yield_now().await; // So that the executor can drop a cancelled call.
+            }
+        }
+    }
+
+    async fn take_turn(&mut self) -> Result<(), Refusal> {
+        while !self.has_asked_for_turn {
+            let asked = self.scheduler.0.state.lock().turns.ask(&self.call, &self.share);
+            self.has_asked_for_turn = asked.is_ok();
+            if let Err(paid_at) = asked {
+                let since = Instant::now();
+                tokio::select! {
+                    () = sleep_until(paid_at) => self.call.add_wait(since.elapsed()),
+                    evicted = self.until(|_| false) => evicted?,
+                }
+            }
+        }
+        let since = (!self.call.0.has_turn.load(Acquire)).then(Instant::now);
+        self.until(|call| call.0.has_turn.load(Acquire)).await?;
+        since.inspect(|since| self.call.add_wait(since.elapsed()));
+        Ok(())
+    }
+
+    /// An eviction ends every wait, since others are waiting for the call's memory.
+    async fn until(&self, is_over: impl Fn(&Call) -> bool) -> Result<(), Refusal> {
+        let look = || match self.call.0.is_evicted.load(Acquire) {
+            true => Poll::Ready(Err(Refusal::Evicted)),
+            false if is_over(&self.call) => Poll::Ready(Ok(())),
+            false => Poll::Pending,
+        };
+        poll_fn(|context| {
+            let found = look();
+            if found.is_ready() {
+                return found;
+            }
+            self.call.0.task.register(context.waker());
+            look()
+        })
+        .await
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let mut state = self.scheduler.0.state.lock();
+        if self.has_asked_for_turn {
+            state.turns.withdraw(&self.call, self.fuel, &self.share);
+        }
+        state.leave(&self.call, self.bytes, self.start.is_some());
+    }
+}
+
+/// Ends a slice. tokio's own yield puts its wake off, which a ticket would take for a wait.
+pub async fn yield_now() {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await
+}

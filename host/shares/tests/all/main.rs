@@ -1,0 +1,7 @@
+//! The scheduler on a paused clock, with work that only reports its fuel.
+
+mod cache;
+mod memory;
+mod queues;
+mod support;
+mod turns;
