@@ -27,4 +27,21 @@ pub mod preparation {
     });
 }
 
+/// Apart for the same reason.
+#[allow(unsafe_code, missing_docs, reason = "generated code")]
+pub mod checking {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        inline: "package bulkhead:sdk-check; world checking { export bulkhead:guest/checker@1.0.0; }",
+        world: "bulkhead:sdk-check/checking",
+        with: {
+            "bulkhead:guest/documents@1.0.0": crate::bindings::documents,
+            "bulkhead:guest/problems@1.0.0": crate::bindings::problems,
+        },
+        pub_export_macro: true,
+        export_macro_name: "export_checker",
+        additional_derives: [PartialEq, Eq],
+    });
+}
+
 pub use function::bulkhead::guest::*;

@@ -40,6 +40,20 @@ impl Error {
         &self.0.message
     }
 
+    /// The same place, with another message.
+    pub fn set_message(&mut self, message: impl Into<String>) {
+        self.0.message = message.into();
+    }
+
+    /// The line and the column that it blames, if any.
+    pub fn position(&self) -> Option<(u32, u32)> {
+        self.0.place.as_ref()?.position.map(|at| (at.line, at.column))
+    }
+
+    pub(crate) fn from_problem(problem: Problem) -> Self {
+        Self(Box::new(problem))
+    }
+
     fn place(&mut self) -> &mut Place {
         self.0.place.get_or_insert(Place { pointer: String::new(), position: None })
     }

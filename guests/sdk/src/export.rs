@@ -1,11 +1,13 @@
 //! Ties a guest's functions to the component's exports.
 
+pub use crate::bindings::checking;
+pub use crate::bindings::checking::exports::bulkhead::guest::checker::{Guest as Checker, Report};
 pub use crate::bindings::function::{self, exports::bulkhead::guest::runner::Guest as Runner};
 pub use crate::bindings::preparation::{
     self, exports::bulkhead::guest::preparer::Guest as Preparer,
 };
 pub use crate::bindings::problems::Problem;
-use crate::{Preparation, Result, Step};
+use crate::{Check, Error, Preparation, Result, Step};
 
 /// Calls a guest's `run`.
 pub fn run(run: impl FnOnce(&Step) -> Result<()>) -> Result<(), Problem> {
@@ -20,12 +22,22 @@ pub fn prepare(
     prepare(&Preparation::new(input)).map_err(Problem::from)
 }
 
-/// Makes a crate a guest: `export!(run)` or `export!(run, prepare: prepare)`.
+/// Calls a guest's `check`.
+pub fn check(
+    check: impl FnOnce(&mut Check) -> Result<()>,
+    input: Option<String>,
+    prepared: Result<Vec<u8>, Problem>,
+) -> Report {
+    Check::run(check, input, prepared.map_err(Error::from_problem))
+}
+
+/// Makes a crate a guest: `export!(run)`, with `prepare: prepare` and `check: check` if it has them.
 ///
-/// `run` is a `fn(&Step) -> Result<()>`, and `prepare` a `fn(&Preparation) -> Result<Vec<u8>>`.
+/// `run` is a `fn(&Step) -> Result<()>`, `prepare` a `fn(&Preparation) -> Result<Vec<u8>>`, and
+/// `check` a `fn(&mut Check) -> Result<()>`.
 #[macro_export]
 macro_rules! export {
-    ($run:path $(, prepare: $prepare:path)? $(,)?) => {
+    ($run:path $(, prepare: $prepare:path)? $(, check: $check:path)? $(,)?) => {
         #[allow(dead_code, reason = "only WebAssembly builds export it")]
         const _: () = {
             struct Exports;
@@ -49,6 +61,21 @@ macro_rules! export {
                 #[cfg(target_family = "wasm")]
                 $crate::export::preparation::export_preparer!(
                     Exports with_types_in $crate::export::preparation
+                );
+            )?
+
+            $(
+                impl $crate::export::Checker for Exports {
+                    fn check(
+                        input: ::core::option::Option<::std::string::String>,
+                        prepared: ::core::result::Result<::std::vec::Vec<u8>, $crate::export::Problem>,
+                    ) -> $crate::export::Report {
+                        $crate::export::check($check, input, prepared)
+                    }
+                }
+                #[cfg(target_family = "wasm")]
+                $crate::export::checking::export_checker!(
+                    Exports with_types_in $crate::export::checking
                 );
             )?
         };

@@ -24,11 +24,13 @@
 //! - [`Step`] reaches the pipeline's state, and [`Document`] reads a part of it lazily.
 //! - [`Error`] fails the step, and can point into the input.
 //! - [`Preparation`] is what the optional `prepare` function gets; [`Sources`] opens files.
+//! - [`Check`] is what the optional `check` function gets, for `bulkhead validate`.
 //! - [`testing`] stands in for the host when the guest is not built for WebAssembly.
 //!
 //! `println!` and `eprintln!` go to the host's debug log.
 
 mod bindings;
+mod check;
 mod document;
 mod error;
 #[doc(hidden)]
@@ -52,6 +54,7 @@ pub use bindings::response::{Condition, ConditionStatus, Severity, StepResult, T
 pub use bindings::sources::{Entry, EntryKind, Error as SourceError, FetchOptions, Login};
 pub use bindings::step::Section;
 pub use bulkhead_strict::{nearest, pointer};
+pub use check::{Check, Name};
 pub use document::Document;
 pub use error::{Error, Result};
 pub use metadata::ObjectMeta;

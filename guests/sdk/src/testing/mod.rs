@@ -4,6 +4,7 @@
 //! no limits, and panics where the host would end the run.
 
 mod canonical;
+mod checked;
 pub(crate) mod host;
 mod state;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+pub use self::checked::Checked;
 use self::state::State;
 use crate::{Preparation, Result, Step};
 

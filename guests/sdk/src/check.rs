@@ -1,0 +1,176 @@
+//! The optional `check` function, which `bulkhead validate` and the admission webhook call.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::bindings::checking::exports::bulkhead::guest::checker::{
+    Finding, Need, Report, Severity,
+};
+use crate::{Error, Result, Sources, pointer};
+
+/// Each field that does not fit costs one more pass over the input.
+const MAX_MISFITS: usize = 16;
+
+/// An input to look over with no XR, and what has been found in it.
+///
+/// What `prepare` refused is reported too, so a check adds only what that misses or stops short of.
+#[derive(Debug)]
+pub struct Check {
+    input: Option<String>,
+    prepared: Option<Vec<u8>>,
+    refusal: Option<Error>,
+    report: Report,
+}
+
+/// The name that a composed resource has in the pipeline, as far as it is known.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Name(Vec<String>);
+
+impl Name {
+    /// This name alone.
+    pub fn exactly(name: impl Into<String>) -> Self {
+        Self(vec![name.into()])
+    }
+
+    /// Literal parts with any text between them: `["subnet-", ""]` is each name with that start.
+    pub fn like(parts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self(parts.into_iter().map(Into::into).collect())
+    }
+}
+
+impl Check {
+    pub(crate) fn run(
+        check: impl FnOnce(&mut Self) -> Result<()>,
+        input: Option<String>,
+        prepared: Result<Vec<u8>>,
+    ) -> Report {
+        let refusal = prepared.as_ref().err().cloned();
+        let report = Report { findings: Vec::new(), makes: None, needs: Vec::new() };
+        let mut this = Self { input, prepared: prepared.ok(), refusal, report };
+        let ended = check(&mut this);
+        ended.err().into_iter().chain(this.refusal.take()).for_each(|error| this.error(error));
+        this.report
+    }
+
+    /// Decodes the input. Every field that does not fit is reported, and not only the first.
+    pub fn input<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let json = self.input_json().unwrap_or("{}").to_owned();
+        self.decode("", &json)
+    }
+
+    /// The same for the JSON text of the input's part at a pointer.
+    pub fn decode<T: DeserializeOwned>(&mut self, at: &str, json: &str) -> Result<T> {
+        let first = match bulkhead_strict::decode(json) {
+            Ok(decoded) => return Ok(decoded),
+            Err(first) => first,
+        };
+        let blame = |it: &bulkhead_strict::Mismatch| Error::new(&it.message).at(&it.pointer).at(at);
+        let mut rest: Value = crate::decode_input(json)?;
+        let mut last = first.pointer.clone();
+        for _ in 1..MAX_MISFITS {
+            match remove(&mut rest, &last).map(|()| bulkhead_strict::decode::<T>(&rest.to_string()))
+            {
+                // An object that is blamed as a whole only misses what was taken out.
+                Some(Err(next))
+                    if !format!("{last}/").starts_with(&format!("{}/", next.pointer)) =>
+                {
+                    self.error(blame(&next));
+                    last = next.pointer;
+                }
+                _ => break,
+            }
+        }
+        Err(blame(&first))
+    }
+
+    /// The input as JSON text, if the step has one.
+    pub fn input_json(&self) -> Option<&str> {
+        self.input.as_deref()
+    }
+
+    /// What `prepare` made of the input; `None` if it refused.
+    pub fn prepared(&self) -> Option<&[u8]> {
+        self.prepared.as_deref()
+    }
+
+    /// Why `prepare` refused, for a check that reports it in other words.
+    pub fn refusal(&mut self) -> Option<&mut Error> {
+        self.refusal.as_mut()
+    }
+
+    /// Opens the files that the input refers to.
+    pub fn sources(&self) -> Sources {
+        Sources(())
+    }
+
+    /// Reports what fails the step, whatever the XR.
+    pub fn error(&mut self, what: Error) {
+        let finding = Finding { severity: Severity::Error, problem: what.into() };
+        if !self.report.findings.contains(&finding) {
+            self.report.findings.push(finding);
+        }
+    }
+
+    /// Reports what may fail the step, or does not do what it seems to.
+    pub fn warn(&mut self, what: Error) {
+        self.report.findings.push(Finding { severity: Severity::Warning, problem: what.into() });
+    }
+
+    /// Says that the step adds no composed resources but these. Otherwise it may add any.
+    pub fn makes_only(&mut self, names: impl IntoIterator<Item = Name>) {
+        self.report.makes = Some(names.into_iter().map(|name| name.0).collect());
+    }
+
+    /// Reports an error if no earlier step can make this resource.
+    pub fn needs(&mut self, name: impl Into<String>, otherwise: Error) {
+        self.need(name.into(), Severity::Error, otherwise);
+    }
+
+    /// Reports a warning if no earlier step can make this resource.
+    pub fn expects(&mut self, name: impl Into<String>, otherwise: Error) {
+        self.need(name.into(), Severity::Warning, otherwise);
+    }
+
+    fn need(&mut self, name: String, severity: Severity, otherwise: Error) {
+        let otherwise = Finding { severity, problem: otherwise.into() };
+        self.report.needs.push(Need { name, otherwise });
+    }
+}
+
+/// Takes out an object's member. A list's item stays, or those after it would be misnumbered.
+fn remove(root: &mut Value, at: &str) -> Option<()> {
+    let key = pointer::keys(at)?.last()?;
+    root.pointer_mut(&at[..at.rfind('/')?])?.as_object_mut()?.remove(&*key).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use crate::testing::Fixture;
+    use crate::{Error, json};
+
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    #[expect(dead_code, reason = "the fields are decoded to check them")]
+    struct Port {
+        number: u16,
+        name: Option<String>,
+    }
+
+    #[test]
+    fn each_misfit_is_reported_but_not_the_gap_that_it_leaves() {
+        let input = json!([{"number": 1, "nmae": "a"}, {"name": 2, "number": "3"}]);
+        let checked = Fixture::new().input(input).check(|it| it.input::<Vec<Port>>().map(drop));
+        let places = checked.errors.iter().map(|error| error.split(':').next().unwrap());
+        assert_eq!(Vec::from_iter(places), ["input[0].nmae", "input[1].name", "input[1].number"]);
+        assert_eq!(checked.makes, None);
+    }
+
+    #[test]
+    fn a_refusal_is_reported_once() {
+        let fixture = Fixture::new().prepare(|_| Err(Error::new("no")));
+        assert_eq!(fixture.check(|_| Ok(())).errors, ["no"]);
+        assert_eq!(fixture.check(|_| Err(Error::new("no"))).errors, ["no"]);
+    }
+}
