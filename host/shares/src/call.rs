@@ -8,7 +8,7 @@ use std::time::Duration;
 use atomic_waker::AtomicWaker;
 
 use crate::Tenant;
-use crate::memory::{Lease, Memory, TooLarge};
+use crate::memory::{Eviction, Lease, Memory, TooLarge};
 use crate::tenant::SCOPE;
 
 /// A call under a [`Ticket`](crate::Ticket), as its own work sees it.
@@ -56,7 +56,7 @@ impl Call {
 
     /// Waits for room for one instance, which starts with this many bytes.
     pub async fn lease(&self, bytes: u64) -> Result<Lease, TooLarge> {
-        Lease::open(self.clone(), bytes).await
+        Lease::open(self.clone(), bytes, Eviction::Possible).await
     }
 
     /// How long the call has waited so far: in its tenant's queue, for turns, and for memory.

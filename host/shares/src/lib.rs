@@ -5,8 +5,10 @@
 //!   tenant that has spent the least fuel for its weight.
 //! - Within the call, [`Call::current`] takes its fuel, and gives each instance a [`Lease`] of the
 //!   memory budget. [`Tenant::current`] says whose work it is.
+//! - A [`MemoryBudget`] divides the process's memory between instances, requests and caches.
 //! - A [`FairCache`] makes room at the cost of the tenant that holds most of it.
 
+mod budget;
 mod cache;
 mod call;
 mod memory;
@@ -15,6 +17,7 @@ mod tenant;
 mod ticket;
 mod turns;
 
+pub use self::budget::MemoryBudget;
 pub use self::cache::{CacheFigures, FairCache};
 pub use self::call::Call;
 pub use self::memory::{Lease, TooLarge};

@@ -56,7 +56,14 @@ struct Entry {
     bytes: Option<u64>,
     /// The size that it waits for.
     wish: Option<(u64, Waker)>,
-    is_evicted: bool,
+    eviction: Eviction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Eviction {
+    Never,
+    Possible,
+    UnderWay,
 }
 
 /// One instance's room. Dropping it gives the room back.
@@ -67,12 +74,12 @@ pub struct Lease {
 }
 
 impl Lease {
-    pub(crate) async fn open(call: Call, bytes: u64) -> Result<Self, TooLarge> {
+    pub(crate) async fn open(call: Call, bytes: u64, eviction: Eviction) -> Result<Self, TooLarge> {
         let id = {
             let mut ledger = call.0.memory.ledger.lock();
             ledger.opened += 1;
             let id = ledger.opened;
-            let entry = Entry { call: call.clone(), bytes: None, wish: None, is_evicted: false };
+            let entry = Entry { call: call.clone(), bytes: None, wish: None, eviction };
             ledger.leases.insert(id, entry);
             id
         };
@@ -186,7 +193,7 @@ impl Memory {
         }
         if let Some(id) = ledger.next_to_evict() {
             let entry = ledger.entry(id);
-            entry.is_evicted = true;
+            entry.eviction = Eviction::UnderWay;
             entry.call.evict();
         }
     }
@@ -218,7 +225,8 @@ impl Ledger {
     /// Of the largest holder's instances: its newest if all of them wait to grow, since none would
     /// ever end; its largest if a smaller holder waits, and would still hold less.
     fn next_to_evict(&self) -> Option<u64> {
-        if self.wishes == 0 || self.leases.values().any(|entry| entry.is_evicted) {
+        let is_under_way = |entry: &Entry| entry.eviction == Eviction::UnderWay;
+        if self.wishes == 0 || self.leases.values().any(is_under_way) {
             return None;
         }
         let (name, most) = self.tenants.iter().max_by_key(|(name, held)| (held.bytes, *name))?;
@@ -234,7 +242,8 @@ impl Ledger {
             let is_stuck = entry.bytes.is_some() || held.instances == 0;
             is_stuck && held.bytes + wish - entry.bytes.unwrap_or(0) < most.bytes
         };
-        let largest = theirs().max_by_key(|(_, entry)| entry.bytes).map(|(id, _)| *id);
+        let stoppable = theirs().filter(|(_, entry)| entry.eviction == Eviction::Possible);
+        let largest = stoppable.max_by_key(|(_, entry)| entry.bytes).map(|(id, _)| *id);
         largest.filter(|_| self.leases.values().any(is_owed_room))
     }
 }

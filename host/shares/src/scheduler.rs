@@ -29,6 +29,11 @@ pub struct Capacity {
 }
 
 impl Capacity {
+    /// The cores that the process may use, by its affinity and its cgroup's quota.
+    pub fn cores_of_process() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
     /// The threads that the calls need on this many cores: one for each turn, the spare ones too.
     pub const fn threads(cores: usize) -> usize {
         cores + 2
@@ -145,7 +150,7 @@ impl Scheduler {
         let mut state = self.0.state.lock();
         let free = self.0.capacity.request_bytes.saturating_sub(state.request_bytes);
         let is_idle = state.calls == 0;
-        let queue = state.queue(tenant);
+        let queue = state.queue(tenant, &self.0.memory);
         // No tenant holds more than it leaves free, so there is always room for another.
         if queue.request_bytes + bytes > free && !is_idle {
             return Err(Refusal::TooManyBytes);
@@ -198,14 +203,14 @@ impl State {
         queue.start_waiting();
     }
 
-    fn queue(&mut self, name: &str) -> &mut Queue {
+    fn queue(&mut self, name: &str, memory: &Arc<Memory>) -> &mut Queue {
         if !self.queues.contains_key(name) {
             if self.queues.len() >= self.sweep_at {
                 self.queues
                     .retain(|name, queue| !(queue.tenant.is_settled() && self.turns.forget(name)));
                 self.sweep_at = TENANTS_BEFORE_SWEEP.max(2 * self.queues.len());
             }
-            let (tenant, waiting) = (Tenant::new(name), VecDeque::new());
+            let (tenant, waiting) = (Tenant::within(Some(memory.clone()), name), VecDeque::new());
             let key = tenant.key().clone();
             let queue = Queue { tenant, concurrency: 0, under_way: 0, waiting, request_bytes: 0 };
             self.queues.insert(key, queue);

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::Call;
+use crate::memory::{Eviction, Lease, Memory, TooLarge};
 
 /// About what a guest spends in a nanosecond, which prices work that has no fuel of its own.
 const FUEL_PER_NANOSECOND: u64 = 2;
@@ -19,14 +20,14 @@ pub(crate) struct Scope {
 }
 
 /// A namespace, or the cluster. Clones share one account.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Tenant(Arc<Account>);
 
-#[derive(Debug)]
 struct Account {
     name: Arc<str>,
     /// Fuel for work outside any turn, which the scheduler has yet to book.
     owed: AtomicU64,
+    memory: Option<Arc<Memory>>,
 }
 
 impl Tenant {
@@ -35,7 +36,11 @@ impl Tenant {
 
     /// A tenant that no scheduler knows, for a command that serves one caller.
     pub fn new(name: &str) -> Self {
-        Self(Arc::new(Account { name: name.into(), owed: AtomicU64::new(0) }))
+        Self::within(None, name)
+    }
+
+    pub(crate) fn within(memory: Option<Arc<Memory>>, name: &str) -> Self {
+        Self(Arc::new(Account { name: name.into(), owed: AtomicU64::new(0), memory }))
     }
 
     /// The tenant in whose scope this task runs. Outside of any, the cluster's.
@@ -63,6 +68,13 @@ impl Tenant {
         self.charge((time.as_nanos() as u64).saturating_mul(FUEL_PER_NANOSECOND));
     }
 
+    /// Waits for memory for work that is no call and cannot be stopped, such as a compiler. With no
+    /// scheduler there is no budget, and no lease.
+    pub async fn reserve(&self, bytes: u64) -> Result<Option<Lease>, TooLarge> {
+        let Some(memory) = self.0.memory.clone() else { return Ok(None) };
+        Lease::open(Call::new(self.clone(), memory), bytes, Eviction::Never).await.map(Some)
+    }
+
     pub(crate) fn key(&self) -> &Arc<str> {
         &self.0.name
     }
@@ -74,5 +86,11 @@ impl Tenant {
     /// Whether no work holds the account, and none has left a charge on it.
     pub(crate) fn is_settled(&self) -> bool {
         Arc::strong_count(&self.0) == 1 && self.0.owed.load(Relaxed) == 0
+    }
+}
+
+impl std::fmt::Debug for Tenant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Tenant").field(&self.name()).finish()
     }
 }

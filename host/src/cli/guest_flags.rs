@@ -92,6 +92,7 @@ impl GuestFlags {
                     timeout: self.compile_timeout,
                     memory: self.compile_memory_limit,
                 },
+                cache_limit: None,
             },
             ceilings: Ceilings {
                 fuel: self.fuel,

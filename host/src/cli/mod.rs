@@ -10,6 +10,7 @@ mod serve;
 
 use std::process::ExitCode;
 
+use bulkhead_shares::Capacity;
 use clap::{Parser, Subcommand};
 
 use crate::sandbox::compiler;
@@ -68,6 +69,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         return job.run();
     }
     let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(Capacity::threads(Capacity::cores_of_process()))
         .event_interval(EVENT_INTERVAL)
         .enable_all()
         .build()?;

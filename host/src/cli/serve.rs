@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use bulkhead_shares::MemoryBudget;
 use clap::ArgAction;
 use tokio::runtime::Handle;
 use tracing::Level;
@@ -11,7 +12,8 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
-use crate::function::Function;
+use crate::function::{self, Function};
+use crate::sandbox::parse_size;
 use crate::server::{self, Network};
 
 /// The switches also take `=true` and `=false`, as the replaced functions' do.
@@ -60,6 +62,10 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
     timeout: Duration,
 
+    /// Memory for the whole server [default: its cgroup's limit, or else the machine's memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_budget)]
+    memory_budget: Option<MemoryBudget>,
+
     /// Guests to pull and compile before the server reports ready
     #[arg(long, value_name = "GUEST", value_delimiter = ',')]
     preload: Vec<String>,
@@ -82,6 +88,8 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
     let mut settings = args.guests.into_settings(args.timeout, output_limit);
     settings.preload = args.preload;
     settings.pulling.serving = true;
+    let memory = args.memory_budget.unwrap_or_else(MemoryBudget::of_process);
+    fit(&mut settings, memory);
     let function = {
         let _workers = workers.enter();
         Function::new(settings)?
@@ -91,8 +99,24 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
         address: args.address,
         certs_dir,
         max_request_bytes: max_request_bytes.try_into()?,
+        memory,
     };
     server::serve(function, settings, workers.clone())
+}
+
+fn parse_budget(text: &str) -> Result<MemoryBudget, String> {
+    match parse_size(text)? {
+        bytes @ MemoryBudget::LEAST_BYTES.. => Ok(MemoryBudget::new(bytes)),
+        _ => Err(format!("use at least {}Mi", MemoryBudget::LEAST_BYTES >> 20)),
+    }
+}
+
+/// Lowers the limits that the budget has no room for.
+fn fit(settings: &mut function::Settings, memory: MemoryBudget) {
+    let (compiler, downloads) = (&mut settings.sandbox.compiler, &mut settings.pulling.cache);
+    compiler.memory = compiler.memory.min(memory.compiler());
+    downloads.cache_memory_limit.0 = downloads.cache_memory_limit.0.min(memory.cache());
+    settings.sandbox.cache_limit = Some(memory.cache());
 }
 
 /// One JSON object a line on stderr, so that no text of a user's can forge a line.

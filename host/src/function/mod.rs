@@ -9,6 +9,7 @@ mod input_schema;
 mod report;
 mod route;
 mod state;
+pub(crate) mod tenant;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
+use bulkhead_shares::{CacheFigures, Tenant};
 use bulkhead_sources::Fetcher;
 use bulkhead_strict::pointer;
 use prost::Message;
@@ -103,7 +105,7 @@ impl Function {
         Ok(Self {
             guests: Guests::new(sandbox.clone(), registry, cache, &settings)?,
             sandbox,
-            preparations: Preparations::new(),
+            preparations: Preparations::new(settings.sandbox.cache_limit),
             fetcher: Arc::new(fetcher),
             ceilings: settings.ceilings,
             ttl: settings.ttl.try_into()?,
@@ -138,7 +140,22 @@ impl Function {
     }
 
     /// Answers a request. Every failure is a Fatal result; dropping the future stops the guest.
-    pub async fn run(&self, mut request: RunFunctionRequest) -> Answer {
+    pub async fn run(&self, request: RunFunctionRequest) -> Answer {
+        Tenant::new(&tenant::name_of(&request)).scope(self.answer(request)).await
+    }
+
+    /// How many instances can be alive at once.
+    pub(crate) fn room(&self) -> usize {
+        self.sandbox.room()
+    }
+
+    /// Of the cache of what `prepare` made.
+    pub fn prepared_figures(&self) -> CacheFigures {
+        self.preparations.figures()
+    }
+
+    /// The same as [`Function::run`], for a caller that is in the tenant's scope.
+    pub(crate) async fn answer(&self, mut request: RunFunctionRequest) -> Answer {
         let input = request.input.clone().map(Document::from_struct);
         let route = route::route(input, &self.routes);
         let mut answer = match route.and_then(|route| route.take_pull_credentials(&mut request)) {

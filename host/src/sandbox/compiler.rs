@@ -83,7 +83,8 @@ impl Compiler {
                 self.timeout
             ),
             _ if out_of_memory.iter().any(|words| said.contains(words)) => bail!(
-                "compiling it took more than {} of memory; simplify it, or raise --compile-memory-limit",
+                "compiling it took more than {} of memory; simplify it, or raise --compile-memory-limit \
+                 and, in a server, --memory-budget",
                 ByteSize(self.memory)
             ),
             Some(1) => bail!("{}", said.trim().trim_start_matches("bulkhead: ")),

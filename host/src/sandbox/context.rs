@@ -34,6 +34,7 @@ impl<S> Context<S> {
     pub(super) fn new(
         state: Option<S>,
         limits: &Limits,
+        meter: Meter,
         environment: &[(String, String)],
         source_dirs: Arc<SourceDirs>,
     ) -> Self {
@@ -50,7 +51,6 @@ impl<S> Context<S> {
             .build();
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
-        let meter = Meter::new(limits);
         let (reads, fetches) = Default::default();
         Self { state, meter, table, log, source_dirs, reads, fetches, wasi }
     }

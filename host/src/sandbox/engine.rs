@@ -22,11 +22,12 @@ const CORE_INSTANCES_PER_COMPONENT: u32 = 128;
 const TABLE_ELEMENTS: usize = 100_000;
 
 /// Stack for host functions, on top of the guest's frames.
-const HOST_STACK: usize = MIB;
+pub const HOST_STACK: usize = MIB;
 
 /// Memory that is reset by copying and stays mapped, which spares the next instance its page faults.
 const RESIDENT_MEMORY: usize = 2 * MIB;
 const RESIDENT_TABLE: usize = 64 * KIB;
+const RESIDENT_STACK: usize = 64 * KIB;
 
 /// Idle slots that keep their resident pages. More would only hold on to a burst's memory.
 const WARM_SLOTS: u32 = 16;
@@ -64,6 +65,8 @@ pub fn common(stack_limit: usize) -> Config {
         .consume_fuel(true)
         .max_wasm_stack(stack_limit)
         .async_stack_size(stack_limit + HOST_STACK)
+        // Or every stack that a guest has ever filled would stay resident.
+        .async_stack_zeroing(true)
         .wasm_memory64(false)
         .relaxed_simd_deterministic(true)
         // No native unwinder ever walks a guest's frames, and registering them slows loading.
@@ -88,6 +91,7 @@ fn pool() -> PoolingAllocationConfig {
         .max_unused_warm_slots(WARM_SLOTS)
         .linear_memory_keep_resident(RESIDENT_MEMORY)
         .table_keep_resident(RESIDENT_TABLE)
+        .async_stack_keep_resident(RESIDENT_STACK)
         .pagemap_scan(Enabled::Auto);
     pool
 }

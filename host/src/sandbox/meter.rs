@@ -6,12 +6,17 @@
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
-use wasmtime::{CallHook, CallHookHandler, ResourceLimiter, Store, StoreContextMut};
+use bulkhead_shares::{Call, Lease, TooLarge, yield_now};
+use bytesize::ByteSize;
+use wasmtime::{CallHook, CallHookHandler, ResourceLimiterAsync, Store, StoreContextMut};
 
 use super::{Context, Failure, Limit, Limits};
 
-/// Fuel between yields, which are where deadlines and cancellation act: under a millisecond.
-const YIELD_INTERVAL: u64 = 1_000_000;
+/// Fuel between yields, which are where turns, deadlines and cancellation act: about a millisecond.
+const YIELD_INTERVAL: u64 = 4_000_000;
+/// Memory that an instance's first lease covers. Growing past it ends the slice, as touching new
+/// pages takes far longer than its fuel shows.
+const FIRST_MEMORY: u64 = 6 << 20;
 /// The longest that a guest keeps its thread through host calls, which burn little of that fuel.
 const TIME_SLICE: Duration = Duration::from_millis(2);
 
@@ -50,11 +55,32 @@ pub struct Meter {
     memory: u64,
     output: u64,
     slice_started: Instant,
+    share: Option<Share>,
+}
+
+/// The instance's standing with the scheduler.
+struct Share {
+    call: Call,
+    lease: Lease,
+    /// What the lease covers besides memories and output.
+    stack: u64,
+    reported_fuel: u64,
 }
 
 impl Meter {
     pub fn new(limits: &Limits) -> Self {
-        Self { limits: *limits, host_fuel: 0, memory: 0, output: 0, slice_started: Instant::now() }
+        let (limits, slice_started) = (*limits, Instant::now());
+        Self { limits, host_fuel: 0, memory: 0, output: 0, slice_started, share: None }
+    }
+
+    /// Under a scheduler, waits for room for an instance with this much stack, all of which counts:
+    /// nothing tells how much of it a guest touches.
+    pub async fn take_share(&mut self, stack: u64) -> Result<(), Failure> {
+        let Some(call) = Call::current() else { return Ok(()) };
+        let lease = call.lease(stack + FIRST_MEMORY).await.map_err(over_budget)?;
+        self.share = Some(Share { call, lease, stack, reported_fuel: 0 });
+        self.slice_started = Instant::now();
+        Ok(())
     }
 
     /// Charges for bytes that the host parses or writes.
@@ -107,44 +133,71 @@ impl Meter {
         Ok(())
     }
 
-    pub fn usage(&self, fuel_left: u64, time: Duration) -> Usage {
-        let fuel = self.limits.fuel.saturating_sub(fuel_left).saturating_add(self.host_fuel);
-        Usage { time, fuel, peak_memory: self.memory }
+    pub fn finish(mut self, fuel_left: u64, time: Duration) -> Usage {
+        Usage { time, fuel: self.report_fuel(fuel_left), peak_memory: self.memory }
+    }
+
+    /// Tells the scheduler what is new of the fuel spent, and returns all of it.
+    fn report_fuel(&mut self, fuel_left: u64) -> u64 {
+        let spent = self.limits.fuel.saturating_sub(fuel_left).saturating_add(self.host_fuel);
+        if let Some(share) = self.share.as_mut().filter(|share| spent > share.reported_fuel) {
+            share.call.spend(spent - std::mem::replace(&mut share.reported_fuel, spent));
+        }
+        spent
+    }
+
+    /// Waits until the memory budget has room for what the instance holds.
+    async fn extend_lease(&mut self) -> Result<(), Failure> {
+        let Some(Share { lease, stack, .. }) = &mut self.share else { return Ok(()) };
+        lease.cover(*stack + self.memory + self.output).await.map_err(over_budget)
     }
 
     /// Traps at the limit, where a plain refusal would leave the guest to die of something vaguer.
-    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+    async fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let total = self.memory.saturating_add(bytes as u64);
         self.check_fits(total)?;
-        self.memory = total;
+        let before = std::mem::replace(&mut self.memory, total);
+        self.extend_lease().await?;
+        if total / FIRST_MEMORY > before / FIRST_MEMORY {
+            yield_now().await;
+        }
         Ok(true)
     }
 }
 
+fn over_budget(TooLarge { most }: TooLarge) -> Failure {
+    Failure::Refused(format!(
+        "needs more memory than the server has for one instance ({}, its stack included). Build \
+         smaller values, or raise the pod's memory limit or --memory-budget",
+        ByteSize(most)
+    ))
+}
+
 /// Sums over the store, where `StoreLimits` would allow the limit to each memory.
-impl ResourceLimiter for Meter {
-    fn memory_growing(
+#[async_trait::async_trait]
+impl ResourceLimiterAsync for Meter {
+    async fn memory_growing(
         &mut self,
         from: usize,
         to: usize,
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow(to - from)
+        self.grow(to - from).await
     }
 
-    fn table_growing(
+    async fn table_growing(
         &mut self,
         from: usize,
         to: usize,
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow((to - from).saturating_mul(size_of::<usize>()))
+        self.grow((to - from).saturating_mul(size_of::<usize>())).await
     }
 }
 
 /// Puts a store under its meter.
 pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmtime::Result<()> {
-    store.limiter(|context| &mut context.meter);
+    store.limiter_async(|context| &mut context.meter);
     // Lists can alias, so without this a guest could have the host copy far more than it holds.
     store.set_hostcall_fuel(usize::try_from(limits.memory).unwrap_or(usize::MAX));
     store.call_hook_async(HostCalls);
@@ -152,7 +205,7 @@ pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmti
     store.set_fuel(limits.fuel)
 }
 
-/// Runs after every call out of the guest: our imports, WASI's, and each yield for fuel.
+/// Runs around every call out of the guest: our imports, WASI's, and each yield for fuel.
 struct HostCalls;
 
 #[async_trait::async_trait]
@@ -162,17 +215,19 @@ impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
         mut store: StoreContextMut<'_, Context<S>>,
         event: CallHook,
     ) -> wasmtime::Result<()> {
+        let fuel_left = store.get_fuel()?;
+        let meter = &mut store.data_mut().meter;
+        meter.report_fuel(fuel_left);
         if !matches!(event, CallHook::ReturningFromHost) {
             return Ok(());
         }
-        let fuel_left = store.get_fuel()?;
-        let meter = &mut store.data_mut().meter;
+        meter.extend_lease().await?;
         meter.host_fuel += FUEL_PER_CALL;
         if meter.host_fuel > fuel_left {
             return Err(Failure::Limit(Limit::Fuel).into());
         }
         if meter.slice_started.elapsed() > TIME_SLICE {
-            tokio::task::yield_now().await;
+            yield_now().await;
             meter.slice_started = Instant::now();
         }
         Ok(())
@@ -183,14 +238,14 @@ impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
 mod tests {
     use super::*;
 
-    #[test]
-    fn memory_is_summed_over_all_memories_and_tables() {
+    #[tokio::test]
+    async fn memory_is_summed_over_all_memories_and_tables() {
         let limits = Limits { fuel: 1, memory: 1000, timeout: Duration::MAX, output: 1, log: 1 };
         let mut meter = Meter::new(&limits);
-        assert!(meter.memory_growing(0, 400, None).unwrap());
-        assert!(meter.memory_growing(0, 400, None).unwrap());
-        assert!(meter.table_growing(0, 200 / size_of::<usize>(), None).unwrap());
-        let error = meter.memory_growing(400, 401, None).unwrap_err();
+        assert!(meter.memory_growing(0, 400, None).await.unwrap());
+        assert!(meter.memory_growing(0, 400, None).await.unwrap());
+        assert!(meter.table_growing(0, 200 / size_of::<usize>(), None).await.unwrap());
+        let error = meter.memory_growing(400, 401, None).await.unwrap_err();
         assert_eq!(error.downcast_ref(), Some(&Failure::Limit(Limit::Memory)));
     }
 }

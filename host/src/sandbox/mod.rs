@@ -55,6 +55,8 @@ pub struct Settings {
     pub source_dirs: Vec<PathBuf>,
     /// What compiles the guests that are not built in.
     pub compiler: Compiler,
+    /// The most bytes for what `prepare` made, where a memory budget bounds that.
+    pub cache_limit: Option<u64>,
 }
 
 /// Whose code a component is.
@@ -74,6 +76,9 @@ pub(crate) struct Sandbox<S: 'static> {
     source_dirs: Arc<SourceDirs>,
     /// Makes calls past the pool's size wait, where wasmtime would fail them.
     slots: Semaphore,
+    room: usize,
+    /// Bytes of each instance's native stack.
+    stack: u64,
 }
 
 /// A compiled and linked component.
@@ -115,7 +120,14 @@ impl<S: Send + 'static> Sandbox<S> {
             compiler: settings.compiler.clone(),
             source_dirs: Arc::new(SourceDirs::open(&settings.source_dirs)?),
             slots: Semaphore::new(room),
+            room,
+            stack: (settings.stack_limit + engine::HOST_STACK) as u64,
         })
+    }
+
+    /// How many instances can be alive at once.
+    pub fn room(&self) -> usize {
+        self.room
     }
 
     /// Compiles and links a component, which will see these environment variables. This blocks.
@@ -153,14 +165,18 @@ impl<S: Send + 'static> Sandbox<S> {
         P: ComponentNamedList + Lower + Send + Sync,
         R: ComponentNamedList + Lift + Send + Sync + 'static,
     {
+        let mut meter = Meter::new(limits);
+        let has_share = meter.take_share(self.stack).await;
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
-        let mut context = Context::new(state, limits, &guest.environment, self.source_dirs.clone());
+        let source_dirs = self.source_dirs.clone();
+        let mut context = Context::new(state, limits, meter, &guest.environment, source_dirs);
         context.fetches = fetching::Fetches::new(permit);
         let mut store = Store::new(self.linker.engine(), context);
 
         let call = async {
             meter::attach(&mut store, limits)?;
+            has_share?;
             let instance = guest.pre.instantiate_async(&mut store).await?;
             let function = instance.get_typed_func::<P, R>(&mut store, export)?;
             function.call_async(&mut store, parameters).await
@@ -174,7 +190,7 @@ impl<S: Send + 'static> Sandbox<S> {
         let backtrace = ended.as_ref().err().and_then(backtrace::of_crash);
         let result = ended.map_err(|error| Failure::classify(error, &printed));
         printed.stderr.extend(backtrace);
-        let usage = meter.usage(fuel_left, started.elapsed());
+        let usage = meter.finish(fuel_left, started.elapsed());
         Finished { result, state, usage, printed, reads, fetches }
     }
 }

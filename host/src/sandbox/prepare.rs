@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bulkhead_proto::Document;
+use bulkhead_shares::{CacheFigures, FairCache, Tenant};
 use bytes::Bytes;
-use moka::future::Cache;
+use tokio::sync::OnceCell;
 
 use super::bindings::problems::Problem;
 use super::fetching::{Permit, Pins};
@@ -14,13 +15,21 @@ use super::{Failure, Guest, Limits, Printed, Sandbox, Usage};
 
 /// Bytes of answers kept. A plan or a program takes tens of kilobytes, so this holds thousands.
 const CAPACITY: u64 = 128 << 20;
+/// More than can be under way. One that all of its callers gave up stays until it is pushed out.
+const MAX_ATTEMPTS: u64 = 4096;
 /// What an entry takes besides its content, so that empty ones are bounded too.
 const ENTRY_OVERHEAD: usize = 512;
 /// How long an answer is trusted before the files that it was made from are looked at again.
 const RECHECK_SOURCES_AFTER: Duration = Duration::from_secs(1);
 
 /// The answers of `prepare`. All tenants share them, so the key is collision-resistant.
-pub struct Preparations(Cache<blake3::Hash, Arc<Preparation>>);
+pub struct Preparations {
+    answers: FairCache<blake3::Hash, Arc<Preparation>>,
+    /// By tenant too, so that none waits for work that runs at another's pace.
+    attempts: FairCache<(blake3::Hash, String), Arc<Attempt>>,
+}
+
+type Attempt = OnceCell<Result<Arc<Preparation>, Failure>>;
 
 struct Preparation {
     answer: Result<Bytes, Problem>,
@@ -32,9 +41,14 @@ struct Preparation {
 }
 
 impl Preparations {
-    pub fn new() -> Self {
-        let weigh = |_: &_, entry: &Arc<Preparation>| entry.weight().try_into().unwrap_or(u32::MAX);
-        Self(Cache::builder().max_capacity(CAPACITY).weigher(weigh).build())
+    /// It holds no more than this many bytes, if the memory budget sets a bound.
+    pub fn new(most_bytes: Option<u64>) -> Self {
+        let capacity = CAPACITY.min(most_bytes.unwrap_or(u64::MAX));
+        Self { answers: FairCache::new(capacity), attempts: FairCache::new(MAX_ATTEMPTS) }
+    }
+
+    pub fn figures(&self) -> CacheFigures {
+        self.answers.figures()
     }
 
     /// What the guest makes of an input. A guest's own refusal is kept; a failure never is.
@@ -61,13 +75,13 @@ impl Preparations {
             json.map_err(|error| Failure::Refused(format!("cannot read its input: {error}")))?;
         let key = key(guest, json.as_deref(), limits, open.as_ref());
 
-        if let Some(kept) = self.0.get(&key).await {
+        if let Some(kept) = self.answers.get(&key) {
             if kept.is_current(&sandbox.source_dirs) && kept.may_serve(open.as_ref(), limits).await
             {
                 narrow(&kept.pins);
                 return Ok(kept.answer.clone());
             }
-            self.0.invalidate(&key).await;
+            self.answers.remove(&key);
         }
         let prepare = async {
             let finished = sandbox.call(guest, export, (json,), None, limits, open).await;
@@ -80,10 +94,28 @@ impl Preparations {
             Ok(Arc::new(Preparation { answer, reads, pins, is_passing, checked }))
         };
         // Boxed, so that the usual call does not carry room for this one.
-        let made = Box::pin(self.0.try_get_with(key, prepare)).await;
-        let made = made.map_err(Arc::unwrap_or_clone)?;
+        let made = Box::pin(self.attempt(key, prepare)).await?;
         narrow(&made.pins);
         Ok(made.answer.clone())
+    }
+
+    /// Joins the tenant's attempt that is under way, or else makes one.
+    async fn attempt(
+        &self,
+        key: blake3::Hash,
+        prepare: impl Future<Output = Result<Arc<Preparation>, Failure>>,
+    ) -> Result<Arc<Preparation>, Failure> {
+        let own_key = (key, Tenant::current().name().to_owned());
+        let attempt = self.attempts.get_or_insert_with(own_key.clone(), 1, Arc::default);
+        let prepare = || async {
+            let made = prepare.await;
+            if let Some(made) = made.as_ref().ok().filter(|made| !made.is_passing) {
+                self.answers.insert(key, made.clone(), made.weight() as u64);
+            }
+            self.attempts.remove(&own_key);
+            made
+        };
+        attempt.get_or_init(prepare).await.clone()
     }
 }
 
@@ -121,7 +153,6 @@ impl Preparation {
     /// Whether what was fetched for it is still the same, and still the caller's to have.
     async fn may_serve(&self, permit: Option<&Permit>, limits: &Limits) -> bool {
         match permit {
-            _ if self.is_passing => false,
             Some(permit) if !self.pins.is_empty() => {
                 let check = Box::pin(self.pins.are_current(&permit.fetcher));
                 tokio::time::timeout(limits.timeout, check).await == Ok(true)

@@ -12,6 +12,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use bulkhead_proto::v1::function_runner_service_server as v1;
 use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
+use bulkhead_shares::{Capacity, MemoryBudget, Scheduler};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
@@ -29,8 +30,9 @@ use crate::function::Function;
 /// How long calls may go on after SIGTERM: within the 30 seconds that Kubernetes gives by default.
 const DRAIN_LIMIT: Duration = Duration::from_secs(25);
 
-/// Calls at once on one connection; a client queues the rest. Crossplane uses a single connection.
-const MAX_STREAMS: u32 = 1024;
+/// Calls at once on one connection; a client queues the rest. Crossplane uses a single connection,
+/// so this is well above what one tenant can have waiting.
+const MAX_STREAMS: u32 = 8192;
 /// Wide enough that a request arrives in one go, and not a window update at a time.
 const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 16 << 20;
@@ -45,6 +47,7 @@ pub struct Settings {
     /// With none, the server speaks plain text.
     pub certs_dir: Option<PathBuf>,
     pub max_request_bytes: usize,
+    pub memory: MemoryBudget,
 }
 
 /// Serves until SIGTERM or SIGINT, then lets the calls under way finish.
@@ -52,7 +55,7 @@ pub struct Settings {
 /// This thread serves the network, and `workers` run the calls that take long.
 pub fn serve(function: Function, settings: Settings, workers: Handle) -> anyhow::Result<()> {
     let network = Builder::new_current_thread().enable_all().build()?;
-    network.block_on(listen(function, settings, Workers(workers)))
+    network.block_on(listen(function, settings, Workers::new(workers)))
 }
 
 async fn listen(function: Function, settings: Settings, workers: Workers) -> anyhow::Result<()> {
@@ -64,7 +67,14 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
     let (address, mtls) = (listener.address()?, certificates.is_some());
 
     let function = Arc::new(function);
-    let service = Arc::new(Service { function: function.clone(), workers: workers.clone() });
+    let scheduler = Scheduler::new(Capacity {
+        cores: Capacity::cores_of_process(),
+        instances: function.room(),
+        instance_bytes: settings.memory.instances(),
+        request_bytes: settings.memory.requests(),
+    });
+    let service =
+        Arc::new(Service { function: function.clone(), scheduler, workers: workers.clone() });
     let (mut health, health_service) = tonic_health::server::health_reporter();
     report(&health, ServingStatus::NotServing).await;
     let reflection = || {
@@ -96,7 +106,8 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
             _ = stopped.await
         });
     let mut server = tokio::spawn(server);
-    tracing::info!(address, mtls, version = env!("CARGO_PKG_VERSION"), "listening");
+    let memory_budget = settings.memory.total();
+    tracing::info!(address, mtls, memory_budget, version = env!("CARGO_PKG_VERSION"), "listening");
 
     // Calls are taken meanwhile: each waits for its own guest only.
     let warm_up = async {

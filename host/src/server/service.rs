@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use bulkhead_proto::v1::{self, RunFunctionRequest, RunFunctionResponse};
 use bulkhead_proto::v1beta1;
+use bulkhead_shares::{Refusal, Scheduler};
 use prost::Message;
 use tonic::{Request, Response, Status};
 
 use super::Workers;
-use crate::function::{Answer, Function};
+use crate::function::{Answer, Function, tenant};
 
 type Reply = Result<Response<RunFunctionResponse>, Status>;
 
 pub struct Service {
     pub function: Arc<Function>,
+    pub scheduler: Scheduler,
     pub workers: Workers,
 }
 
@@ -21,15 +23,24 @@ impl Service {
     /// tonic drops this future when the caller cancels or its deadline passes, which stops the guest.
     async fn run(&self, request: Request<RunFunctionRequest>) -> Reply {
         let (function, request) = (self.function.clone(), request.into_inner());
-        let answer =
-            self.workers.run(request.encoded_len(), async move { function.run(request).await });
+        let (tenant, bytes) = (tenant::name_of(&request), request.encoded_len());
+        let ticket = self.scheduler.admit(&tenant, function.share_of(&tenant), bytes);
+        let ticket = ticket.map_err(|refusal| refuse(&tenant, refusal))?;
+        let call = ticket.run(async move { function.answer(request).await });
+        let answer = self.workers.run(bytes, call).await;
+        let answer = answer.ok_or_else(|| Status::internal("the call panicked"))?;
         let Answer { response, printed, .. } =
-            answer.await.ok_or_else(|| Status::internal("the call panicked"))?;
+            answer.map_err(|refusal| refuse(&tenant, refusal))?;
         if printed != Default::default() {
             tracing::debug!(stdout = printed.stdout, stderr = printed.stderr, "a guest printed");
         }
         Ok(Response::new(response))
     }
+}
+
+fn refuse(tenant: &str, refusal: Refusal) -> Status {
+    tracing::debug!(tenant, ?refusal, "refused");
+    Status::resource_exhausted(format!("tenant {tenant:?} {refusal}"))
 }
 
 #[tonic::async_trait]

@@ -4,6 +4,7 @@
 //! serves the network, and moves to a worker at its first yield or wait. Most never get there, and
 //! no guest holds the network up for more than one slice.
 
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use tokio::runtime::Handle;
@@ -11,12 +12,23 @@ use tokio::task::JoinSet;
 
 /// A larger request takes longer than a slice to read, so it starts on a worker.
 const MAX_BYTES_IN_PLACE: usize = 256 << 10;
+/// Calls run in place in the order of their arrival. So a burst goes to the workers, where the
+/// scheduler orders it and every core helps.
+const MAX_BURST_IN_PLACE: usize = 4;
 
 /// The threads that run what is slow.
 #[derive(Clone)]
-pub struct Workers(pub Handle);
+pub struct Workers {
+    runtime: Handle,
+    /// Each call that has arrived and not yet started holds a clone.
+    arrivals: Arc<Arc<()>>,
+}
 
 impl Workers {
+    pub fn new(runtime: Handle) -> Self {
+        Self { runtime, arrivals: Arc::default() }
+    }
+
     /// Runs the call for a request of this size; `None` if it panics. Dropping the future stops it.
     pub async fn run<T: Send + 'static>(
         &self,
@@ -24,9 +36,9 @@ impl Workers {
         call: impl Future<Output = T> + Send + 'static,
     ) -> Option<T> {
         let mut call = Box::pin(call);
-        if request_bytes <= MAX_BYTES_IN_PLACE {
+        if request_bytes <= MAX_BYTES_IN_PLACE && self.burst().await <= MAX_BURST_IN_PLACE {
             // Timers and tasks that the call starts belong to the workers.
-            let _workers = self.0.enter();
+            let _workers = self.runtime.enter();
             if let Poll::Ready(answer) = call.as_mut().poll(&mut Context::from_waker(Waker::noop()))
             {
                 return Some(answer);
@@ -41,8 +53,15 @@ impl Workers {
         work: impl Future<Output = T> + Send + 'static,
     ) -> Option<T> {
         let mut task = JoinSet::new();
-        task.spawn_on(work, &self.0);
+        task.spawn_on(work, &self.runtime);
         task.join_next().await?.ok()
+    }
+
+    /// How many calls wait to start, once those that came with this one have been read.
+    async fn burst(&self) -> usize {
+        let arrival = Arc::clone(&*self.arrivals);
+        bulkhead_shares::yield_now().await;
+        Arc::strong_count(&arrival) - 1
     }
 }
 
@@ -55,13 +74,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_call_moves_to_a_worker_only_if_it_yields_or_is_large() {
+    fn a_call_moves_to_a_worker_only_if_it_yields_is_large_or_comes_in_a_burst() {
         let pool = Builder::new_multi_thread().worker_threads(1).build().unwrap();
-        let (workers, here) = (Workers(pool.handle().clone()), thread::current().id());
-        let call = |yields| async move {
+        let (workers, here) = (Workers::new(pool.handle().clone()), thread::current().id());
+        let call = move |yields| async move {
             let started = thread::current().id();
             if yields {
-                tokio::task::yield_now().await;
+                bulkhead_shares::yield_now().await;
             }
             (started == here, thread::current().id() == here)
         };
@@ -72,6 +91,11 @@ mod tests {
                 workers.run(MAX_BYTES_IN_PLACE + 1, call(false)).await,
                 Some((false, false))
             );
+            let one = |workers: Workers| async move { workers.run(0, call(false)).await };
+            let burst: JoinSet<_> = std::iter::repeat_n(workers, 20).map(one).collect();
+            let ran = burst.join_all().await;
+            let in_place = ran.iter().filter(|ran| **ran == Some((true, true))).count();
+            assert_eq!(in_place, MAX_BURST_IN_PLACE);
         });
     }
 }

@@ -44,6 +44,7 @@ pub fn function_with(change: impl FnOnce(&mut Settings)) -> Function {
                 timeout: Duration::from_secs(300),
                 memory: 2 << 30,
             },
+            cache_limit: None,
         },
         ceilings: Ceilings {
             fuel: Some(400_000_000),

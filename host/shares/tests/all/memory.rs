@@ -1,6 +1,6 @@
 use std::future::pending;
 
-use bulkhead_shares::{Load, Refusal, Scheduler, TooLarge, yield_now};
+use bulkhead_shares::{Load, Refusal, Scheduler, Tenant, TooLarge, yield_now};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -70,6 +70,18 @@ async fn what_could_never_fit_is_refused_at_once() {
     let work = async { call().lease(701 * MIB).await.err() };
     let refused = start(&Scheduler::new(CAPACITY), plain("a"), work).await.unwrap();
     assert_eq!(refused, Ok(Some(TooLarge { most: 700 * MIB })));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reservation_outlives_its_call_and_is_waited_for() {
+    let scheduler = Scheduler::new(CAPACITY);
+    let tenant = start(&scheduler, plain("compiling"), async { Tenant::current() });
+    let reserved = tenant.await.unwrap().unwrap().reserve(600 * MIB).await.unwrap();
+    let other = start(&scheduler, plain("other"), pass(300));
+    settle().await;
+    assert!(!other.is_finished());
+    drop(reserved);
+    assert_eq!(other.await.unwrap(), Ok(()));
 }
 
 proptest! {
