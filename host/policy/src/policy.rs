@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bulkhead_shares::Tenant;
 use bulkhead_strict::{Mismatch, pointer, unknown};
 use bulkhead_yaml::Document;
 use serde_json::Value;
@@ -11,9 +12,6 @@ use crate::pattern::Pattern;
 use crate::place::Place;
 use crate::rule::{Contents, Entry, PublicKeys, Rule};
 use crate::{Grant, Refusal};
-
-/// The tenant of whoever may create cluster-scoped XRs.
-const CLUSTER: &str = "_cluster";
 
 /// Rules, of which the first that matches a tenant counts.
 #[derive(Debug)]
@@ -49,8 +47,8 @@ impl Policy {
                 field => Invalid(format!("{file}:{at}: {field}: {message}")),
             }
         })?;
-        let mut trusted = Rule::open(CLUSTER);
-        trusted.tenants.push(Pattern::literally(CLUSTER.into()));
+        let mut trusted = Rule::open(Tenant::CLUSTER);
+        trusted.tenants.push(Pattern::literally(Tenant::CLUSTER.into()));
         rules.push(trusted);
         Ok(Self { rules: rules.into_iter().map(Arc::new).collect() })
     }

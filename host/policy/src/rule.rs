@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::NonZeroU32;
 
 use bulkhead_registry::cosign::Keys;
+use bulkhead_shares::Share;
 use bytesize::ByteSize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
@@ -44,21 +45,15 @@ pub struct Rule {
     pub compose: Option<Vec<Objects>>,
 }
 
-/// How much a rule gives each of its tenants. What it leaves out, the flags decide.
+/// How much a rule gives each of its tenants.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Allowance {
-    /// Its part of the CPU, beside other busy tenants'.
-    pub weight: Option<NonZeroU32>,
-    /// Its calls that may run at once.
-    pub concurrency: Option<NonZeroU32>,
-    /// Its calls that may wait.
-    pub queue: Option<u32>,
-    /// The fuel that its calls may spend in a second.
-    pub fuel_per_second: Option<NonZeroU64>,
-    /// The most fuel for one run of a guest.
-    pub fuel: Option<NonZeroU64>,
-    /// The most memory for one run of a guest.
-    pub memory: Option<NonZeroU64>,
+    /// Its part of the cores, and its queue.
+    pub share: Share,
+    /// The most fuel for one run of a guest, unless the flags allow less.
+    pub fuel: Option<u64>,
+    /// The same for memory.
+    pub memory: Option<u64>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -103,11 +98,11 @@ pub struct PublicKeys(pub Keys);
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
-struct Amount(NonZeroU64);
+struct Amount(u64);
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
-struct Weight(NonZeroU32);
+struct Weight(u32);
 
 impl Rule {
     /// One that restricts nothing.
@@ -117,14 +112,13 @@ impl Rule {
 
     pub fn allowance(&self) -> Allowance {
         let amount = |amount: &Option<Amount>| amount.as_ref().map(|amount| amount.0);
-        Allowance {
-            weight: self.weight.as_ref().map(|weight| weight.0),
-            concurrency: self.concurrency,
-            queue: self.queue,
+        let share = Share {
+            weight: self.weight.as_ref().map_or(Share::DEFAULT.weight, |weight| weight.0),
+            concurrency: self.concurrency.map_or(Share::DEFAULT.concurrency, NonZeroU32::get),
+            queue: self.queue.unwrap_or(Share::DEFAULT.queue),
             fuel_per_second: amount(&self.fuel_per_second),
-            fuel: amount(&self.limits.fuel),
-            memory: amount(&self.limits.memory),
-        }
+        };
+        Allowance { share, fuel: amount(&self.limits.fuel), memory: amount(&self.limits.memory) }
     }
 }
 
@@ -176,7 +170,7 @@ impl TryFrom<Value> for Amount {
 
     fn try_from(value: Value) -> Result<Self, Self::Error> {
         let written = || value.as_str()?.parse().ok().map(|ByteSize(amount)| amount);
-        let amount = value.as_u64().or_else(written).and_then(NonZeroU64::new);
+        let amount = value.as_u64().or_else(written).filter(|amount| *amount > 0);
         amount.map(Self).ok_or("use an amount above zero, such as 500M, 2G or 64Mi")
     }
 }
@@ -185,8 +179,8 @@ impl TryFrom<Value> for Weight {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {
-        let weight = value.as_u64().and_then(|weight| NonZeroU32::new(weight.try_into().ok()?));
-        let weight = weight.filter(|weight| weight.get() <= MAX_WEIGHT);
+        let weight = value.as_u64().and_then(|weight| u32::try_from(weight).ok());
+        let weight = weight.filter(|weight| (1..=MAX_WEIGHT).contains(weight));
         weight.map(Self).ok_or_else(|| format!("use a whole number from 1 to {MAX_WEIGHT}"))
     }
 }

@@ -29,7 +29,7 @@ const MAX_SIGNATURES: usize = 32;
 const MAX_SIGNATURE_BYTES: i64 = 1 << 20;
 
 /// The public keys of which one must have signed an artifact.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Keys {
     keys: Vec<SubjectPublicKeyInfoDer<'static>>,
     /// Follows "sign it with" in a refusal.

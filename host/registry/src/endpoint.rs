@@ -1,25 +1,14 @@
 //! One host that serves a repository, and the credentials to show it.
 
 use std::net::IpAddr;
-use std::time::Duration;
 
-use bytes::Bytes;
-use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
 use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, RegistryOperation};
-use reqwest::{Method, Response, StatusCode};
-use tokio::sync::OnceCell;
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use tokio::sync::{Mutex, OnceCell};
 
+use crate::http::{SILENCE_TIMEOUT, body, host_of};
 use crate::reference::split_port;
-use crate::registry::Shared;
-use crate::{Credentials, Digest, Error, ErrorKind, Registry, Result};
-
-const USER_AGENT: &str = concat!("bulkhead/", env!("CARGO_PKG_VERSION"));
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// How long a server, or a credential helper, may stay silent.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
-/// The size of manifest that the distribution specification asks everyone to support.
-const MAX_DOCUMENT_BYTES: usize = 4 << 20;
+use crate::{Credentials, Error, ErrorKind, Registry, Result, token};
 
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, \
     application/vnd.oci.image.index.v1+json, \
@@ -36,12 +25,23 @@ pub struct Place {
 }
 
 pub struct Endpoint {
-    pub client: Client,
     pub auth: RegistryAuth,
     /// The repository as this host names it.
     pub image: oci_client::Reference,
-    http: reqwest::Client,
-    plain: bool,
+    pub registry: Registry,
+    pub plain: bool,
+    /// oci-client keeps the first credentials it sees for a host, so callers cannot share one.
+    pub pusher: OnceCell<oci_client::Client>,
+    http: Client,
+    /// What pulls show, from the first on.
+    pass: Mutex<Option<Pass>>,
+}
+
+#[derive(Clone)]
+enum Pass {
+    /// The user name and password themselves, if there are any.
+    Login,
+    Token(String),
 }
 
 impl Place {
@@ -58,7 +58,7 @@ impl Place {
         let http = registry.http_client().await?;
         let plain = shared.flags.plain_http_registry.contains(host)
             || (registry.plain_anywhere || registry.plain_loopback && is_loopback(host))
-                && speaks_plain_http(&http, host).await;
+                && speaks_plain_http(registry, &http, host).await;
 
         let (credentials, name, is_mirror) = (credentials.clone(), host.clone(), self.is_mirror);
         let config = shared.docker_config.clone();
@@ -67,41 +67,87 @@ impl Place {
             Error::unavailable(format!("the credential helper for {host} does not answer"))
         })??;
 
-        let mut key = vec![host.as_bytes(), if plain { b"http" } else { b"https" }];
-        if let RegistryAuth::Basic(username, password) = &auth {
-            key.extend([username.as_bytes(), password.as_bytes()]);
-        }
-        let make = blocking(move || oci_client(&shared, plain));
-        let client = registry.shared.clients.try_get_with(Digest::of_parts(key), make).await;
-        let client = client.map_err(|error| Error::clone(&error))?;
-
         let image =
             oci_client::Reference::with_tag(host.clone(), self.repository.clone(), "latest".into());
-        client.store_auth_if_needed(image.resolve_registry(), &auth).await;
-        Ok(Endpoint { client, auth, image, http, plain })
+        let (registry, pusher, pass) = (registry.clone(), OnceCell::new(), Mutex::default());
+        Ok(Endpoint { auth, image, registry, plain, pusher, http, pass })
     }
 }
 
 impl Endpoint {
-    /// Asks for `path` under the repository. oci-client would read a manifest of any size.
+    /// Asks for `path` under the repository.
     pub async fn request(&self, method: Method, path: &str) -> Result<Response> {
-        let token = self.client.auth(&self.image, &self.auth, RegistryOperation::Pull);
-        let token = unless_silent(token).await??;
-        let scheme = if self.plain { "http" } else { "https" };
-        let (host, repository) = (self.image.resolve_registry(), self.image.repository());
-        let request =
-            self.http.request(method, format!("{scheme}://{host}/v2/{repository}/{path}"));
-        let request = match (token, &self.auth) {
-            (Some(token), _) => request.bearer_auth(token),
-            (None, RegistryAuth::Basic(user, password)) => request.basic_auth(user, Some(password)),
-            (None, _) => request,
+        let url = self.url(&format!("{}/{path}", self.image.repository()));
+        let ask = |pass: &Pass| {
+            let request = self.http.request(method.clone(), &url).header("accept", MANIFEST_TYPES);
+            self.send(self.show(pass, request))
         };
-        let response = request.header("accept", MANIFEST_TYPES).send().await?;
+        let mut response = ask(&self.pass().await?).await?;
+        // The token has expired, or the registry challenges only for some repositories.
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let pass @ Pass::Token(_) = self.answer(&response).await?
+        {
+            response = ask(&pass).await?;
+            *self.pass.lock().await = Some(pass);
+        }
         match response.status() {
             StatusCode::OK => Ok(response),
             status => {
                 Err(Error::from_status(status.as_u16(), &body(response).await.unwrap_or_default()))
             }
+        }
+    }
+
+    fn url(&self, path: &str) -> String {
+        let scheme = if self.plain { "http" } else { "https" };
+        format!("{scheme}://{}/v2/{path}", self.image.resolve_registry())
+    }
+
+    async fn pass(&self) -> Result<Pass> {
+        let mut kept = self.pass.lock().await;
+        if let Some(pass) = &*kept {
+            return Ok(pass.clone());
+        }
+        let greeting = self.send(self.http.get(self.url(""))).await?;
+        Ok(kept.insert(self.answer(&greeting).await?).clone())
+    }
+
+    /// Meets a challenge. That of a server to which the registry only redirected gets no password.
+    async fn answer(&self, challenge: &Response) -> Result<Pass> {
+        let Some(url) = token::service(challenge, self.image.repository())? else {
+            return Ok(Pass::Login);
+        };
+        let is_own =
+            Url::parse(&self.url("")).is_ok_and(|it| it.origin() == challenge.url().origin());
+        let ask = async {
+            self.may_follow(challenge.url(), &url)?;
+            let request = self.http.get(url.clone());
+            self.send(if is_own { self.show(&Pass::Login, request) } else { request }).await
+        };
+        let place = |error: Error| error.context(format!("the token service {}", host_of(&url)));
+        token::read(ask.await.map_err(place)?).await.map(Pass::Token)
+    }
+
+    fn show(&self, pass: &Pass, request: RequestBuilder) -> RequestBuilder {
+        match (pass, &self.auth) {
+            (Pass::Token(token), _) => request.bearer_auth(token),
+            (_, RegistryAuth::Basic(user, password)) => request.basic_auth(user, Some(password)),
+            _ => request,
+        }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response> {
+        self.registry.send(request, |from, to| self.may_follow(from, to)).await
+    }
+
+    /// A registry may keep its tokens and layers anywhere, but not step down from HTTPS.
+    fn may_follow(&self, from: &Url, to: &Url) -> Result<()> {
+        let host = host_of(to);
+        let is_listed = self.registry.flags().plain_http_registry.contains(&host);
+        match from.scheme() == "http" || to.scheme() == "https" || is_listed {
+            true => Ok(()),
+            false => Err(Error::invalid("it leads from HTTPS to plain HTTP")
+                .hint(format!("the operator can allow that with --plain-http-registry={host}"))),
         }
     }
 
@@ -124,74 +170,18 @@ impl Endpoint {
     }
 }
 
-/// The body of an answer that is a document, not a blob.
-pub async fn body(mut response: Response) -> Result<Bytes> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_DOCUMENT_BYTES {
-            return Err(Error::invalid("the registry sends a document of more than 4 MiB"));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body.into())
-}
-
-impl Registry {
-    /// A client for other downloads, with the same CAs and timeouts. It holds no credentials, and
-    /// follows no redirect from HTTPS to plain HTTP.
-    pub async fn http_client(&self) -> Result<reqwest::Client> {
-        let shared = self.shared.clone();
-        let make = || blocking(move || http_client(&shared));
-        self.shared.http.get_or_try_init(make).await.cloned()
-    }
-}
-
-fn http_client(shared: &Shared) -> Result<reqwest::Client> {
-    // oci-client makes a default client on its way, and panics where this fails.
-    reqwest::Client::builder().build().map_err(|_| {
-        Error::invalid("this system has no CA certificates; install some, or set SSL_CERT_FILE")
-    })?;
-    let roots = shared.roots.iter().map(|root| reqwest::Certificate::from_der(root));
-    let redirects = reqwest::redirect::Policy::custom(|attempt| {
-        let was_secure = attempt.previous().iter().any(|url| url.scheme() == "https");
-        match was_secure && attempt.url().scheme() != "https" {
-            true => attempt.error("a redirect leads from HTTPS to plain HTTP"),
-            false => reqwest::redirect::Policy::default().redirect(attempt),
-        }
-    });
-    let builder = reqwest::Client::builder()
-        .tls_certs_merge(roots.collect::<Result<Vec<_>, _>>()?)
-        .redirect(redirects)
-        .user_agent(USER_AGENT)
-        .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(SILENCE_TIMEOUT);
-    Ok(builder.build()?)
-}
-
-fn oci_client(shared: &Shared, plain: bool) -> Result<Client> {
-    let root = |der: &[u8]| Certificate { encoding: CertificateEncoding::Der, data: der.to_vec() };
-    Ok(Client::try_from(ClientConfig {
-        protocol: if plain { ClientProtocol::Http } else { ClientProtocol::Https },
-        extra_root_certificates: shared.roots.iter().map(|der| root(der)).collect(),
-        // Every registry takes a blob in one request; not all take chunks.
-        use_monolithic_push: true,
-        connect_timeout: Some(CONNECT_TIMEOUT),
-        user_agent: USER_AGENT,
-        ..ClientConfig::default()
-    })?)
-}
-
 pub fn is_loopback(host: &str) -> bool {
     let name = split_port(host).0.trim_matches(['[', ']']);
     name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 /// HTTPS is asked first, so that a registry that has it is never spoken to in the clear.
-async fn speaks_plain_http(http: &reqwest::Client, host: &str) -> bool {
-    match http.head(format!("https://{host}/v2/")).send().await {
-        Ok(_) => false,
-        Err(error) => !Error::from(error).to_string().contains("certificate"),
-    }
+async fn speaks_plain_http(registry: &Registry, http: &Client, host: &str) -> bool {
+    let no_redirect = |_: &Url, _: &Url| Err(Error::invalid("it speaks HTTPS"));
+    let answer = registry.send(http.head(format!("https://{host}/v2/")), no_redirect).await;
+    answer.is_err_and(|error| {
+        error.kind() == ErrorKind::Unavailable && !error.to_string().contains("certificate")
+    })
 }
 
 /// Gives up on a server that stays silent. oci-client's own timeout would also end a long upload.

@@ -78,6 +78,10 @@ impl Error {
     /// A broken connection, by its first cause alone: the others name URLs, which may be signed.
     pub(crate) fn transport(error: &(dyn std::error::Error + 'static)) -> Self {
         let cause = std::iter::successors(Some(error), |error| error.source()).last();
+        // The resolver's refusal of an address.
+        if let Some(refusal) = cause.and_then(|cause| cause.downcast_ref::<Self>()) {
+            return refusal.clone();
+        }
         let cause = cause.unwrap_or(error).to_string();
         Self::unavailable(cause.split(" for url").next().unwrap_or_default())
     }

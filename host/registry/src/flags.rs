@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use bytesize::ByteSize;
+use ipnet::IpNet;
 
+use crate::addresses::parse_range;
 use crate::reference::{check_repository, parse_host};
 
 /// Room for a component that holds a language's whole runtime.
@@ -32,6 +34,14 @@ pub struct Flags {
     /// A Docker config.json, or its directory [default: $DOCKER_CONFIG or ~/.docker, if any]
     #[arg(long, value_name = "PATH")]
     pub docker_config: Option<PathBuf>,
+
+    /// Addresses that fetches may reach, though they are link-local, for cloud metadata, or denied
+    #[arg(long, value_name = "ADDRESS[/BITS]", value_delimiter = ',', value_parser = parse_range)]
+    pub allow_address: Vec<IpNet>,
+
+    /// More addresses that fetches may not reach, such as the cluster's own
+    #[arg(long, value_name = "ADDRESS[/BITS]", value_delimiter = ',', value_parser = parse_range)]
+    pub deny_address: Vec<IpNet>,
 
     /// The largest layer to pull [default: 128Mi]
     #[arg(long, value_name = "SIZE")]

@@ -4,6 +4,7 @@
 //! - [`Registry::repository`] opens a [`Reference`]'s [`Repository`] with a caller's
 //!   [`Credentials`]. It pulls and pushes manifests and blobs, with digests verified, sizes
 //!   limited, and retries.
+//! - [`Registry::send`] carries every pull and fetch, and decides where it may connect.
 //! - [`wasm`] is the layout of a WebAssembly artifact, and [`cosign`] checks its signatures.
 //! - [`cache`] keeps what was fetched, from a registry or from anywhere else.
 //!
@@ -18,6 +19,7 @@
 //! # Ok(()) }
 //! ```
 
+mod addresses;
 pub mod cache;
 pub mod cosign;
 mod credentials;
@@ -25,12 +27,14 @@ mod digest;
 mod endpoint;
 mod error;
 mod flags;
+mod http;
 mod manifest;
 mod other_servers;
 mod pull;
 mod push;
 mod reference;
 mod registry;
+mod token;
 pub mod wasm;
 
 pub use oci_client::manifest::{
@@ -42,6 +46,7 @@ pub use self::credentials::Credentials;
 pub use self::digest::Digest;
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::flags::{Flags, Mirror};
+pub use self::http::{host_of, next_chunk};
 pub use self::manifest::Manifest;
 pub use self::reference::Reference;
 pub use self::registry::{Registry, Repository, retry};

@@ -2,11 +2,11 @@
 
 use bytes::Bytes;
 use bytesize::ByteSize;
-use futures_util::StreamExt;
 use reqwest::Method;
 use serde::Deserialize;
 
-use crate::endpoint::{Endpoint, body, unless_silent};
+use crate::endpoint::Endpoint;
+use crate::http::{body, next_chunk};
 use crate::{Digest, Error, Manifest, OciDescriptor, Progress, Repository, Result};
 
 const TAGS_PER_PAGE: usize = 1000;
@@ -76,20 +76,14 @@ async fn download(
     size: u64,
     progress: Progress<'_>,
 ) -> Result<Bytes> {
-    let name = digest.to_string();
     let wrong = || Error::invalid(format!("the registry sends other content than {digest}"));
-    let mut stream =
-        unless_silent(from.client.pull_blob_stream(&from.image, name.as_str())).await??;
+    let mut response = from.request(Method::GET, &format!("blobs/{digest}")).await?;
     let mut content = Vec::new();
     progress(0, size);
     while (content.len() as u64) < size {
-        match unless_silent(stream.next()).await? {
-            Some(Ok(chunk)) => content.extend_from_slice(&chunk),
-            Some(Err(error)) if error.get_ref().is_some_and(|e| e.is::<reqwest::Error>()) => {
-                return Err(Error::transport(&error).context("the download broke off"));
-            }
-            Some(Err(_)) | None => return Err(wrong()),
-        }
+        let chunk = next_chunk(&mut response).await;
+        let chunk = chunk.map_err(|error| error.context("the download broke off"))?;
+        content.extend_from_slice(&chunk.ok_or_else(wrong)?);
         progress(size.min(content.len() as u64), size);
     }
     match content.len() as u64 == size && Digest::of(&content) == digest {

@@ -4,12 +4,14 @@ use std::pin::pin;
 
 use bytes::Bytes;
 use futures_util::stream;
-use oci_client::RegistryOperation;
+use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
+use oci_client::{Client, RegistryOperation};
 use reqwest::header::HeaderValue;
 use serde::Serialize;
 use tokio::sync::watch;
 
-use crate::endpoint::{Endpoint, unless_silent};
+use crate::endpoint::{Endpoint, blocking, unless_silent};
+use crate::http::{CONNECT_TIMEOUT, USER_AGENT};
 use crate::{
     Digest, Error, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageIndex,
     OciImageManifest, Progress, Repository, Result,
@@ -60,7 +62,8 @@ impl Repository {
         self.write(|to| async move {
             let (host, repository) = (to.image.registry().into(), to.image.repository().into());
             let image = oci_client::Reference::with_tag(host, repository, version.clone());
-            let put = to.client.push_manifest_raw(&image, text.clone(), content_type.clone());
+            let put =
+                client(to).await?.push_manifest_raw(&image, text.clone(), content_type.clone());
             Ok(unless_silent(put).await??)
         })
         .await?;
@@ -71,6 +74,26 @@ impl Repository {
         let text = serde_json::to_vec(value).map_err(|error| Error::invalid(error.to_string()))?;
         self.push_raw_manifest(media_type, text.into()).await
     }
+}
+
+async fn client(to: &Endpoint) -> Result<&Client> {
+    let open = || async {
+        let root =
+            |der: &[u8]| Certificate { encoding: CertificateEncoding::Der, data: der.into() };
+        let config = ClientConfig {
+            protocol: if to.plain { ClientProtocol::Http } else { ClientProtocol::Https },
+            extra_root_certificates: to.registry.shared.roots.iter().map(|der| root(der)).collect(),
+            // Every registry takes a blob in one request; not all take chunks.
+            use_monolithic_push: true,
+            connect_timeout: Some(CONNECT_TIMEOUT),
+            user_agent: USER_AGENT,
+            ..ClientConfig::default()
+        };
+        let client = blocking(move || Ok(Client::try_from(config)?)).await?;
+        client.store_auth_if_needed(to.image.resolve_registry(), &to.auth).await;
+        Ok(client)
+    };
+    to.pusher.get_or_try_init(open).await
 }
 
 fn describe(media_type: &str, content: &[u8]) -> OciDescriptor {
@@ -88,9 +111,10 @@ async fn upload(
     content: &Bytes,
     progress: Progress<'_>,
 ) -> Result<()> {
-    unless_silent(to.client.auth(&to.image, &to.auth, RegistryOperation::Push)).await??;
+    let client = client(to).await?;
+    unless_silent(client.auth(&to.image, &to.auth, RegistryOperation::Push)).await??;
     // A repository that does not exist yet may answer this with a refusal.
-    if unless_silent(to.client.blob_exists(&to.image, digest)).await?.unwrap_or(false) {
+    if unless_silent(client.blob_exists(&to.image, digest)).await?.unwrap_or(false) {
         return Ok(());
     }
     let (content, size) = (content.clone(), content.len());
@@ -102,7 +126,7 @@ async fn upload(
     });
     let size = size as u64;
     let mut put =
-        pin!(to.client.push_blob_stream(&to.image, stream::iter(chunks), digest, Some(size)));
+        pin!(client.push_blob_stream(&to.image, stream::iter(chunks), digest, Some(size)));
     loop {
         tokio::select! {
             ended = &mut put => return Ok(ended.map(drop)?),

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use moka::future::Cache;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio::sync::OnceCell;
 
+use crate::addresses::Addresses;
 use crate::endpoint::{Endpoint, Place};
 use crate::{Credentials, Digest, Error, ErrorKind, Flags, Reference, Result};
 
@@ -18,10 +18,6 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(250))
     .with_max_times(3)
     .with_jitter();
-
-/// Clients that are kept, one for each host and credential, and for how long when unused.
-const MAX_CLIENTS: u64 = 64;
-const CLIENT_IDLE_TIME: Duration = Duration::from_secs(600);
 
 /// Runs `attempt` again, with backoff, while it fails with [`ErrorKind::Unavailable`].
 pub async fn retry<T, F: Future<Output = Result<T>>>(attempt: impl FnMut() -> F) -> Result<T> {
@@ -43,8 +39,7 @@ pub(crate) struct Shared {
     pub roots: Vec<CertificateDer<'static>>,
     pub docker_config: Option<PathBuf>,
     pub http: OnceCell<reqwest::Client>,
-    /// oci-client keeps the first credentials it sees for a host, so callers cannot share one.
-    pub clients: Cache<Digest, oci_client::Client>,
+    pub addresses: Addresses,
 }
 
 impl Registry {
@@ -68,10 +63,7 @@ impl Registry {
             roots,
             docker_config: docker_config(flags)?,
             http: OnceCell::new(),
-            clients: Cache::builder()
-                .max_capacity(MAX_CLIENTS)
-                .time_to_idle(CLIENT_IDLE_TIME)
-                .build(),
+            addresses: Addresses::new(flags),
         };
         Ok(Self { shared: Arc::new(shared), plain_loopback: false, plain_anywhere: false })
     }

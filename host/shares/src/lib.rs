@@ -6,11 +6,14 @@
 //! - Within the call, [`Call::current`] takes its fuel, and gives each instance a [`Lease`] of the
 //!   memory budget. [`Tenant::current`] says whose work it is.
 //! - A [`MemoryBudget`] divides the process's memory between instances, requests and caches.
-//! - A [`FairCache`] makes room at the cost of the tenant that holds most of it.
+//! - A [`FairCache`] makes room at the cost of the tenant that holds most of it, and so does a
+//!   [`FairFolder`]. [`Errands`] keep a place for every tenant's downloads and compiles.
 
 mod budget;
 mod cache;
 mod call;
+mod errands;
+mod folder;
 mod memory;
 mod scheduler;
 mod tenant;
@@ -20,6 +23,8 @@ mod turns;
 pub use self::budget::MemoryBudget;
 pub use self::cache::{CacheFigures, FairCache};
 pub use self::call::Call;
+pub use self::errands::{Awaited, Errands, run_blocking};
+pub use self::folder::FairFolder;
 pub use self::memory::{Lease, TooLarge};
 pub use self::scheduler::{Capacity, Load, Refusal, Scheduler, Share};
 pub use self::tenant::Tenant;

@@ -1,23 +1,19 @@
 //! Fetches through the cache, with each caller's own rights.
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use bulkhead_policy::Grant;
 use bulkhead_registry::cache::{Cache, Fetched, Key};
 use bulkhead_registry::{Credentials, Digest, Registry, retry};
-use moka::policy::EvictionPolicy;
-use tokio::sync::Semaphore;
+use bulkhead_shares::run_blocking;
 
 use crate::remote::{self, Remote};
+use crate::rules::{Rules, forbidden};
 use crate::tree::{Index, Tree};
+use crate::trees::Trees;
 use crate::web::Web;
 use crate::{Error, Result, archive, git, http, oci};
 
-/// Memory for trees. One is needed only while a program is compiled, or if a run reads its files.
-const TREE_MEMORY: u64 = 384 << 20;
-const TREE_IDLE_TIME: Duration = Duration::from_secs(120);
-/// Downloads that are unpacked at once, which bounds the memory and the threads that they take.
-const MAX_UNPACKING: usize = 2;
 /// Room for a signed URL.
 const MAX_REFERENCE_BYTES: usize = 8 << 10;
 
@@ -26,9 +22,7 @@ const MAX_REFERENCE_BYTES: usize = 8 << 10;
 pub struct Fetcher {
     registry: Registry,
     cache: Cache,
-    /// By the digest of what they were made from. A refusal is kept too, as it would only recur.
-    trees: moka::future::Cache<Digest, Result<Arc<Index>>>,
-    unpacking: Arc<Semaphore>,
+    trees: Arc<Trees>,
     trusts_callers: bool,
 }
 
@@ -42,6 +36,8 @@ pub struct Caller {
     pub is_main: bool,
     /// Whether the caller accepts plain HTTP. See [`Fetcher::trusting_callers`].
     pub allow_insecure: bool,
+    /// Its rule, if there is a policy.
+    pub grant: Option<Grant>,
 }
 
 /// What a caller fetched, and what it got.
@@ -56,24 +52,14 @@ struct Request {
     path: String,
     credentials: Credentials,
     registry: Registry,
+    rules: Rules,
     key: Key,
 }
 
 impl Fetcher {
-    /// It connects to nothing yet.
-    pub fn new(registry: Registry, cache: Cache) -> Self {
-        let weigh = |_: &_, tree: &Result<Arc<Index>>| {
-            let weight = tree.as_ref().map_or(0, |index| index.weight());
-            (weight + MAX_REFERENCE_BYTES).try_into().unwrap_or(u32::MAX)
-        };
-        let trees = moka::future::Cache::builder()
-            .max_capacity(TREE_MEMORY)
-            .weigher(weigh)
-            .time_to_idle(TREE_IDLE_TIME)
-            .eviction_policy(EvictionPolicy::lru())
-            .build();
-        let unpacking = Arc::new(Semaphore::new(MAX_UNPACKING));
-        Self { registry, cache, trees, unpacking, trusts_callers: false }
+    /// It connects to nothing yet. Its trees take at most `most_bytes`, if a memory budget says so.
+    pub fn new(registry: Registry, cache: Cache, most_bytes: Option<u64>) -> Self {
+        Self { registry, cache, trees: Arc::new(Trees::new(most_bytes)), trusts_callers: false }
     }
 
     /// For a person's own commands: [`Caller::allow_insecure`] is enough for plain HTTP. Otherwise
@@ -89,6 +75,8 @@ impl Fetcher {
             return Err(Error::invalid("a reference is longer than 8 KiB"));
         }
         let (remote, path) = remote::parse(reference)?;
+        let rules = Rules::of(&remote, caller.grant.as_ref());
+        let rules = rules.map_err(|refusal| forbidden(refusal).context(&remote))?;
         let credentials = credentials_for(&remote, caller);
         let is_plain = self.trusts_callers && caller.allow_insecure;
         let mut registry = self.registry.clone();
@@ -99,8 +87,10 @@ impl Fetcher {
         // What came in the clear must not serve, from a shared disk, a process that forbids that.
         let plain = [is_plain, registry.allows_plain_http(&remote.host())].map(u8::from);
         let access = [b"source", hidden.as_bytes(), fingerprint.as_bytes(), &plain];
-        let key = Key::new(&remote, Digest::of_parts(access)).pinned(remote.is_pinned());
-        let request = Arc::new(Request { remote, path, credentials, registry, key });
+        let ruled = rules.fingerprint.iter().map(|digest| &digest.as_bytes()[..]);
+        let access = Digest::of_parts(access.into_iter().chain(ruled));
+        let key = Key::new(&remote, access).pinned(remote.is_pinned());
+        let request = Arc::new(Request { remote, path, credentials, registry, rules, key });
         let (tree, content) = self.open(&request).await?;
         Ok((tree, Pin { request, content }))
     }
@@ -112,10 +102,6 @@ impl Fetcher {
 
     /// Whether the same caller may still have it, and would get the same content.
     pub async fn is_current(&self, Pin { request, content }: &Pin) -> bool {
-        // Idle trees are freed only when their cache is looked after.
-        if self.trees.entry_count() > 0 {
-            self.trees.run_pending_tasks().await;
-        }
         let entry = self.cache.entry(&request.key, |known| request.clone().download(known)).await;
         entry.is_ok_and(|entry| entry.digest == *content)
     }
@@ -124,44 +110,39 @@ impl Fetcher {
         let open = async {
             let download = |known| request.clone().download(known);
             let content = self.cache.entry(&request.key, download).await?.digest;
-            let (index, content) = match self.trees.get(&request.tree_key(content)).await {
+            let (index, content) = match self.trees.get(request.tree_key(content)) {
                 Some(index) => (index?, content),
-                // In a task, so that the work is not lost when the caller gives up.
-                None => {
-                    tokio::spawn(self.clone().unpack(request.clone())).await.map_err(broke)??
-                }
+                None => Box::pin(self.unpack(request.clone())).await?,
             };
             Ok((Tree::at(index, &request.path)?, content))
         };
         open.await.map_err(|error: Error| error.context(&request.remote))
     }
 
-    async fn unpack(self, request: Arc<Request>) -> Result<(Arc<Index>, Digest)> {
+    async fn unpack(&self, request: Arc<Request>) -> Result<(Arc<Index>, Digest)> {
         let download = |known| request.clone().download(known);
         let (entry, content) = self.cache.get(&request.key, download).await?;
         let key = request.tree_key(entry.digest);
-        let index = async {
-            let _turn = self.unpacking.acquire().await;
-            let index = blocking(move || match &request.remote {
-                Remote::Git { .. } => git::index(&content),
-                Remote::Http { file: Some(name), .. } => archive::single(name, content),
-                Remote::Http { .. } | Remote::Oci(_) => archive::index(&content),
-            });
-            index.await.map(Arc::new)
+        let index = move || match &request.remote {
+            Remote::Git { .. } => git::index(&content),
+            Remote::Http { file: Some(name), .. } => archive::single(name, content),
+            Remote::Http { .. } | Remote::Oci(_) => archive::index(&content),
         };
-        let index = self.trees.get_with(key, index).await;
-        self.trees.run_pending_tasks().await;
-        Ok((index?, entry.digest))
+        Ok((self.trees.unpack(key, index).await?, entry.digest))
     }
 }
 
 impl Request {
     async fn download(self: Arc<Self>, known: Option<String>) -> Result<Fetched> {
-        let (Self { registry, credentials, .. }, known) = (&*self, known.as_deref());
+        let (Self { registry, credentials, rules, .. }, known) = (&*self, known.as_deref());
         // The operator's credentials are for pulling, and a URL could ask their host for anything.
-        let web = |url, or_operator| Web::new(registry, url, credentials, or_operator);
+        let web = |url, or_operator| {
+            Web::new(registry, rules.redirects.clone(), url, credentials, or_operator)
+        };
         match &self.remote {
-            Remote::Oci(at) => oci::fetch(registry.repository(at, credentials), known).await,
+            Remote::Oci(at) => {
+                oci::fetch(registry.repository(at, credentials), &rules.signers, known).await
+            }
             Remote::Git { url, revision, .. } => {
                 let revision = revision.as_deref();
                 retry(|| async { git::fetch(web(url, true).await?, revision, known).await }).await
@@ -198,14 +179,14 @@ fn credentials_for(remote: &Remote, caller: &Caller) -> Credentials {
     }
 }
 
-/// Runs work that keeps a thread busy.
+/// Runs work that keeps a thread busy, at the current tenant's cost.
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(broke)?
+    run_blocking(work).await.map_err(|_| broke())?
 }
 
-fn broke(_: tokio::task::JoinError) -> Error {
+pub fn broke() -> Error {
     Error::invalid("unpacking it stopped unexpectedly")
 }
 

@@ -1,9 +1,10 @@
 //! Fetches trees of files from OCI registries, git and HTTP.
 //!
-//! - `remote` reads a reference. `oci`, `git` and `http` download what it names.
+//! - `remote` reads a reference. `oci`, `git` and `http` download what it names, within
+//!   the `rules` of a policy.
 //! - `archive` and `git` index a download as a [`Tree`], in memory: no file is ever written under
 //!   a name that a source chose.
-//! - [`Fetcher`] puts the registry crate's cache before them, and keeps the trees in use.
+//! - [`Fetcher`] puts the registry crate's cache before them, and keeps the `trees` in use.
 #![forbid(unsafe_code)]
 
 mod archive;
@@ -12,7 +13,9 @@ mod git;
 mod http;
 mod oci;
 mod remote;
+mod rules;
 mod tree;
+mod trees;
 mod web;
 
 pub use bulkhead_registry::{Error, Result};

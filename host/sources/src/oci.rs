@@ -1,6 +1,7 @@
 //! Downloads the archive of an OCI artifact.
 
 use bulkhead_registry::cache::Fetched;
+use bulkhead_registry::cosign::Keys;
 use bulkhead_registry::{Repository, no_progress};
 
 use crate::{Error, Result};
@@ -12,7 +13,11 @@ const ARCHIVE_TYPES: [&str; 3] = [
 ];
 
 /// A version is the manifest's digest.
-pub async fn fetch(mut repository: Repository, known: Option<&str>) -> Result<Fetched> {
+pub async fn fetch(
+    mut repository: Repository,
+    signers: &Keys,
+    known: Option<&str>,
+) -> Result<Fetched> {
     let reference = repository.reference();
     if reference.tag().is_none()
         && reference.digest().is_none()
@@ -25,6 +30,7 @@ pub async fn fetch(mut repository: Repository, known: Option<&str>) -> Result<Fe
     if known == Some(&version) {
         return Ok(Fetched::Unchanged);
     }
+    signers.verify(&repository, digest).await?;
     let manifest = repository.at_digest(digest).manifest().await?;
     let layers = manifest.image()?.layers.iter();
     let archives: Vec<_> = layers.filter(|it| ARCHIVE_TYPES.contains(&&*it.media_type)).collect();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bulkhead_registry::{Digest, Reference};
+use bulkhead_registry::{Digest, Reference, host_of};
 use reqwest::Url;
 
 use crate::{Error, Result};
@@ -117,12 +117,6 @@ impl Query<'_> {
 
 pub fn decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into()
-}
-
-/// `HOST[:PORT]`, as the operator's settings write it.
-pub fn host_of(url: &Url) -> String {
-    let host = url.host_str().unwrap_or_default();
-    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
 }
 
 impl Remote {

@@ -1,17 +1,20 @@
 //! Requests to a git or web server, under the operator's settings.
 
-use bulkhead_registry::{Credentials, ErrorKind, Registry};
+use bulkhead_policy::Grant;
+use bulkhead_registry::{Credentials, ErrorKind, Registry, host_of, next_chunk};
 use bytes::Bytes;
 use bytesize::ByteSize;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 
-use crate::remote::{decode, host_of};
+use crate::remote::decode;
+use crate::rules::forbidden;
 use crate::{Error, Result};
 
 /// One caller's way to one URL.
 pub struct Web {
     client: Client,
     registry: Registry,
+    grant: Option<Grant>,
     credentials: Credentials,
     /// Whether the operator's credentials may stand in for the caller's.
     or_operator: bool,
@@ -23,6 +26,7 @@ pub struct Web {
 impl Web {
     pub async fn new(
         registry: &Registry,
+        grant: Option<Grant>,
         url: &Url,
         credentials: &Credentials,
         or_operator: bool,
@@ -33,12 +37,13 @@ impl Web {
         let mut url = url.clone();
         _ = (url.set_username(""), url.set_password(None));
         let (client, registry) = (registry.http_client().await?, registry.clone());
-        Ok(Self { client, registry, credentials: credentials.clone(), or_operator, login, url })
+        let credentials = credentials.clone();
+        Ok(Self { client, registry, grant, credentials, or_operator, login, url })
     }
 
     /// Goes on at the URL that a redirect named. Another server is shown no credentials.
     pub fn move_to(&mut self, url: Url) -> Result<()> {
-        check_scheme(&self.registry, &url)?;
+        self.may_follow(&self.url, &url)?;
         if url.origin() != self.url.origin() {
             (self.login, self.credentials, self.or_operator) = (None, Credentials::Operator, false);
         }
@@ -59,8 +64,8 @@ impl Web {
                 }
                 None => request(&self.client, &self.url),
             };
-            let response = request.send().await.map_err(explain)?;
-            check_scheme(&self.registry, response.url())?;
+            let response = self.registry.send(request, |from, to| self.may_follow(from, to));
+            let response = response.await.map_err(explain)?;
             match response.status() {
                 StatusCode::OK | StatusCode::NOT_MODIFIED => return Ok(response),
                 StatusCode::UNAUTHORIZED if self.login.is_none() => {
@@ -84,11 +89,19 @@ impl Web {
         }
     }
 
+    fn may_follow(&self, from: &Url, to: &Url) -> Result<()> {
+        if (from.scheme(), to.scheme()) == ("https", "http") {
+            return Err(Error::invalid("it leads from HTTPS to plain HTTP"));
+        }
+        self.grant.iter().try_for_each(|grant| grant.url(to)).map_err(forbidden)?;
+        check_scheme(&self.registry, to)
+    }
+
     /// An answer's body, within `--pull-limit`.
     pub async fn body(&self, mut response: Response) -> Result<Bytes> {
         let limit = self.registry.flags().max_pull_bytes();
         let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
+        while let Some(chunk) = next_chunk(&mut response).await? {
             if (body.len() + chunk.len()) as u64 > limit {
                 let cause = format!("the download is over the limit of {}", ByteSize(limit));
                 return Err(Error::invalid(cause).hint("the operator can raise --pull-limit"));
@@ -110,8 +123,8 @@ fn check_scheme(registry: &Registry, url: &Url) -> Result<()> {
     }
 }
 
-fn explain(error: reqwest::Error) -> Error {
-    match Error::from(error) {
+fn explain(error: Error) -> Error {
+    match error {
         error if error.to_string().contains("invalid peer certificate") => {
             error.hint("if a private CA signed it, name that with --registry-ca")
         }

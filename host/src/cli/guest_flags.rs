@@ -40,6 +40,10 @@ pub struct GuestFlags {
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration)]
     ttl: Duration,
 
+    /// A YAML file that says what each tenant may use, ask for and compose; a server reloads it
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
     /// The guest for a step with no input: oci://..., a built-in's name, or a file under --guest-dir
     #[arg(long, value_name = "GUEST", default_value = "auto-ready")]
     default_guest: String,
@@ -109,6 +113,7 @@ impl GuestFlags {
             mappings: self.map_guest,
             pulling: self.pulling,
             preload: Vec::new(),
+            policy: self.policy,
         }
     }
 }

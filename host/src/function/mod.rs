@@ -1,11 +1,13 @@
 //! Answers a `RunFunctionRequest`.
 //!
 //! `route` reads which guests an input asks for, `chain` runs several in one call, `state` holds
-//! what one guest sees and changes, and `imports` serves that through WIT.
+//! what one guest sees and changes, and `imports` serves that through WIT. `policing` holds it all to
+//! the tenant's rule.
 
 mod chain;
 mod imports;
 mod input_schema;
+mod policing;
 mod report;
 mod route;
 mod state;
@@ -15,6 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bulkhead_policy::{PolicyFile, Refusal};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
 use bulkhead_shares::{CacheFigures, Tenant};
@@ -30,7 +33,7 @@ pub use crate::guests::{Mapping, Pulling};
 use crate::sandbox::bindings::RUNNER;
 use crate::sandbox::bindings::problems::Problem;
 use crate::sandbox::{
-    self, Budget, Ceilings, Failure, Limit, Limits, Permit, Preparations, Printed, Sandbox, Usage,
+    self, Budget, Ceilings, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage,
 };
 
 /// The most of a guest's own error text that is passed on: far more than an event shows.
@@ -59,6 +62,8 @@ pub struct Settings {
     pub pulling: Pulling,
     /// More guests for [`Function::warm_up`] to load.
     pub preload: Vec<String>,
+    /// The file that says what each tenant may do.
+    pub policy: Option<PathBuf>,
 }
 
 /// The Function: everything but the transport.
@@ -71,6 +76,7 @@ pub struct Function {
     ttl: bulkhead_proto::Duration,
     routes: Routes,
     preload: Vec<Location>,
+    policy: Option<Arc<PolicyFile>>,
 }
 
 /// A response, with what it took.
@@ -87,6 +93,7 @@ pub struct Answer {
 /// Why a guest gave no answer.
 enum Fault {
     Unloadable(String),
+    Forbidden(Refusal),
     Failure(Failure),
     Problem(Problem),
 }
@@ -94,8 +101,10 @@ enum Fault {
 impl Function {
     /// Sets up the engine. Guests are compiled when first needed, or by [`Function::warm_up`].
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        let open = |path| policing::open(path, settings.pulling.serving);
+        let policy = settings.policy.as_deref().map(open).transpose()?;
         let (registry, cache) = settings.pulling.open(settings.sandbox.cache_dir.as_deref())?;
-        let fetcher = Fetcher::new(registry.clone(), cache.clone());
+        let fetcher = Fetcher::new(registry.clone(), cache.clone(), settings.sandbox.cache_limit);
         let fetcher = if settings.pulling.serving { fetcher } else { fetcher.trusting_callers() };
         let locate = |flag: &str, source: &str| {
             Location::parse(source).map_err(|cause| anyhow::anyhow!("{flag}: {cause}"))
@@ -105,6 +114,7 @@ impl Function {
         Ok(Self {
             guests: Guests::new(sandbox.clone(), registry, cache, &settings)?,
             sandbox,
+            policy,
             preparations: Preparations::new(settings.sandbox.cache_limit),
             fetcher: Arc::new(fetcher),
             ceilings: settings.ceilings,
@@ -157,7 +167,7 @@ impl Function {
     /// The same as [`Function::run`], for a caller that is in the tenant's scope.
     pub(crate) async fn answer(&self, mut request: RunFunctionRequest) -> Answer {
         let input = request.input.clone().map(Document::from_struct);
-        let route = route::route(input, &self.routes);
+        let route = route::route(input, &self.routes).and_then(|route| self.police(route));
         let mut answer = match route.and_then(|route| route.take_pull_credentials(&mut request)) {
             Ok(Route::One(call)) => self.call(&call, request).await,
             Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
@@ -184,15 +194,19 @@ impl Function {
     }
 
     async fn call(&self, call: &Call, request: RunFunctionRequest) -> Answer {
-        let limits = call.narrowing.apply(self.ceilings.for_guest(call.guest.budget()));
+        let limits = self.limits(call);
         let mut answer = Answer::default();
         let mut state = State::new(request);
         let mut fault = self.run_guest(call, &limits, &mut state, &mut answer).await.err();
+        if let Err(refusal) = call.check_after(&mut state, fault.is_some()) {
+            fault = Some(Fault::Forbidden(refusal));
+        }
 
         answer.response = match &fault {
             None => state.finish(),
             Some(fault) => state.fail(self.explain(fault, call, &limits)),
         };
+        policing::note_withheld(&state, &mut answer.response);
         if answer.response.encoded_len() as u64 > limits.output {
             let too_big = fault.insert(Fault::Failure(Failure::Limit(Limit::Output)));
             answer.response = state.fail(self.explain(too_big, call, &limits));
@@ -209,6 +223,7 @@ impl Function {
         state: &mut State,
         Answer { usage, printed, .. }: &mut Answer,
     ) -> Result<(), Fault> {
+        call.check_before(state).map_err(Fault::Forbidden)?;
         let guest = self.guests.get(&call.guest).await.map_err(Fault::Unloadable)?;
         let run = guest
             .export(RUNNER, "run")
@@ -216,8 +231,7 @@ impl Function {
 
         let input = call.input.as_ref();
         input_schema::check(guest.input_schema.as_ref(), input).map_err(Fault::Problem)?;
-        let permit = |logins| Permit { fetcher: self.fetcher.clone(), logins, only: None };
-        let mut permit = call.logins.clone().map(permit);
+        let mut permit = self.permit(call);
         let prepared = self.preparations.get(
             &self.sandbox,
             &guest,
@@ -248,12 +262,9 @@ impl Function {
         };
         let mut message = match fault {
             Fault::Unloadable(cause) => format!("cannot load {guest}: {cause}"),
+            Fault::Forbidden(refusal) => format!("{guest}: {refusal}"),
             Fault::Failure(Failure::Limit(limit)) => {
-                let unnarrowed = self.ceilings.for_guest(call.guest.budget());
-                let remedy = match call.narrowing.field(*limit, &unnarrowed) {
-                    Some(field) => format!("spec.limits.{field}"),
-                    None => limit.flag().to_owned(),
-                };
+                let remedy = self.remedy(call, *limit);
                 format!("{guest} {}, or raise the limit with {remedy}", limit.describe(limits))
             }
             Fault::Failure(failure) => format!("{guest} {failure}"),

@@ -20,6 +20,7 @@ pub(super) fn run(call: &Call, state: &State, fault: Option<&Fault>, answer: &An
             );
         }
         None | Some(Fault::Problem(_)) => "error",
+        Some(Fault::Forbidden(_)) => "policy",
         Some(Fault::Unloadable(_)) => "unloadable",
         Some(Fault::Failure(Failure::Limit(limit))) => limit.flag().trim_start_matches('-'),
         Some(Fault::Failure(Failure::Refused(_))) => "refused",

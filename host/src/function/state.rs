@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use bulkhead_policy::Refusal;
 use bulkhead_proto::v1::{self, RunFunctionRequest, RunFunctionResponse};
 use bulkhead_proto::{Document, DocumentError};
 use bytes::Bytes;
@@ -14,6 +15,8 @@ pub struct State {
     /// The guest's own input, which may be a part of the request's.
     pub input: Option<Document>,
     pub prepared: Bytes,
+    /// The credentials that the policy has taken out of the request.
+    pub withheld: BTreeMap<String, Refusal>,
     pub ttl: Option<bulkhead_proto::Duration>,
     /// What the guest has set. `desired` is there from its first change on.
     pub response: RunFunctionResponse,

@@ -27,8 +27,9 @@ pub fn name_of(request: &RunFunctionRequest) -> String {
 
 impl Function {
     /// A tenant's part of the cores, and its queue.
-    pub(crate) fn share_of(&self, _tenant: &str) -> Share {
-        Share::DEFAULT
+    pub(crate) fn share_of(&self, tenant: &str) -> Share {
+        let grant = self.policy.as_ref().and_then(|policy| policy.grant(tenant).ok());
+        grant.map_or(Share::DEFAULT, |grant| grant.allowance().share)
     }
 }
 

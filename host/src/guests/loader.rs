@@ -1,49 +1,45 @@
 //! Compiles a guest once, however many callers wait for it and whether or not they stay.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use moka::future::Cache;
-use moka::policy::EvictionPolicy;
-use tokio::sync::{OnceCell, Semaphore};
+use bulkhead_registry::Digest;
+use bulkhead_shares::{Errands, FairCache, run_blocking};
+use tokio::sync::OnceCell;
 
-use crate::sandbox::{Guest, Origin, Sandbox};
+use super::builtin::BUILTINS;
+use crate::sandbox::{Guest, Origin, Sandbox, Stamp};
 
-/// Guests from files, and from registries, that stay compiled in memory: this many of each.
-const MAX_GUESTS: u64 = 64;
+/// The components of the guests that stay compiled in memory, if no memory budget allows less.
+const MAX_BYTES: u64 = 512 << 20;
+/// However large or small those guests are, so many fit.
+const LEAST_GUESTS: u64 = 4;
+const MOST_GUESTS: u64 = 128;
 
 /// Child processes at once, each within `--compile-memory-limit`.
 const MAX_COMPILERS: usize = 2;
+const MAX_COMPILERS_PER_TENANT: usize = 1;
 
 /// How long a failure to compile is remembered. A busy machine can cause one that does not recur.
 const FAILURE_LIFE: Duration = Duration::from_secs(60);
 
+const BROKE: &str = "compiling it stopped unexpectedly";
+
 /// A guest, or why there is none.
 pub type Loaded<S> = Result<Arc<Guest<S>>, String>;
-pub type Slot<S> = Arc<OnceCell<(Loaded<S>, Instant)>>;
 
-/// The slots of the guests that were used last.
-pub struct Slots<K, S: 'static>(Cache<K, Slot<S>>);
+/// The variables that a guest sees because it is, or stands in for, a built-in one.
+pub type Variables = &'static [&'static str];
 
-impl<K: std::hash::Hash + Eq + Clone + Send + Sync + 'static, S: Send + 'static> Slots<K, S> {
-    pub fn new() -> Self {
-        Self(
-            Cache::builder()
-                .max_capacity(MAX_GUESTS)
-                .eviction_policy(EvictionPolicy::lru())
-                .build(),
-        )
-    }
-
-    pub async fn get(&self, key: K) -> Slot<S> {
-        let has_lapsed = |slot: &Slot<S>| matches!(slot.get(), Some((Err(_), failed)) if failed.elapsed() > FAILURE_LIFE);
-        self.0
-            .entry(key)
-            .or_insert_with_if(async { Slot::default() }, has_lapsed)
-            .await
-            .into_value()
-    }
+/// A guest that is not built in.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    /// A file that has changed counts as another.
+    File(String, Stamp, Variables),
+    /// By the component's digest, which a caller has only from a download with its own rights.
+    Pulled(Digest, Variables),
 }
 
 pub struct Loader<S: 'static> {
@@ -52,7 +48,10 @@ pub struct Loader<S: 'static> {
     environment: Vec<String>,
     /// Variables whose values come from a flag.
     given: BTreeMap<&'static str, String>,
-    compilers: Arc<Semaphore>,
+    builtins: Vec<OnceCell<Loaded<S>>>,
+    compiled: FairCache<Key, (Loaded<S>, Instant)>,
+    capacity: u64,
+    compilers: Errands<Key, Loaded<S>>,
 }
 
 impl<S: Send + 'static> Loader<S> {
@@ -60,39 +59,80 @@ impl<S: Send + 'static> Loader<S> {
         sandbox: Arc<Sandbox<S>>,
         environment: Vec<String>,
         given: BTreeMap<&'static str, String>,
+        most_bytes: Option<u64>,
     ) -> Self {
-        Self { sandbox, environment, given, compilers: Arc::new(Semaphore::new(MAX_COMPILERS)) }
+        let capacity = MAX_BYTES.min(most_bytes.unwrap_or(u64::MAX));
+        Self {
+            sandbox,
+            environment,
+            given,
+            builtins: BUILTINS.iter().map(|_| OnceCell::new()).collect(),
+            compiled: FairCache::new(capacity),
+            capacity,
+            compilers: Errands::new(MAX_COMPILERS, MAX_COMPILERS_PER_TENANT),
+        }
     }
 
-    /// Compiles in a task of its own, so that the work outlives a caller who gives up.
-    pub async fn fill<W: AsRef<[u8]>>(
-        &self,
-        slot: &Slot<S>,
-        origin: Origin,
-        own_variables: &[&str],
-        read: impl FnOnce() -> std::io::Result<W> + Send + 'static,
-    ) -> Loaded<S> {
-        if let Some((loaded, _)) = slot.get() {
+    /// Compiles in a task of its own, which is the cluster's and outlives a caller who gives up.
+    pub async fn builtin(self: &Arc<Self>, index: usize) -> Loaded<S> {
+        if let Some(loaded) = self.builtins[index].get() {
             return loaded.clone();
         }
+        let (loader, builtin) = (self.clone(), &BUILTINS[index]);
+        let task = tokio::spawn(async move {
+            let read = move || Ok(builtin.wasm);
+            let load = || loader.load(Origin::Builtin, builtin.environment, read);
+            loader.builtins[index].get_or_init(load).await.clone()
+        });
+        task.await.map_err(|_| BROKE)?
+    }
+
+    /// The guest, if it is in memory.
+    pub fn get(&self, key: &Key) -> Option<Loaded<S>> {
+        let (loaded, since) = self.compiled.get(key)?;
+        (loaded.is_ok() || since.elapsed() < FAILURE_LIFE).then_some(loaded)
+    }
+
+    /// Compiles a component of `size` bytes at the current tenant's cost, unless it is in memory.
+    pub async fn compile<W: AsRef<[u8]> + 'static>(
+        self: &Arc<Self>,
+        key: Key,
+        size: u64,
+        read: impl FnOnce() -> io::Result<W> + Send + 'static,
+    ) -> Loaded<S> {
+        if let Some(loaded) = self.get(&key) {
+            return loaded;
+        }
+        let (loader, own_key) = (self.clone(), key.clone());
+        let compile = move || async move {
+            if let Some(loaded) = loader.get(&own_key) {
+                return loaded;
+            }
+            let (Key::File(.., variables) | Key::Pulled(_, variables)) = own_key;
+            let loaded = loader.load(Origin::Untrusted, variables, read).await;
+            let weight = size.clamp(loader.capacity / MOST_GUESTS, loader.capacity / LEAST_GUESTS);
+            loader.compiled.insert(own_key, (loaded.clone(), Instant::now()), weight);
+            loaded
+        };
+        self.compilers.join(key, compile).end().await.ok_or(BROKE)?
+    }
+
+    async fn load<W: AsRef<[u8]> + 'static>(
+        &self,
+        origin: Origin,
+        own_variables: Variables,
+        read: impl FnOnce() -> io::Result<W> + Send + 'static,
+    ) -> Loaded<S> {
+        let (sandbox, environment) = (self.sandbox.clone(), self.environment(own_variables));
+        let load = move || sandbox.load(read()?.as_ref(), origin, environment);
+        let loaded = run_blocking(load).await.map_err(|_| BROKE)?;
+        loaded.map(Arc::new).map_err(|error| format!("{error:#}"))
+    }
+
+    fn environment(&self, own_variables: Variables) -> Vec<(String, String)> {
         let names =
             self.environment.iter().map(String::as_str).chain(own_variables.iter().copied());
         let value = |name: &str| self.given.get(name).cloned().or_else(|| std::env::var(name).ok());
-        let variable = |name: &str| Some((name.to_owned(), value(name)?));
-        let environment = names.filter_map(variable).collect();
-
-        let (slot, sandbox, compilers) =
-            (slot.clone(), self.sandbox.clone(), self.compilers.clone());
-        let load = move || sandbox.load(read()?.as_ref(), origin, environment).map(Arc::new);
-        let load = move || async move {
-            let _turn = match origin {
-                Origin::Builtin => None,
-                Origin::Untrusted => Some(compilers.acquire().await),
-            };
-            let loaded = tokio::task::spawn_blocking(load).await.unwrap_or_else(|e| Err(e.into()));
-            (loaded.map_err(|error| format!("{error:#}")), Instant::now())
-        };
-        let task = tokio::spawn(async move { slot.get_or_init(load).await.0.clone() });
-        task.await.map_err(|error| error.to_string())?
+        names.filter_map(|name| Some((name.to_owned(), value(name)?))).collect()
     }
 }

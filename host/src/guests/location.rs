@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bulkhead_registry::cosign::Keys;
 use bulkhead_registry::{Credentials, Reference};
 
 use super::builtin::BUILTINS;
@@ -23,6 +24,8 @@ pub struct Artifact {
     pub name: String,
     pub reference: Reference,
     pub credentials: Credentials,
+    /// The keys of which the tenant's rule needs a signature, besides the operator's.
+    pub signers: Option<Keys>,
 }
 
 impl Location {
@@ -31,7 +34,12 @@ impl Location {
         if source.starts_with("oci://") {
             let reference = source.parse().map_err(|error| format!("{error}"))?;
             let (name, credentials) = (source.to_owned(), Credentials::Operator);
-            return Ok(Self::Oci(Arc::new(Artifact { name, reference, credentials })));
+            return Ok(Self::Oci(Arc::new(Artifact {
+                name,
+                reference,
+                credentials,
+                signers: None,
+            })));
         }
         if source.contains("://") {
             return Err(

@@ -14,25 +14,22 @@ use anyhow::Context as _;
 use bulkhead_registry::cache::Cache;
 use bulkhead_registry::{Registry, cosign};
 use cap_std::ambient_authority;
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata};
 
 use self::builtin::{BUILTINS, DEPENDENCIES};
-use self::loader::{Loaded, Loader, Slot, Slots};
+use self::loader::{Key, Loaded, Loader, Variables};
 pub use self::location::Location;
 use self::mapping::Mapped;
 pub use self::mapping::Mapping;
-use self::pulled::{Pulled, Variables};
+use self::pulled::Pulled;
 pub use self::pulling::Pulling;
 use crate::function::Settings;
-use crate::sandbox::{Origin, Sandbox, Stamp};
+use crate::sandbox::{Sandbox, Stamp};
 
 pub struct Guests<S: 'static> {
     loader: Arc<Loader<S>>,
     dir: Option<Arc<Dir>>,
     mappings: Vec<Mapping>,
-    builtins: Vec<Slot<S>>,
-    /// A file that has changed counts as another.
-    files: Slots<(String, Stamp, Variables), S>,
     pulled: Arc<Pulled<S>>,
 }
 
@@ -51,12 +48,15 @@ impl<S: Send + 'static> Guests<S> {
         let gates = settings.feature_gates.iter().map(|(gate, is_on)| (*gate, is_on.to_string()));
         let listed = settings.pulling.dependencies.iter().map(|text| (DEPENDENCIES, text.clone()));
         let given = gates.chain(listed).collect();
-        let loader = Arc::new(Loader::new(sandbox, settings.guest_env.clone(), given));
+        let loader = Arc::new(Loader::new(
+            sandbox,
+            settings.guest_env.clone(),
+            given,
+            settings.sandbox.cache_limit,
+        ));
         Ok(Self {
             dir: settings.guest_dir.as_deref().map(open).transpose()?.map(Arc::new),
             mappings: settings.mappings.clone(),
-            builtins: BUILTINS.iter().map(|_| Slot::default()).collect(),
-            files: Slots::new(),
             pulled: Arc::new(Pulled::new(registry, cache, keys, loader.clone())),
             loader,
         })
@@ -65,12 +65,7 @@ impl<S: Send + 'static> Guests<S> {
     pub async fn get(&self, location: &Location) -> Loaded<S> {
         let (actual, variables) = self.stand_in(location);
         let loaded = match actual {
-            Location::Builtin(index) => {
-                let (slot, builtin) = (&self.builtins[*index], &BUILTINS[*index]);
-                self.loader
-                    .fill(slot, Origin::Builtin, builtin.environment, || Ok(builtin.wasm))
-                    .await
-            }
+            Location::Builtin(index) => self.loader.builtin(*index).await,
             Location::File(path) => self.file(path, variables).await,
             Location::Oci(artifact) => Box::pin(self.pulled.get(artifact, variables)).await,
         };
@@ -101,13 +96,13 @@ impl<S: Send + 'static> Guests<S> {
     }
 
     async fn file(&self, path: &str, variables: Variables) -> Loaded<S> {
-        let (dir, stamp) = self.find(path)?;
-        let path = path.to_owned();
-        let slot = self.files.get((path.clone(), stamp, variables)).await;
-        self.loader.fill(&slot, Origin::Untrusted, variables, move || dir.read(path)).await
+        let (dir, metadata) = self.find(path)?;
+        let (key, path) =
+            (Key::File(path.into(), Stamp::of(&metadata), variables), path.to_owned());
+        self.loader.compile(key, metadata.len(), move || dir.read(path)).await
     }
 
-    fn find(&self, path: &str) -> Result<(Arc<Dir>, Stamp), String> {
+    fn find(&self, path: &str) -> Result<(Arc<Dir>, Metadata), String> {
         let unknown = |cause: &str| {
             let names: Vec<_> = BUILTINS.iter().map(|builtin| builtin.name).collect();
             let hint = match bulkhead_strict::nearest(path, names.iter().copied()) {
@@ -118,7 +113,7 @@ impl<S: Send + 'static> Guests<S> {
         };
         let dir = self.dir.as_ref().ok_or_else(|| unknown("the operator names no --guest-dir"))?;
         match dir.metadata(path) {
-            Ok(metadata) if metadata.is_file() => Ok((dir.clone(), Stamp::of(&metadata))),
+            Ok(metadata) if metadata.is_file() => Ok((dir.clone(), metadata)),
             _ => Err(unknown("--guest-dir has no such file")),
         }
     }

@@ -7,23 +7,17 @@ use bulkhead_registry::cache::{Cache, Fetched, Key};
 use bulkhead_registry::{Digest, ErrorKind, Registry, Result, cosign, no_progress, wasm};
 use bytes::Bytes;
 
-use super::loader::{Loaded, Loader, Slots};
+use super::loader::{self, Loaded, Loader, Variables};
 use super::location::Artifact;
-use crate::sandbox::Origin;
 
 /// How long the server waits to ask again for a guest that it needs before it is ready.
 const PRELOAD_PAUSE: Duration = Duration::from_secs(2);
-
-/// The variables that a guest sees because it stands in for a built-in one.
-pub type Variables = &'static [&'static str];
 
 pub struct Pulled<S: 'static> {
     registry: Registry,
     cache: Cache,
     keys: cosign::Keys,
     loader: Arc<Loader<S>>,
-    /// By the component's digest, which a caller has only from a download with its own rights.
-    compiled: Slots<(Digest, Variables), S>,
 }
 
 impl<S: Send + 'static> Pulled<S> {
@@ -33,7 +27,7 @@ impl<S: Send + 'static> Pulled<S> {
         keys: cosign::Keys,
         loader: Arc<Loader<S>>,
     ) -> Self {
-        Self { registry, cache, keys, loader, compiled: Slots::new() }
+        Self { registry, cache, keys, loader }
     }
 
     pub async fn get(
@@ -44,8 +38,8 @@ impl<S: Send + 'static> Pulled<S> {
         let key = self.key(artifact);
         let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
         let entry = self.cache.entry(&key, fetch).await.map_err(|error| error.to_string())?;
-        if let Some((loaded, _)) = self.compiled.get((entry.digest, variables)).await.get() {
-            return loaded.clone();
+        if let Some(loaded) = self.loader.get(&loader::Key::Pulled(entry.digest, variables)) {
+            return loaded;
         }
         let (entry, wasm) = self.cache.get(&key, fetch).await.map_err(|error| error.to_string())?;
         self.compile(entry.digest, wasm, variables).await
@@ -63,9 +57,11 @@ impl<S: Send + 'static> Pulled<S> {
         }
     }
 
-    fn key(&self, Artifact { reference, credentials, .. }: &Artifact) -> Key {
+    fn key(&self, Artifact { reference, credentials, signers, .. }: &Artifact) -> Key {
         let (who, trust) = (credentials.fingerprint(), self.keys.fingerprint());
-        let access = Digest::of_parts([b"guest".as_slice(), who.as_bytes(), trust.as_bytes()]);
+        let ruled = signers.as_ref().map(cosign::Keys::fingerprint);
+        let parts = [b"guest".as_slice(), who.as_bytes(), trust.as_bytes()].into_iter();
+        let access = Digest::of_parts(parts.chain(ruled.iter().map(|it| &it.as_bytes()[..])));
         Key::new(reference, access).pinned(reference.digest().is_some())
     }
 
@@ -83,14 +79,17 @@ impl<S: Send + 'static> Pulled<S> {
         }
         let manifest = repository.manifest().await?;
         self.keys.verify(&repository, manifest.digest).await?;
+        if let Some(signers) = &artifact.signers {
+            signers.verify(&repository, manifest.digest).await?;
+        }
         let content = wasm::pull_layer(&repository, &manifest, &no_progress).await?;
-        // Here, so that a tag's old guest serves until the new one is ready. A failure stays in its slot.
+        // Here, so that a tag's old guest serves until the new one is ready. The loader keeps a failure.
         _ = self.compile(Digest::of(&content), content.clone(), variables).await;
         Ok(Fetched::New { version: manifest.digest.to_string(), content })
     }
 
     async fn compile(&self, digest: Digest, wasm: Bytes, variables: Variables) -> Loaded<S> {
-        let slot = self.compiled.get((digest, variables)).await;
-        self.loader.fill(&slot, Origin::Untrusted, variables, || Ok(wasm)).await
+        let (key, size) = (loader::Key::Pulled(digest, variables), wasm.len() as u64);
+        self.loader.compile(key, size, || Ok(wasm)).await
     }
 }

@@ -10,18 +10,21 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use bulkhead_shares::FairFolder;
 use wasmtime::component::Component;
 use wasmtime::{Engine, InstanceAllocationStrategy};
 
 use super::Compiler;
 
-/// Enough for several releases' built-ins, and for a user's own guests.
-const MAX_ENTRIES: usize = 64;
+/// Disk space for all entries, and what one counts as at least. So 64 fit: enough for several
+/// releases' built-ins, and for a user's own guests.
+const MAX_BYTES: u64 = 2 << 30;
+const LEAST_ENTRY_BYTES: u64 = MAX_BYTES / 64;
 const EXTENSION: &str = "cwasm";
 
 pub struct CodeCache {
     engine: Engine,
-    folder: Option<PathBuf>,
+    folder: Option<FairFolder>,
 }
 
 impl CodeCache {
@@ -32,7 +35,8 @@ impl CodeCache {
                 .inspect_err(|error| tracing::debug!(%error, "not caching compiled guests"))
                 .is_ok()
         });
-        Self { engine, folder }
+        let weigh = |size: u64| size.max(LEAST_ENTRY_BYTES);
+        Self { engine, folder: folder.map(|path| FairFolder::new(path, MAX_BYTES, weigh)) }
     }
 
     /// With no `compiler`, it compiles in this process.
@@ -46,12 +50,13 @@ impl CodeCache {
         if let Some(component) = super::precompiled::load(&self.engine, digest) {
             return Ok(component);
         }
-        let entry = self.folder.as_ref().map(|folder| folder.join(self.entry_name(digest)));
+        let name = self.entry_name(digest);
         // SAFETY: an artifact comes from `precompile`, from a pipe to our own program, or from `read`.
         // Only this user can write to the folder, and the hash shows that our copy of the bytes is
         // whole, as `write` got them.
         let load = |artifact: &[u8]| unsafe { Component::deserialize(&self.engine, artifact) };
-        if let Some(Ok(component)) = entry.as_deref().and_then(read).as_deref().map(load) {
+        let kept = self.folder.as_ref().and_then(|folder| read(folder, &name));
+        if let Some(Ok(component)) = kept.map(|artifact| load(&artifact)) {
             return Ok(component);
         }
         let artifact = match compiler {
@@ -60,8 +65,8 @@ impl CodeCache {
         };
         let compiled = artifact.and_then(|artifact| {
             let component = load(&artifact)?;
-            if let (Some(folder), Some(entry)) = (&self.folder, entry)
-                && let Err(error) = write(&artifact, folder, &entry)
+            if let Some(folder) = &self.folder
+                && let Err(error) = write(&artifact, folder, &name)
             {
                 tracing::debug!(%error, "cannot cache a compiled guest");
             }
@@ -110,28 +115,19 @@ fn make_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn read(entry: &Path) -> Option<Vec<u8>> {
-    let mut artifact = fs::read(entry).ok()?;
+fn read(folder: &FairFolder, name: &str) -> Option<Vec<u8>> {
+    let mut artifact = fs::read(folder.path().join(name)).ok()?;
+    folder.mark_used(name);
     let hash = artifact.split_off(artifact.len().checked_sub(blake3::OUT_LEN)?);
     (blake3::hash(&artifact) == hash[..]).then_some(artifact)
 }
 
-fn write(artifact: &[u8], folder: &Path, entry: &Path) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+fn write(artifact: &[u8], folder: &FairFolder, name: &str) -> io::Result<()> {
+    folder.make_room(artifact.len() as u64)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder.path())?;
     file.write_all(artifact)?;
     file.write_all(blake3::hash(artifact).as_bytes())?;
-    file.persist(entry)?;
-    remove_oldest(folder)
-}
-
-fn remove_oldest(folder: &Path) -> io::Result<()> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == EXTENSION) {
-            entries.push((fs::metadata(&path)?.modified()?, path));
-        }
-    }
-    entries.sort();
-    entries.iter().rev().skip(MAX_ENTRIES).try_for_each(|(_, path)| fs::remove_file(path))
+    file.persist(folder.path().join(name))?;
+    folder.mark_used(name);
+    Ok(())
 }

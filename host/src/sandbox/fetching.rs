@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bulkhead_policy::Grant;
 use bulkhead_registry::Credentials;
 use bulkhead_sources::{Caller, Fetcher, Kind, Pin, Tree};
 use bytes::Bytes;
@@ -26,6 +27,8 @@ const PIN_OVERHEAD: usize = 1024;
 pub struct Permit {
     pub fetcher: Arc<Fetcher>,
     pub logins: Arc<Logins>,
+    /// The tenant's rule, if there is a policy.
+    pub grant: Option<Grant>,
     /// In a run, all that may be fetched: nothing of a request can thus leave in a URL.
     pub only: Option<Pins>,
 }
@@ -54,16 +57,22 @@ pub struct Fetches {
     bytes: usize,
 }
 
-impl Logins {
-    /// Equal for equal credentials only. The fallback is the same for every step.
+impl Permit {
+    /// Equal only for permits that may fetch the same: by their credentials, and by their rules.
+    /// The fallback credentials are the same for every step.
     pub fn fingerprint(&self) -> blake3::Hash {
-        let mut hasher = blake3::Hasher::new();
-        for part in self.step.iter().flat_map(|(key, value)| [key.as_bytes(), value]) {
+        let mut hasher = match self.grant.as_ref().and_then(Grant::sources_fingerprint) {
+            Some(rule) => blake3::Hasher::new_keyed(rule.as_bytes()),
+            None => blake3::Hasher::new(),
+        };
+        for part in self.logins.step.iter().flat_map(|(key, value)| [key.as_bytes(), value]) {
             hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
         }
         hasher.finalize()
     }
+}
 
+impl Logins {
     fn credentials(&self, login: Option<&Login>) -> Result<Credentials, String> {
         let get = |key: &str| {
             let written = login.and_then(|Login { url, username, password }| {
@@ -119,7 +128,7 @@ impl Fetches {
     ) -> Result<Tree, Error> {
         meter.charge_items(ITEMS_PER_FETCH);
         meter.charge_transcoding(reference.len());
-        let Some(Permit { fetcher, logins, only }) = &self.permit else {
+        let Some(Permit { fetcher, logins, grant, only }) = &self.permit else {
             return Err(Error::Other("this guest may not fetch; use a --source-dir".into()));
         };
         self.count += 1;
@@ -133,7 +142,7 @@ impl Fetches {
         } else {
             let FetchOptions { main: is_main, allow_insecure, login } = options;
             let credentials = logins.credentials(login.as_ref()).map_err(Error::Other)?;
-            let caller = Caller { credentials, is_main, allow_insecure };
+            let caller = Caller { credentials, is_main, allow_insecure, grant: grant.clone() };
             fetcher.fetch(&reference, &caller).await.map(|(tree, pin)| {
                 Arc::make_mut(self.pins.0.get_or_insert_default()).insert(reference, pin);
                 tree

@@ -120,7 +120,7 @@ impl Preparations {
 }
 
 /// Callers with one key share one attempt, so the limits are in it: otherwise a caller could fail
-/// the others' attempt by narrowing its own. So are the credentials that fetch: what was made
+/// the others' attempt by narrowing its own. So are the right to fetch and its rule: what was made
 /// from a private source is only for those who could pull it.
 fn key<S>(
     guest: &Guest<S>,
@@ -135,7 +135,7 @@ fn key<S>(
     for limit in [limits.fuel.into(), limits.memory.into(), limits.timeout.as_nanos()] {
         hasher.update(&u128::to_le_bytes(limit));
     }
-    hasher.update(&permit.map_or([0; 32], |permit| permit.logins.fingerprint().into()));
+    hasher.update(&permit.map_or([0; 32], |permit| permit.fingerprint().into()));
     hasher.finalize()
 }
 

@@ -4,5 +4,6 @@ mod chain;
 mod contract;
 mod guests;
 mod hostile;
+mod policy;
 mod prepare;
 mod support;

@@ -61,6 +61,7 @@ pub fn function_with(change: impl FnOnce(&mut Settings)) -> Function {
         mappings: Vec::new(),
         pulling: Pulling::default(),
         preload: Vec::new(),
+        policy: None,
     };
     change(&mut settings);
     Function::new(settings).unwrap()

@@ -25,7 +25,7 @@ impl fmt::Display for Position {
 pub struct Document {
     /// What it holds, with aliases and merge keys resolved.
     pub value: Value,
-    /// The first key that replaces an equal one in its mapping, for readers who refuse that.
+    /// The first key that replaces an equal one in its mapping, for strict readers to refuse.
     pub repeated_key: Option<Position>,
     pub(crate) places: Places,
 }

@@ -1,4 +1,5 @@
 use bulkhead_policy::{Allowance, Policy};
+use bulkhead_shares::Share;
 
 use crate::{BUILTINS, grant, parse, with_fields};
 
@@ -29,14 +30,8 @@ fn with_no_rule_only_the_clusters_own_tenant_may_run() {
 fn amounts_are_numbers_or_have_suffixes() {
     let fields = "weight: 3\n  concurrency: 8\n  queue: 0\n  fuelPerSecond: 2G\n  \
                   limits: {fuel: 5000, memory: 64Mi}";
-    let wanted = Allowance {
-        weight: 3.try_into().ok(),
-        concurrency: 8.try_into().ok(),
-        queue: Some(0),
-        fuel_per_second: 2_000_000_000.try_into().ok(),
-        fuel: 5000.try_into().ok(),
-        memory: (64 << 20).try_into().ok(),
-    };
+    let share = Share { weight: 3, concurrency: 8, queue: 0, fuel_per_second: Some(2_000_000_000) };
+    let wanted = Allowance { share, fuel: Some(5000), memory: Some(64 << 20) };
     assert_eq!(grant(fields).allowance(), wanted);
 }
 

@@ -1,19 +1,17 @@
 //! A private folder of bounded size. Several processes may share it, and every step may fail: the
 //! cost is only another download.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
-use std::time::SystemTime;
+
+use bulkhead_shares::FairFolder;
 
 /// What the smallest file takes on disk.
 const BLOCK_BYTES: u64 = 4096;
 
-pub struct Disk {
-    folder: PathBuf,
-    limit: u64,
-}
+pub struct Disk(FairFolder);
 
 impl Disk {
     /// An entry vouches for a download and its signature, so nobody else may be able to write one.
@@ -26,12 +24,12 @@ impl Disk {
         {
             return Err(io::Error::other("another user can write to the cache folder"));
         }
-        Ok(Self { folder, limit })
+        Ok(Self(FairFolder::new(folder, limit, |size| size.max(1).next_multiple_of(BLOCK_BYTES))))
     }
 
     /// Reads a file, and removes it if `check` makes nothing of it.
     pub fn read<T>(&self, name: &str, check: impl FnOnce(Vec<u8>) -> Option<T>) -> Option<T> {
-        let checked = check(fs::read(self.folder.join(name)).ok()?);
+        let checked = check(fs::read(self.0.path().join(name)).ok()?);
         match checked {
             Some(_) => self.mark_used(name),
             None => {
@@ -44,12 +42,10 @@ impl Disk {
 
     pub fn write(&self, name: &str, content: &[u8]) {
         let write = || {
-            let size = (content.len() as u64).next_multiple_of(BLOCK_BYTES);
-            let room = self.limit.checked_sub(size).ok_or(io::ErrorKind::FileTooLarge)?;
-            self.shrink_to(room)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            self.0.make_room(content.len() as u64)?;
+            let mut file = tempfile::NamedTempFile::new_in(self.0.path())?;
             file.write_all(content)?;
-            file.persist(self.folder.join(name))?;
+            file.persist(self.0.path().join(name))?;
             io::Result::Ok(())
         };
         match write() {
@@ -59,29 +55,10 @@ impl Disk {
     }
 
     pub fn mark_used(&self, name: &str) {
-        _ = File::open(self.folder.join(name))
-            .and_then(|file| file.set_modified(SystemTime::now()));
+        self.0.mark_used(name);
     }
 
     pub fn remove(&self, name: &str) {
-        _ = fs::remove_file(self.folder.join(name));
-    }
-
-    /// Removes the files that were used longest ago, what a killed process left among them.
-    fn shrink_to(&self, room: u64) -> io::Result<()> {
-        let files = fs::read_dir(&self.folder)?.flatten().filter_map(|file| {
-            let metadata = file.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), file.path()))
-        });
-        let mut files: Vec<_> = files.collect();
-        files.sort_unstable();
-        let mut used = 0;
-        for (_, size, path) in files.into_iter().rev() {
-            used += size.max(1).next_multiple_of(BLOCK_BYTES);
-            if used > room {
-                _ = fs::remove_file(path);
-            }
-        }
-        Ok(())
+        _ = fs::remove_file(self.0.path().join(name));
     }
 }

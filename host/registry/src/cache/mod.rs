@@ -8,6 +8,7 @@
 //! - If the check finds the server [`Unavailable`](crate::ErrorKind::Unavailable), the old content goes on
 //!   serving. Any other error, such as a revoked password, ends that.
 //! - Content that is lost, torn or corrupt is fetched again.
+//! - Memory, disk and the places for fetches are shared fairly between tenants.
 //!
 //! ```no_run
 //! # use bulkhead_registry::cache::{Cache, Fetched, Key};
@@ -38,16 +39,21 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bulkhead_shares::{Errands, FairCache};
 use bytes::Bytes;
 use bytesize::ByteSize;
-use moka::policy::EvictionPolicy;
 
-use self::slot::Slot;
+use self::slot::{Found, Slot};
 use self::store::Store;
 use crate::{Digest, Error, Result};
 
 /// Keys that are remembered in memory. Each takes a few hundred bytes.
 const MAX_KEYS: u64 = 4096;
+
+/// Fetches under way at once, each of up to `--pull-limit`. Checks have as many places of their own,
+/// so that those of a server that is down hold up no first download.
+const MAX_FETCHES: usize = 32;
+const MAX_FETCHES_PER_TENANT: usize = 4;
 
 /// How long a server's call waits to hear of a key that has long gone unchecked.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -130,7 +136,9 @@ pub struct Entry {
 /// The cache. Clones share it.
 #[derive(Clone)]
 pub struct Cache {
-    slots: moka::future::Cache<Digest, Arc<Slot>>,
+    slots: Arc<FairCache<Digest, Arc<Slot>>>,
+    downloads: Arc<Errands<Digest, Result<Found>>>,
+    checks: Arc<Errands<Digest, Result<Found>>>,
     store: Arc<Store>,
     refresh_interval: Duration,
     patience: Duration,
@@ -139,9 +147,11 @@ pub struct Cache {
 impl Cache {
     /// Keeps its files in `dir/fetched`. With no `dir`, or one that cannot be used, it has only memory.
     pub fn new(flags: &Flags, dir: Option<&Path>) -> Self {
-        let slots = moka::future::Cache::builder().max_capacity(MAX_KEYS);
+        let places = || Errands::new(MAX_FETCHES, MAX_FETCHES_PER_TENANT);
         Self {
-            slots: slots.eviction_policy(EvictionPolicy::lru()).build(),
+            slots: Arc::new(FairCache::new(MAX_KEYS)),
+            downloads: Arc::new(places()),
+            checks: Arc::new(places().unattended()),
             store: Arc::new(Store::new(flags, dir)),
             refresh_interval: flags.refresh_interval,
             patience: PATIENCE,
@@ -175,7 +185,7 @@ impl Cache {
         F: Future<Output = Result<Fetched>> + Send + 'static,
     {
         let slot = self.slot(key).await;
-        // After a loss, a check that was under way may still answer before the new download does.
+        // After a loss, a check that was under way may still bring the lost entry back.
         for _ in 0..4 {
             let found = slot.find(self, &fetch).await?;
             let content = match found.content {
@@ -191,8 +201,11 @@ impl Cache {
     }
 
     async fn slot(&self, key: &Key) -> Arc<Slot> {
-        let open = async { Arc::new(Slot::new(key.clone(), self.store.entry(key.id).await)) };
-        self.slots.get_with(key.id, open).await
+        if let Some(slot) = self.slots.get(&key.id) {
+            return slot;
+        }
+        let entry = self.store.entry(key.id).await;
+        self.slots.get_or_insert_with(key.id, 1, || Arc::new(Slot::new(key.clone(), entry)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! One key's state: what it leads to, when that was checked, and the fetch under way.
+//! One key's state: what it leads to, and when that was checked.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, Shared};
 use tokio::time::{Instant, timeout};
 
 use super::store::Store;
@@ -18,8 +17,6 @@ pub const FETCH_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Once a check is overdue by this much, the key was out of use, and a caller waits for the news.
 const OVERDUE: Duration = Duration::from_secs(600);
-
-type Flight = Shared<BoxFuture<'static, Result<Found>>>;
 
 #[derive(Clone)]
 pub struct Found {
@@ -37,12 +34,13 @@ struct State {
     entry: Option<Entry>,
     /// When the last fetch ended, well or not.
     checked: Option<Instant>,
-    flight: Option<(Flight, Instant)>,
+    /// Since when a caller has found the next check due.
+    due: Option<Instant>,
 }
 
 impl Slot {
     pub fn new(key: Key, entry: Option<Entry>) -> Self {
-        Self { key, state: Mutex::new(State { entry, checked: None, flight: None }) }
+        Self { key, state: Mutex::new(State { entry, checked: None, due: None }) }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -57,27 +55,28 @@ impl Slot {
     where
         F: Future<Output = Result<Fetched>> + Send + 'static,
     {
-        let (known, age, (flight, started)) = {
+        let (known, age, due, awaited) = {
             let mut state = self.state();
             let age = state.checked.map_or(Duration::MAX, |checked| checked.elapsed());
             let known = state.entry.clone();
             if let Some(entry) = known.clone().filter(|_| age < cache.refresh_interval) {
                 return Ok(Found { entry, content: None });
             }
-            let flight = state.flight.get_or_insert_with(|| {
+            // Under the lock, so that a fetch which is just ending is joined and not repeated.
+            let errands = if known.is_some() { &cache.checks } else { &cache.downloads };
+            let awaited = errands.join(self.key.id, || {
                 let fetch = fetch(known.as_ref().map(|entry| entry.version.to_string()));
-                let run = self.clone().run(cache.store.clone(), known.clone(), fetch);
-                let task = tokio::spawn(run).map(|ended| ended.unwrap_or_else(|_| Err(broke())));
-                (task.boxed().shared(), Instant::now())
+                self.clone().run(cache.store.clone(), known.clone(), fetch)
             });
-            (known, age, flight.clone())
+            (known, age, *state.due.get_or_insert_with(Instant::now), awaited)
         };
-        let Some(entry) = known else { return flight.await };
+        let ended = async { awaited.end().await.unwrap_or_else(|| Err(broke())) };
+        let Some(entry) = known else { return ended.await };
         let old = Found { entry, content: None };
         if self.key.pinned || age.saturating_sub(cache.refresh_interval) < OVERDUE {
             return Ok(old);
         }
-        timeout(cache.patience.saturating_sub(started.elapsed()), flight).await.unwrap_or(Ok(old))
+        timeout(cache.patience.saturating_sub(due.elapsed()), ended).await.unwrap_or(Ok(old))
     }
 
     /// Drops an entry whose content is gone, so that the next fetch downloads it.
@@ -121,7 +120,7 @@ impl Slot {
             Ok(Found { content: None, .. }) => {}
             changed => state.entry = changed.as_ref().ok().map(|found| found.entry.clone()),
         }
-        (state.checked, state.flight) = (Some(Instant::now()), None);
+        (state.checked, state.due) = (Some(Instant::now()), None);
         found
     }
 }

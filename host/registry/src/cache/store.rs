@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bulkhead_shares::{Errands, FairCache, run_blocking};
 use bytes::Bytes;
-use moka::future::Cache;
-use moka::policy::EvictionPolicy;
 
 use super::disk::Disk;
 use super::{Entry, Flags};
@@ -13,35 +12,44 @@ use crate::Digest;
 
 /// What an item of the memory cache weighs beside its content.
 const ITEM_OVERHEAD: usize = 256;
+/// Files of content that are read and hashed at once.
+const MAX_READS: usize = 8;
+const MAX_READS_PER_TENANT: usize = 2;
 
 pub struct Store {
-    memory: Cache<Digest, Bytes>,
+    memory: FairCache<Digest, Bytes>,
+    reads: Errands<Digest, Option<Bytes>>,
     disk: Option<Arc<Disk>>,
 }
 
 impl Store {
     pub fn new(flags: &Flags, dir: Option<&Path>) -> Self {
-        let memory = Cache::builder()
-            .max_capacity(flags.cache_memory_limit.as_u64())
-            .weigher(|_, content: &Bytes| {
-                (content.len() + ITEM_OVERHEAD).try_into().unwrap_or(u32::MAX)
-            })
-            .eviction_policy(EvictionPolicy::lru());
         let disk = dir.and_then(|dir| {
             Disk::open(dir.join("fetched"), flags.cache_disk_limit.as_u64())
                 .inspect_err(|error| tracing::info!(%error, "keeping downloads in memory only"))
                 .ok()
         });
-        Self { memory: memory.build(), disk: disk.map(Arc::new) }
+        Self {
+            memory: FairCache::new(flags.cache_memory_limit.as_u64()),
+            reads: Errands::new(MAX_READS, MAX_READS_PER_TENANT),
+            disk: disk.map(Arc::new),
+        }
     }
 
-    pub async fn content(&self, digest: Digest) -> Option<Bytes> {
-        let read = self.on_disk(move |disk| {
-            disk.read(&content_file(digest), |content| {
-                (Digest::of(&content) == digest).then(|| content.into())
-            })
-        });
-        self.memory.optionally_get_with(digest, async { read.await.flatten() }).await
+    pub async fn content(self: &Arc<Self>, digest: Digest) -> Option<Bytes> {
+        if let Some(content) = self.memory.get(&digest) {
+            return Some(content);
+        }
+        self.reads.join(digest, || self.clone().read(digest)).end().await?
+    }
+
+    async fn read(self: Arc<Self>, digest: Digest) -> Option<Bytes> {
+        let check =
+            move |content: Vec<u8>| (Digest::of(&content) == digest).then(|| content.into());
+        let content: Bytes =
+            self.on_disk(move |disk| disk.read(&content_file(digest), check)).await??;
+        self.remember(digest, content.clone());
+        Some(content)
     }
 
     pub async fn entry(&self, key: Digest) -> Option<Entry> {
@@ -50,8 +58,7 @@ impl Store {
 
     pub async fn keep(&self, key: Digest, version: String, content: Bytes) -> Entry {
         let entry = Entry { version: version.into(), digest: Digest::of(&content) };
-        self.memory.insert(entry.digest, content.clone()).await;
-        self.memory.run_pending_tasks().await;
+        self.remember(entry.digest, content.clone());
         let (digest, text) = (entry.digest, encode(key, &entry));
         self.on_disk(move |disk| {
             disk.write(&content_file(digest), &content);
@@ -74,12 +81,17 @@ impl Store {
         self.on_disk(move |disk| disk.remove(&entry_file(key))).await;
     }
 
+    fn remember(&self, digest: Digest, content: Bytes) {
+        let weight = (content.len() + ITEM_OVERHEAD) as u64;
+        self.memory.insert(digest, content, weight);
+    }
+
     async fn on_disk<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Disk) -> T + Send + 'static,
     ) -> Option<T> {
         let disk = self.disk.clone()?;
-        tokio::task::spawn_blocking(move || work(&disk)).await.ok()
+        run_blocking(move || work(&disk)).await.ok()
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bulkhead_registry::cache::{Cache, Fetched, Flags, Key};
 use bulkhead_registry::{Digest, Error, ErrorKind, Result};
+use bulkhead_shares::Tenant;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use futures_util::future::join_all;
@@ -199,4 +200,41 @@ async fn with_no_usable_disk_memory_serves() {
         assert_eq!(origin.get(&cache, &key).await, Ok("one".into()));
     }
     assert_eq!(origin.downloads(), 1);
+}
+
+#[tokio::test]
+async fn one_tenants_flood_leaves_anothers_download_in_memory_and_on_disk() {
+    let dir = tempfile::tempdir().unwrap();
+    let small = ByteSize::kib(64);
+    let in_memory = Cache::new(&Flags { cache_memory_limit: small, ..Flags::default() }, None);
+    let flags = Flags { cache_disk_limit: small, ..Flags::default() };
+    let writing = Cache::new(&flags, Some(dir.path()));
+    for cache in [&in_memory, &writing] {
+        Tenant::new("quiet").scope(Origin::new("one").get(cache, &key("a"))).await.unwrap();
+        for name in (10..40).map(|index| index.to_string()) {
+            let (origin, key) = (Origin::new(&name.repeat(3000)), key(&name));
+            Tenant::new("noisy").scope(origin.get(cache, &key)).await.unwrap();
+        }
+    }
+    let down = Origin::failing(ErrorKind::Unavailable);
+    for cache in [in_memory, on_disk(dir.path())] {
+        assert_eq!(down.get(&cache, &key("a")).await, Ok("one".into()));
+        assert!(down.get(&cache, &key("10")).await.is_err());
+    }
+}
+
+#[tokio::test]
+async fn one_tenants_stuck_downloads_hold_up_nobody_else() {
+    let (cache, stuck) = (Cache::new(&Flags::default(), None), Origin::new("never"));
+    let _closed = stuck.gate.write().await;
+    let keys: Vec<_> = (0..100).map(|index| key(&index.to_string())).collect();
+    let flood = Tenant::new("noisy").scope(join_all(keys.iter().map(|key| stuck.get(&cache, key))));
+    let quiet = async {
+        settle().await;
+        Origin::new("one").get(&cache, &keys[99]).await
+    };
+    tokio::select! {
+        _ = flood => panic!("the gate is closed"),
+        got = Tenant::new("quiet").scope(quiet) => assert_eq!(got, Ok("one".into())),
+    }
 }

@@ -7,6 +7,7 @@ use wasmtime::component::Resource;
 
 use super::wit::step::Section;
 use super::{Context, SecretData, look_up, names, secret_data, wit};
+use crate::sandbox::Failure;
 
 impl wit::step::Host for Context {
     fn input(&mut self) -> Result<Option<Resource<Document>>> {
@@ -58,6 +59,10 @@ impl wit::credentials::Host for Context {
 
     fn get(&mut self, name: String) -> Result<Option<SecretData>> {
         let (state, meter) = self.state()?;
+        // Going on without it could leave resources out, which Crossplane would then delete.
+        if let Some(refusal) = state.withheld.get(&name) {
+            return Err(Failure::refuse(format!("asked for a credential: {refusal}")));
+        }
         Ok(look_up(&state.request.credentials, &name, meter).map(|secret| match &secret.source {
             Some(Source::CredentialData(source)) => secret_data(&source.data, meter),
             None => SecretData::new(),

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use bulkhead_policy::Grant;
 use bulkhead_proto::Document;
 use bulkhead_strict::{pointer, unknown};
 
@@ -43,6 +44,15 @@ pub enum Route {
     Chain(Vec<Call>),
 }
 
+impl Route {
+    pub fn calls_mut(&mut self) -> &mut [Call] {
+        match self {
+            Self::One(call) => std::slice::from_mut(call),
+            Self::Chain(calls) => calls,
+        }
+    }
+}
+
 /// One guest to run.
 pub struct Call {
     pub guest: Location,
@@ -52,6 +62,8 @@ pub struct Call {
     pull_credentials: Option<String>,
     /// What fetches the guest's sources, if it is one that may fetch.
     pub logins: Option<Arc<Logins>>,
+    /// The tenant's rule, if there is a policy.
+    pub grant: Option<Grant>,
     /// A pointer into the request's input, to the part that chose the guest.
     pub at: String,
     /// A pointer to the guest's own input.
@@ -88,6 +100,7 @@ fn call(part: Part, routes: &Routes) -> Result<Call> {
         narrowing: Narrowing::default(),
         pull_credentials: None,
         logins: None,
+        grant: None,
         at: part.at.clone(),
         input_at: part.at.clone(),
     };
@@ -107,6 +120,7 @@ fn call(part: Part, routes: &Routes) -> Result<Call> {
                 guest: Location::parse(name).map_err(|cause| source.error(cause))?,
                 pull_credentials: credentials.text()?.map(str::to_owned),
                 logins: None,
+                grant: None,
                 input: input.value,
                 narrowing: Narrowing::read(&limits)?,
                 at: part.at,

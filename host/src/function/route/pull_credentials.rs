@@ -13,10 +13,7 @@ use crate::guests::Location;
 impl Route {
     /// Moves each `spec.pullCredentials` from the request to the call that names it.
     pub fn take_pull_credentials(mut self, request: &mut RunFunctionRequest) -> Result<Self> {
-        let calls = match &mut self {
-            Self::One(call) => std::slice::from_mut(call),
-            Self::Chain(calls) => calls,
-        };
+        let calls = self.calls_mut();
         for Call { guest, pull_credentials, at, .. } in calls.iter_mut() {
             if let (Location::Oci(artifact), Some(name)) = (guest, pull_credentials) {
                 Arc::make_mut(artifact).credentials = read(request, name).map_err(|cause| {
