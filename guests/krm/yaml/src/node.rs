@@ -10,6 +10,8 @@ pub struct Node {
     pub value: Value,
     /// How it is written. A scalar's type follows from its style and its text.
     pub style: Style,
+    /// Where it was read, from 1. It is 0 for a node that was made.
+    pub line: u32,
     /// Most nodes have none of it.
     pub(crate) extra: Option<Box<Extra>>,
 }
@@ -46,7 +48,7 @@ pub enum Style {
 /// The comments around a node, each with its `#`, placed as go-yaml places them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Comments {
-    /// The lines above a key, an item or a document.
+    /// The lines above a key, an item or a document. It ends in `\n` if a blank line follows.
     pub head: String,
     /// At the end of the line: on the value if that is on the line, and otherwise on its key.
     pub line: String,
@@ -72,7 +74,7 @@ impl Default for Value {
 
 impl From<Value> for Node {
     fn from(value: Value) -> Self {
-        Self { value, style: Style::Plain, extra: None }
+        Self { value, style: Style::Plain, line: 0, extra: None }
     }
 }
 

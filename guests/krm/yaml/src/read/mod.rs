@@ -124,12 +124,14 @@ impl<'a> Reader<'a> {
             let mut root = self.node(event, span, Place::default())?;
             if !head.is_empty() {
                 let near = take(&mut root.comments_mut().head);
-                root.comments_mut().head = head.into();
+                root.comments_mut().head = format!("{head}\n");
                 add(&mut root, &near, |c| &mut c.head);
             }
             add(&mut root, self.gaps.take_head().trim_end(), |c| &mut c.foot);
             let source = text.get(offset(&span.start)..self.gaps.offset()).unwrap_or_default();
-            if !root.is_null() {
+            if root.is_null() {
+                self.gaps.head = take(&mut root.comments_mut().head);
+            } else {
                 let (indent, line) = (SeqIndent::of(source), span.start.line());
                 documents.push(Document { root, indent, line });
             }
@@ -165,6 +167,7 @@ impl<'a> Reader<'a> {
             Event::MappingStart { style, .. } => self.collection(*style, span, place, false)?,
             _ => return Err(fault(&span.start, "expected a value")),
         };
+        node.line = span.start.line().try_into().unwrap_or(u32::MAX);
         if let Some(tag) = event.tag() {
             node.extra_mut().tag = Some(match tag.suffix_in_namespace("tag:yaml.org,2002:") {
                 Some(name) => format!("!!{name}"),
@@ -250,7 +253,7 @@ impl<'a> Reader<'a> {
                 break span;
             }
             let mut key = self.node(event, span, Place { is_key: true, ..place })?;
-            if key.as_str().is_none() {
+            if key.as_str().is_none() || key.is_null() && key.as_str() == Some("") {
                 return Err(fault(&span.start, "a key must be a scalar; is this a template?"));
             }
             let (event, value_span) = self.next()?;

@@ -48,8 +48,8 @@ enum After<'a> {
 
 impl<'a> Writer<'a> {
     fn document(&mut self, root: &'a Node) {
-        if !root.comments().head.is_empty() {
-            self.comment(root.comments().head.trim_end(), 0);
+        self.comment(&root.comments().head, 0);
+        if root.comments().head.ends_with('\n') {
             self.out.push('\n');
         }
         self.value(root, 0, After::Nothing);

@@ -1,0 +1,146 @@
+//! Finds and reads the files of a package.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use bulkhead_krm_yaml::Node;
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, FileType};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::transaction::{self, STAGE, digest};
+use super::{File, KPTFILE, Package, is_private};
+use crate::console::Console;
+use crate::{MAX_BYTES, resource, stream};
+
+const IGNORE_FILE: &str = ".krmignore";
+
+/// Far beyond any real package. The walk recurses, and holds a folder open at each level.
+const MAX_FOLDER_DEPTH: usize = 100;
+
+impl Package {
+    /// Reads a folder, or one file. Each resource's path starts from the folder.
+    pub fn read(path: &Path, console: &mut Console) -> Result<(Self, Vec<Node>)> {
+        let cannot_read = || format!("cannot read {}", path.display());
+        let mut folder = path.canonicalize().with_context(cannot_read)?;
+        let only = folder.file_name().filter(|_| folder.is_file()).map(OsStr::to_owned);
+        if only.is_some() {
+            folder.pop();
+        }
+        let dir = Dir::open_ambient_dir(&folder, ambient_authority()).with_context(cannot_read)?;
+        let package =
+            Self { folder, dir: dir.try_clone()?, packages: Vec::new(), files: BTreeMap::new() };
+        let mut walk = Walk { package, resources: Vec::new(), bytes: 0, console };
+        match only {
+            Some(name) => walk.file(&dir, &name, text_of(&name)?)?,
+            None => walk.folder(&dir, ".", &Gitignore::empty(), 0)?,
+        }
+        Ok((walk.package, walk.resources))
+    }
+}
+
+struct Walk<'a, 'b> {
+    package: Package,
+    resources: Vec<Node>,
+    bytes: u64,
+    console: &'a mut Console<'b>,
+}
+
+fn text_of(name: &OsStr) -> Result<&str> {
+    name.to_str().ok_or_else(|| anyhow!("the name {name:?} is not UTF-8; rename it"))
+}
+
+fn holds_resources(name: &str) -> bool {
+    name == KPTFILE || [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+}
+
+impl Walk<'_, '_> {
+    fn folder(&mut self, dir: &Dir, path: &str, ignored: &Gitignore, depth: usize) -> Result<()> {
+        ensure!(
+            depth <= MAX_FOLDER_DEPTH,
+            "{path}: folders nest more than {MAX_FOLDER_DEPTH} deep"
+        );
+        if dir.symlink_metadata(STAGE).is_ok()
+            && transaction::recover(&self.package.folder.join(path))?
+        {
+            self.console.line(format_args!(
+                "[WARN] finished writing {path:?}, which an earlier run had begun"
+            ));
+        }
+        let entries =
+            dir.entries()?.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))));
+        let entries: BTreeMap<_, FileType> =
+            entries.collect::<Result<_, _>>().context(path.to_owned())?;
+        // Each package has its own rules, and those of its parent end at its folder.
+        let own;
+        let ignored =
+            if depth == 0 || entries.get(OsStr::new(KPTFILE)).is_some_and(FileType::is_file) {
+                self.package.packages.push(path.into());
+                own = self.ignore_rules(path).with_context(|| resource::join(path, IGNORE_FILE))?;
+                &own
+            } else {
+                ignored
+            };
+        for (name, kind) in entries {
+            let shown = name.to_string_lossy();
+            let inner = resource::join(path, &shown);
+            if is_private(&shown)
+                || ignored.matched(self.package.folder.join(&inner), kind.is_dir()).is_ignore()
+            {
+                continue;
+            }
+            if kind.is_dir() {
+                text_of(&name)?;
+                let dir = dir.open_dir(&name).with_context(|| inner.clone())?;
+                self.folder(&dir, &inner, ignored, depth + 1)?;
+            } else if kind.is_file() && holds_resources(&shown) {
+                text_of(&name)?;
+                self.file(dir, &name, &inner)?;
+            } else if holds_resources(&shown) {
+                self.console.line(format_args!(
+                    "[WARN] ignoring {inner:?}, which is a link or a special file"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn ignore_rules(&self, folder: &str) -> Result<Gitignore> {
+        let (dir, path) = (&self.package.dir, resource::join(folder, IGNORE_FILE));
+        let mut rules = GitignoreBuilder::new(self.package.folder.join(resource::join(folder, "")));
+        if dir.is_file(&path) {
+            for line in stream::read_text(dir.open(&path)?)?.lines() {
+                rules.add_line(None, line)?;
+            }
+        }
+        Ok(rules.build()?)
+    }
+
+    fn file(&mut self, dir: &Dir, name: &OsStr, path: &str) -> Result<()> {
+        let read = || {
+            let bytes = stream::read_bytes(dir.open(name)?)?;
+            let text = stream::decode(&bytes)?;
+            let resources = stream::resources(bulkhead_krm_yaml::parse(&text)?, Some(path))?;
+            let tidy = (!resources.is_empty()).then(|| stream::unwrap(resources.clone()));
+            let file = File {
+                digest: digest(&bytes),
+                tidy_digest: tidy.map(|text| digest(text.as_bytes())),
+                has_bom: bytes.starts_with("\u{feff}".as_bytes()),
+                has_crlf: text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')),
+            };
+            anyhow::Ok((file, resources, bytes.len()))
+        };
+        let (file, resources, size) = read().with_context(|| path.to_owned())?;
+        self.bytes += size as u64;
+        ensure!(
+            self.bytes <= MAX_BYTES,
+            "the package is larger than {} MiB; split it, or list files in {IGNORE_FILE}",
+            MAX_BYTES >> 20
+        );
+        self.package.files.insert(path.into(), file);
+        self.resources.extend(resources);
+        Ok(())
+    }
+}
