@@ -1,5 +1,6 @@
 //! A folder of resources on disk.
 
+mod ignore;
 mod read;
 mod transaction;
 

@@ -8,14 +8,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bulkhead_krm_yaml::Node;
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, FileType};
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::ignore::{FILE as IGNORE_FILE, Rules};
 use super::transaction::{self, STAGE, digest};
 use super::{File, KPTFILE, Package, is_private};
 use crate::console::Console;
 use crate::{MAX_BYTES, resource, stream};
-
-const IGNORE_FILE: &str = ".krmignore";
 
 /// Far beyond any real package. The walk recurses, and holds a folder open at each level.
 const MAX_FOLDER_DEPTH: usize = 100;
@@ -35,7 +33,7 @@ impl Package {
         let mut walk = Walk { package, resources: Vec::new(), bytes: 0, console };
         match only {
             Some(name) => walk.file(&dir, &name, text_of(&name)?)?,
-            None => walk.folder(&dir, ".", &Gitignore::empty(), 0)?,
+            None => walk.folder(&dir, ".", &Rules::default(), 0)?,
         }
         Ok((walk.package, walk.resources))
     }
@@ -57,7 +55,7 @@ fn holds_resources(name: &str) -> bool {
 }
 
 impl Walk<'_, '_> {
-    fn folder(&mut self, dir: &Dir, path: &str, ignored: &Gitignore, depth: usize) -> Result<()> {
+    fn folder(&mut self, dir: &Dir, path: &str, ignored: &Rules, depth: usize) -> Result<()> {
         ensure!(
             depth <= MAX_FOLDER_DEPTH,
             "{path}: folders nest more than {MAX_FOLDER_DEPTH} deep"
@@ -86,9 +84,7 @@ impl Walk<'_, '_> {
         for (name, kind) in entries {
             let shown = name.to_string_lossy();
             let inner = resource::join(path, &shown);
-            if is_private(&shown)
-                || ignored.matched(self.package.folder.join(&inner), kind.is_dir()).is_ignore()
-            {
+            if is_private(&shown) || ignored.ignores(&inner, kind.is_dir()) {
                 continue;
             }
             if kind.is_dir() {
@@ -107,15 +103,12 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    fn ignore_rules(&self, folder: &str) -> Result<Gitignore> {
+    fn ignore_rules(&self, folder: &str) -> Result<Rules> {
         let (dir, path) = (&self.package.dir, resource::join(folder, IGNORE_FILE));
-        let mut rules = GitignoreBuilder::new(self.package.folder.join(resource::join(folder, "")));
-        if dir.is_file(&path) {
-            for line in stream::read_text(dir.open(&path)?)?.lines() {
-                rules.add_line(None, line)?;
-            }
+        if !dir.is_file(&path) {
+            return Ok(Rules::default());
         }
-        Ok(rules.build()?)
+        Ok(Rules::parse(&stream::read_text(dir.open(&path)?)?, folder))
     }
 
     fn file(&mut self, dir: &Dir, name: &OsStr, path: &str) -> Result<()> {
