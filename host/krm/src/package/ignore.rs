@@ -1,6 +1,7 @@
 //! The rules of a `.krmignore` file, which are those of `.gitignore`.
 
-use fast_glob::glob_match;
+use anyhow::{Context, Result};
+use glob::{MatchOptions, Pattern};
 
 pub const FILE: &str = ".krmignore";
 
@@ -12,36 +13,39 @@ pub struct Rules {
 }
 
 struct Rule {
-    glob: String,
+    glob: Pattern,
     is_exception: bool,
     needs_folder: bool,
 }
 
 impl Rules {
     /// `folder` is where the file is, from the root.
-    pub fn parse(text: &str, folder: &str) -> Self {
+    pub fn parse(text: &str, folder: &str) -> Result<Self> {
         let lines =
             text.lines().map(str::trim_end).filter(|it| !it.is_empty() && !it.starts_with('#'));
         let rule = |line: &str| {
-            let pattern = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
+            let pattern = line.strip_prefix(['!', '\\']).unwrap_or(line).trim_end_matches('/');
             let anywhere = if pattern.contains('/') { "" } else { "**/" };
-            let pattern = pattern.trim_start_matches('/').replace('{', "\\{");
-            Rule {
-                glob: format!("{anywhere}{pattern}"),
+            // Within a name, git takes `**` for `*`.
+            let name = |it: &str| if it == "**" { it.into() } else { it.replace("**", "*") };
+            let names: Vec<String> = pattern.trim_start_matches('/').split('/').map(name).collect();
+            let glob = Pattern::new(&format!("{anywhere}{}", names.join("/")));
+            let glob = glob.with_context(|| format!("the rule {line:?}"))?;
+            Ok(Rule {
+                glob,
                 is_exception: line.starts_with('!'),
                 needs_folder: line.ends_with('/'),
-            }
+            })
         };
-        Self {
-            base: if folder == "." { 0 } else { folder.len() + 1 },
-            rules: lines.map(rule).collect(),
-        }
+        let base = if folder == "." { 0 } else { folder.len() + 1 };
+        Ok(Self { base, rules: lines.map(rule).collect::<Result<_>>()? })
     }
 
     /// The last rule that fits a path from the root decides.
     pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
         let fits = |rule: &&Rule| {
-            (is_folder || !rule.needs_folder) && glob_match(&rule.glob, &path[self.base..])
+            (is_folder || !rule.needs_folder) && rule.glob.matches_with(&path[self.base..], options)
         };
         self.rules.iter().rfind(fits).is_some_and(|rule| !rule.is_exception)
     }

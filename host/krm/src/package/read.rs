@@ -108,7 +108,7 @@ impl Walk<'_, '_> {
         if !dir.is_file(&path) {
             return Ok(Rules::default());
         }
-        Ok(Rules::parse(&stream::read_text(dir.open(&path)?)?, folder))
+        Rules::parse(&stream::read_text(dir.open(&path)?)?, folder)
     }
 
     fn file(&mut self, dir: &Dir, name: &OsStr, path: &str) -> Result<()> {
