@@ -44,4 +44,21 @@ pub mod checking {
     });
 }
 
+/// A component gets only the imports that it calls, so other guests have none of these.
+#[allow(unsafe_code, missing_docs, reason = "generated code")]
+pub mod krm {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "krm-function",
+        with: {
+            "bulkhead:guest/problems@1.0.0": crate::bindings::problems,
+            "bulkhead:guest/sources@1.0.0": crate::bindings::sources,
+        },
+        pub_export_macro: true,
+        export_macro_name: "export_krm_runner",
+        additional_derives: [PartialEq, Eq],
+    });
+}
+
 pub use function::bulkhead::guest::*;
+pub use krm::bulkhead::guest::resource_list;

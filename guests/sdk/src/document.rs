@@ -51,7 +51,7 @@ impl Document {
     }
 }
 
-fn decode<T: DeserializeOwned>(at: &str, json: &str) -> Result<T> {
+pub(crate) fn decode<T: DeserializeOwned>(at: &str, json: &str) -> Result<T> {
     bulkhead_strict::decode(json).map_err(|mismatch| {
         match pointer::to_field_path("", &format!("{at}{}", mismatch.pointer)) {
             path if path.is_empty() => Error::new(mismatch.message),

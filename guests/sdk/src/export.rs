@@ -3,10 +3,12 @@
 pub use crate::bindings::checking;
 pub use crate::bindings::checking::exports::bulkhead::guest::checker::{Guest as Checker, Report};
 pub use crate::bindings::function::{self, exports::bulkhead::guest::runner::Guest as Runner};
+pub use crate::bindings::krm::{self, exports::bulkhead::guest::krm_runner::Guest as KrmRunner};
 pub use crate::bindings::preparation::{
     self, exports::bulkhead::guest::preparer::Guest as Preparer,
 };
 pub use crate::bindings::problems::Problem;
+use crate::krm::ResourceList;
 use crate::{Check, Error, Preparation, Result, Step};
 
 /// Calls a guest's `run`.
@@ -78,6 +80,31 @@ macro_rules! export {
                     Exports with_types_in $crate::export::checking
                 );
             )?
+        };
+    };
+}
+
+/// Calls a KRM function.
+pub fn run_krm(run: impl FnOnce(&ResourceList) -> Result<()>) -> Result<(), Problem> {
+    run(&ResourceList(())).map_err(Problem::from)
+}
+
+/// Makes a crate a KRM function: `export_krm!(run)`, where `run` is a
+/// `fn(&krm::ResourceList) -> Result<()>`. A crate may use this beside [`export!`].
+#[macro_export]
+macro_rules! export_krm {
+    ($run:path $(,)?) => {
+        #[allow(dead_code, reason = "only WebAssembly builds export it")]
+        const _: () = {
+            struct Exports;
+
+            impl $crate::export::KrmRunner for Exports {
+                fn run() -> ::core::result::Result<(), $crate::export::Problem> {
+                    $crate::export::run_krm($run)
+                }
+            }
+            #[cfg(target_family = "wasm")]
+    $crate::export::krm::export_krm_runner!(Exports with_types_in $crate::export::krm);
         };
     };
 }

@@ -25,6 +25,7 @@
 //! - [`Error`] fails the step, and can point into the input.
 //! - [`Preparation`] is what the optional `prepare` function gets; [`Sources`] opens files.
 //! - [`Check`] is what the optional `check` function gets, for `bulkhead validate`.
+//! - [`krm`] is for guests that transform packages of files, as kpt's functions do.
 //! - [`testing`] stands in for the host when the guest is not built for WebAssembly.
 //!
 //! `println!` and `eprintln!` go to the host's debug log.
@@ -35,6 +36,7 @@ mod document;
 mod error;
 #[doc(hidden)]
 pub mod export;
+pub mod krm;
 mod metadata;
 mod preparation;
 mod resources;

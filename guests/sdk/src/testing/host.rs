@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 
 use self::documents::Document;
+pub(crate) use super::resource_list;
 use super::{canonical, state::State};
 use crate::bindings::types::Subject;
 use crate::{Readiness, SecretData};

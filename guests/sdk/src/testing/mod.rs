@@ -1,11 +1,13 @@
 //! Runs a guest natively, against a stand-in for the host.
 //!
 //! Requests and responses are in protobuf's JSON form, as `grpcurl` prints them. The stand-in sets
-//! no limits, and panics where the host would end the run.
+//! no limits, and panics where the host would end the run. [`Package`] is for KRM functions.
 
 mod canonical;
 mod checked;
 pub(crate) mod host;
+mod package;
+pub(crate) mod resource_list;
 mod state;
 
 use std::collections::BTreeMap;
@@ -13,6 +15,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 pub use self::checked::Checked;
+pub use self::package::{Package, Transformed};
 use self::state::State;
 use crate::{Preparation, Result, Step};
 
