@@ -69,12 +69,15 @@ def test_a_rule_needs_signatures_on_guests_and_modules_that_others_have_cached(
     monkeypatch.setenv("COSIGN_PASSWORD", "")
     monkeypatch.setenv("HOME", str(tmp_path))
     subprocess.run(["cosign", "generate-key-pair"], cwd=tmp_path, check=True)
-    digests = {"g": registry.push("g:1", guest_dir / MIRROR), "m": push(registry, "m:1", saying("signed"))}
+    digests = {
+        "guest": registry.push("guest:1", guest_dir / MIRROR),
+        "module": push(registry, "module:1", saying("signed")),
+    }
     signed = {"from": f"oci://{registry.host}", "signedBy": ["platform"]}
     keys = {"platform": (tmp_path / "cosign.pub").read_text()}
     flag = write(policy, keys, guests=["kcl", signed], sources=[signed])
     call = connect(serve("--insecure", flag, *registry.flags))
-    guest, module = guest_step(f"oci://{registry.host}/g:1"), kcl(f"oci://{registry.host}/m:1")
+    guest, module = guest_step(f"oci://{registry.host}/guest:1"), kcl(f"oci://{registry.host}/module:1")
 
     for given in [guest, module]:
         assert fatal(call(of("ops", given))) is None
