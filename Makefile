@@ -13,7 +13,7 @@ VENV := $(CARGO_TARGET_DIR)/venv
 TOOLS := $(abspath $(CARGO_TARGET_DIR))/tools
 PYTHON := $(VENV)/bin/python -B
 
-.PHONY: demo build test lint conformance e2e bench fuzz own-guests toolchain
+.PHONY: demo build test lint conformance e2e bench soak fuzz own-guests toolchain
 
 demo: build
 	$(BULKHEAD) render examples/patch-and-transform/xr.yaml \
@@ -60,8 +60,12 @@ e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
 		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED)
 
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID"
-bench: build $(VENV)/installed
+bench: build own-guests $(VENV)/installed
 	$(PYTHON) -m tests.bench.cpu_per_call $(BULKHEAD) $(SHARED) $(ORIGINALS)
+	$(PYTHON) -m tests.bench.noisy_neighbour $(BULKHEAD) $(SHARED) $(GUEST_DIR)
+
+soak: build own-guests $(VENV)/installed
+	$(PYTHON) -m tests.bench.soak $(BULKHEAD) $(GUEST_DIR)
 
 # The guests that are not built in: the example's and the tests'.
 own-guests: toolchain

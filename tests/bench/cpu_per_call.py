@@ -5,25 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.bench.recorded import CALLS, file_of
 from tests.server import Server
-
-# By function, the names of calls in conformance/calls/FUNCTION/compositions.jsonl.
-CALLS = {
-    "patch-and-transform": [
-        "upbound-rds-pt/round-3/call-1",
-        "upbound-eks-pt/round-3/call-1",
-        "upbound-karpenter-pt/round-3/call-1",
-    ],
-    "kcl": [
-        "mojaloop-route53-record/round-3/call-1",
-        "upbound-eks-kcl/round-3/call-1",
-        "mojaloop-env-oidc/round-3/call-1",
-    ],
-    "go-templating": ["upbound-network-gotpl/round-3/call-1"],
-    "environment-configs": ["sthings-argo-init/round-3/call-2"],
-    "auto-ready": ["upbound-eks-kcl/round-3/call-2"],
-    "cel-filter": ["upbound-eks-pt-cel/round-3/call-2"],
-}
 
 
 def original(text: str) -> tuple[str, str]:
@@ -54,7 +37,7 @@ def main() -> None:
             if function in originals:
                 servers.append(f"original={originals[function]}")
             tool = [sys.executable, "-B", args.shared / "tools/cpu-per-call"]
-            calls = args.shared / "conformance/calls" / function / "compositions.jsonl"
+            calls = file_of(args.shared, function)
             for name in names:
                 subprocess.run([*tool, calls, name, *servers], check=True)
 

@@ -1,0 +1,32 @@
+"""The benchmark calls: ten recorded calls of real Compositions."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+# By function, the names of calls in conformance/calls/FUNCTION/compositions.jsonl.
+CALLS = {
+    "patch-and-transform": [
+        "upbound-rds-pt/round-3/call-1",
+        "upbound-eks-pt/round-3/call-1",
+        "upbound-karpenter-pt/round-3/call-1",
+    ],
+    "kcl": [
+        "mojaloop-route53-record/round-3/call-1",
+        "upbound-eks-kcl/round-3/call-1",
+        "mojaloop-env-oidc/round-3/call-1",
+    ],
+    "go-templating": ["upbound-network-gotpl/round-3/call-1"],
+    "environment-configs": ["sthings-argo-init/round-3/call-2"],
+    "auto-ready": ["upbound-eks-kcl/round-3/call-2"],
+    "cel-filter": ["upbound-eks-pt-cel/round-3/call-2"],
+}
+
+
+def file_of(shared: Path, function: str) -> Path:
+    return shared / "conformance/calls" / function / "compositions.jsonl"
+
+
+def request(shared: Path, function: str, name: str) -> dict[str, Any]:
+    cases = map(json.loads, file_of(shared, function).read_text(encoding="utf-8").splitlines())
+    return dict(next(case["request"] for case in cases if case["name"] == name))

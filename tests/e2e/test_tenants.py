@@ -1,0 +1,79 @@
+"""One tenant's load is its own affair."""
+
+import subprocess
+
+import grpc
+import pytest
+
+from tests.bench import soak
+from tests.bench.calling import InFlight, connect, fatal, hostile, resident_megabytes
+
+FOREVER = {"sleep": 3_600_000}
+NOTHING = {"sleep": 0}
+
+
+def with_rule(serve, tmp_path, rule):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text(f'rules: [{{name: noisy, tenants: [noisy], {rule}}}, {{name: rest, tenants: ["*"]}}]')
+    send = connect(serve("--insecure", "--policy", policy))
+    assert fatal(send(hostile("quiet", NOTHING))) is None
+    return send
+
+
+def test_a_full_queue_refuses_its_own_tenant_only(serve, tmp_path):
+    send = with_rule(serve, tmp_path, "concurrency: 2, queue: 3")
+    held = [send.future(hostile("noisy", FOREVER)) for _ in range(5)]
+    assert fatal(send(hostile("quiet", NOTHING))) is None
+    with pytest.raises(grpc.RpcError) as refused:
+        send(hostile("noisy", NOTHING), timeout=20)
+    assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert 'tenant "noisy" has 2 calls under way and 3 waiting' in refused.value.details()
+    assert fatal(send(hostile("quiet", NOTHING))) is None
+    assert all(call.cancel() for call in held)
+
+
+def test_a_call_whose_deadline_passes_in_the_queue_gives_up_its_place(serve, tmp_path):
+    send = with_rule(serve, tmp_path, "concurrency: 1")
+    first = send.future(hostile("noisy", FOREVER))
+    send(hostile("quiet", NOTHING))
+    late = send.future(hostile("noisy", FOREVER), timeout=0.5)
+    last = send.future(hostile("noisy", NOTHING), timeout=20)
+    assert late.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+    first.cancel()
+    assert fatal(last.result()) is None
+
+
+def test_sleeping_guests_leave_instances_for_other_tenants(serve):
+    send = connect(serve("--insecure", "--timeout=1h"))
+    send(hostile("quiet", NOTHING))
+    with InFlight(send, [hostile(f"noisy-{index % 3}", FOREVER) for index in range(390)]):
+        for _ in range(20):
+            assert fatal(send(hostile("quiet", NOTHING), timeout=20)) is None
+
+
+def test_memory_bombs_stay_within_the_budget(serve):
+    # The first server compiles the guests, which takes more than serving does.
+    connect(serve("--insecure"))(hostile("quiet", NOTHING))
+    server = serve("--insecure", "--memory-budget=512Mi")
+    send = connect(server)
+    with InFlight(send, [hostile("noisy", act) for act in ["allocation-bomb", "recurse"] * 32]) as noise:
+        while noise.answered < 40:
+            assert fatal(send(hostile("quiet", {"hold": 40}), timeout=60)) is None
+    assert resident_megabytes(server, "VmHWM") < 512
+
+
+def test_a_guest_that_the_budget_cannot_hold_is_told_so(serve):
+    connect(serve("--insecure"))(hostile("quiet", NOTHING))
+    message = fatal(connect(serve("--insecure", "--memory-budget=256Mi"))(hostile("a", {"hold": 100})))
+    assert "raise the pod's memory limit or --memory-budget" in message
+
+
+def test_a_budget_with_no_room_for_an_instance_is_refused(binary):
+    command = [binary, "--insecure", "--memory-budget=64Mi"]
+    ran = subprocess.run(command, check=False, capture_output=True, text=True)
+    assert (ran.returncode, "use at least 128Mi" in ran.stderr) == (2, True)
+
+
+def test_a_short_soak_gets_no_wrong_answer(serve, capsys):
+    soak.soak(serve("--insecure", "--log-limit=64Ki"), calls=3000)
+    assert "every answer was right" in capsys.readouterr().out
