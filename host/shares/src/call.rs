@@ -6,6 +6,7 @@ use std::task::{Wake, Waker};
 use std::time::Duration;
 
 use atomic_waker::AtomicWaker;
+use tokio::time::Instant;
 
 use crate::Tenant;
 use crate::memory::{Eviction, Lease, Memory, TooLarge};
@@ -27,7 +28,10 @@ pub(crate) struct Signals {
     pub is_evicted: AtomicBool,
     /// Fuel of the slice under way.
     pub fuel: AtomicU64,
-    pub waited_nanos: AtomicU64,
+    waited_nanos: AtomicU64,
+    admitted: Instant,
+    /// Since `admitted`.
+    slice_started_nanos: AtomicU64,
 }
 
 impl Call {
@@ -41,6 +45,8 @@ impl Call {
             is_evicted: AtomicBool::new(false),
             fuel: AtomicU64::new(0),
             waited_nanos: AtomicU64::new(0),
+            admitted: Instant::now(),
+            slice_started_nanos: AtomicU64::new(0),
         }))
     }
 
@@ -62,6 +68,16 @@ impl Call {
     /// How long the call has waited so far: in its tenant's queue, for turns, and for memory.
     pub fn waited(&self) -> Duration {
         Duration::from_nanos(self.0.waited_nanos.load(Relaxed))
+    }
+
+    /// How long the slice under way has run.
+    pub fn slice_age(&self) -> Duration {
+        let started = Duration::from_nanos(self.0.slice_started_nanos.load(Relaxed));
+        self.0.admitted.elapsed().saturating_sub(started)
+    }
+
+    pub(crate) fn start_slice(&self) {
+        self.0.slice_started_nanos.store(self.0.admitted.elapsed().as_nanos() as u64, Relaxed);
     }
 
     pub(crate) fn add_wait(&self, wait: Duration) {

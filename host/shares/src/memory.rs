@@ -88,6 +88,11 @@ impl Lease {
         Ok(lease)
     }
 
+    /// What it is for now.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
     /// Waits until the lease is for at least this many bytes in all.
     pub async fn cover(&mut self, bytes: u64) -> Result<(), TooLarge> {
         if bytes <= self.bytes {

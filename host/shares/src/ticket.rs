@@ -57,9 +57,9 @@ impl Ticket {
         let waker = self.call.waker();
         loop {
             self.take_turn().await?;
-            let started = Instant::now();
+            self.call.start_slice();
             let polled = work.as_mut().poll(&mut Context::from_waker(&waker));
-            let least = started.elapsed().as_nanos() as u64 / NANOSECONDS_PER_FUEL;
+            let least = self.call.slice_age().as_nanos() as u64 / NANOSECONDS_PER_FUEL;
             let fuel = self.call.0.fuel.swap(0, Relaxed).max(least);
             if let Poll::Ready(output) = polled {
                 self.fuel = fuel;

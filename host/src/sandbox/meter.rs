@@ -3,7 +3,10 @@
 //! Host work is tallied beside wasmtime's fuel and not taken out of it: `Store::set_fuel` restarts
 //! the yield interval, so a guest that kept calling the host would never yield.
 
+use std::future::poll_fn;
 use std::ops::AddAssign;
+use std::pin::Pin;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use bulkhead_shares::{Call, Lease, TooLarge, yield_now};
@@ -54,7 +57,7 @@ pub struct Meter {
     host_fuel: u64,
     memory: u64,
     output: u64,
-    slice_started: Instant,
+    last_pause: Instant,
     share: Option<Share>,
 }
 
@@ -69,8 +72,8 @@ struct Share {
 
 impl Meter {
     pub fn new(limits: &Limits) -> Self {
-        let (limits, slice_started) = (*limits, Instant::now());
-        Self { limits, host_fuel: 0, memory: 0, output: 0, slice_started, share: None }
+        let (limits, last_pause) = (*limits, Instant::now());
+        Self { limits, host_fuel: 0, memory: 0, output: 0, last_pause, share: None }
     }
 
     /// Under a scheduler, waits for room for an instance with this much stack, all of which counts:
@@ -79,7 +82,6 @@ impl Meter {
         let Some(call) = Call::current() else { return Ok(()) };
         let lease = call.lease(stack + FIRST_MEMORY).await.map_err(over_budget)?;
         self.share = Some(Share { call, lease, stack, reported_fuel: 0 });
-        self.slice_started = Instant::now();
         Ok(())
     }
 
@@ -146,6 +148,24 @@ impl Meter {
         spent
     }
 
+    /// Whether the slice has had its time, or the instance has outgrown its lease.
+    fn must_pause(&self) -> bool {
+        match &self.share {
+            Some(Share { call, lease, stack, .. }) => {
+                stack + self.memory + self.output > lease.bytes() || call.slice_age() > TIME_SLICE
+            }
+            None => self.last_pause.elapsed() > TIME_SLICE,
+        }
+    }
+
+    async fn pause(&mut self, fuel_left: u64) -> wasmtime::Result<()> {
+        self.report_fuel(fuel_left);
+        self.extend_lease().await?;
+        yield_now().await;
+        self.last_pause = Instant::now();
+        Ok(())
+    }
+
     /// Waits until the memory budget has room for what the instance holds.
     async fn extend_lease(&mut self) -> Result<(), Failure> {
         let Some(Share { lease, stack, .. }) = &mut self.share else { return Ok(()) };
@@ -208,29 +228,29 @@ pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmti
 /// Runs around every call out of the guest: our imports, WASI's, and each yield for fuel.
 struct HostCalls;
 
-#[async_trait::async_trait]
+// Without `async_trait`, which would allocate for each of a run's hundreds of events.
 impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
-    async fn handle_call_event(
-        &self,
-        mut store: StoreContextMut<'_, Context<S>>,
+    fn handle_call_event<'hook: 'both, 'store: 'both, 'both>(
+        &'hook self,
+        mut store: StoreContextMut<'store, Context<S>>,
         event: CallHook,
-    ) -> wasmtime::Result<()> {
-        let fuel_left = store.get_fuel()?;
+    ) -> Pin<Box<dyn Future<Output = wasmtime::Result<()>> + Send + 'both>> {
+        let fuel_left = store.get_fuel().unwrap_or(0);
         let meter = &mut store.data_mut().meter;
-        meter.report_fuel(fuel_left);
-        if !matches!(event, CallHook::ReturningFromHost) {
-            return Ok(());
+        match event {
+            CallHook::CallingHost => _ = meter.report_fuel(fuel_left),
+            CallHook::ReturningFromHost => {
+                meter.host_fuel += FUEL_PER_CALL;
+                if meter.host_fuel > fuel_left {
+                    return Box::pin(async { Err(Failure::Limit(Limit::Fuel).into()) });
+                }
+                if meter.must_pause() {
+                    return Box::pin(async move { store.data_mut().meter.pause(fuel_left).await });
+                }
+            }
+            CallHook::CallingWasm | CallHook::ReturningFromWasm => {}
         }
-        meter.extend_lease().await?;
-        meter.host_fuel += FUEL_PER_CALL;
-        if meter.host_fuel > fuel_left {
-            return Err(Failure::Limit(Limit::Fuel).into());
-        }
-        if meter.slice_started.elapsed() > TIME_SLICE {
-            yield_now().await;
-            meter.slice_started = Instant::now();
-        }
-        Ok(())
+        Box::pin(poll_fn(|_| Poll::Ready(Ok(()))))
     }
 }
 

@@ -12,6 +12,7 @@ mod documents;
 mod engine;
 mod failure;
 mod fetching;
+mod input_digests;
 mod limits;
 mod log;
 mod meter;

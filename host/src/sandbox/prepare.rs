@@ -10,10 +10,11 @@ use tokio::sync::OnceCell;
 
 use super::bindings::problems::Problem;
 use super::fetching::{Permit, Pins};
+use super::input_digests::InputDigests;
 use super::sources::{Reads, SourceDirs};
 use super::{Failure, Guest, Limits, Printed, Sandbox, Usage};
 
-/// Bytes of answers kept. A plan or a program takes tens of kilobytes, so this holds thousands.
+/// Bytes of answers and inputs kept. A plan or a program takes tens of kilobytes, so this holds thousands.
 const CAPACITY: u64 = 128 << 20;
 /// More than can be under way. One that all of its callers gave up stays until it is pushed out.
 const MAX_ATTEMPTS: u64 = 4096;
@@ -24,6 +25,7 @@ const RECHECK_SOURCES_AFTER: Duration = Duration::from_secs(1);
 
 /// The answers of `prepare`. All tenants share them, so the key is collision-resistant.
 pub struct Preparations {
+    digests: InputDigests,
     answers: FairCache<blake3::Hash, Arc<Preparation>>,
     /// By tenant too, so that none waits for work that runs at another's pace.
     attempts: FairCache<(blake3::Hash, String), Arc<Attempt>>,
@@ -44,7 +46,11 @@ impl Preparations {
     /// It holds no more than this many bytes, if the memory budget sets a bound.
     pub fn new(most_bytes: Option<u64>) -> Self {
         let capacity = CAPACITY.min(most_bytes.unwrap_or(u64::MAX));
-        Self { answers: FairCache::new(capacity), attempts: FairCache::new(MAX_ATTEMPTS) }
+        Self {
+            digests: InputDigests::new(capacity / 4),
+            answers: FairCache::new(capacity - capacity / 4),
+            attempts: FairCache::new(MAX_ATTEMPTS),
+        }
     }
 
     pub fn figures(&self) -> CacheFigures {
@@ -69,11 +75,9 @@ impl Preparations {
             |pins: &Pins| permit.iter_mut().for_each(|it| it.only = Some(pins.clone()));
         narrow(&Pins::default());
         let Some(export) = &guest.prepare else { return Ok(Ok(Bytes::new())) };
-        // Canonical text, since Go sends the same input in another byte order each time.
-        let json = input.map(Document::to_json).transpose();
-        let json =
-            json.map_err(|error| Failure::Refused(format!("cannot read its input: {error}")))?;
-        let key = key(guest, json.as_deref(), limits, open.as_ref());
+        let unreadable = |error| Failure::Refused(format!("cannot read its input: {error}"));
+        let digest = input.map(|input| self.digests.of(input)).transpose().map_err(unreadable)?;
+        let key = key(guest, digest, limits, open.as_ref());
 
         if let Some(kept) = self.answers.get(&key) {
             if kept.is_current(&sandbox.source_dirs) && kept.may_serve(open.as_ref(), limits).await
@@ -84,6 +88,7 @@ impl Preparations {
             self.answers.remove(&key);
         }
         let prepare = async {
+            let json = input.map(Document::to_json).transpose().map_err(unreadable)?;
             let finished = sandbox.call(guest, export, (json,), None, limits, open).await;
             *usage += finished.usage;
             printed.append(&finished.printed);
@@ -124,13 +129,12 @@ impl Preparations {
 /// from a private source is only for those who could pull it.
 fn key<S>(
     guest: &Guest<S>,
-    input: Option<&str>,
+    input: Option<blake3::Hash>,
     limits: &Limits,
     permit: Option<&Permit>,
 ) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
-    // The input goes first, since BLAKE3 is fastest on aligned chunks. What follows has a fixed size.
-    hasher.update(input.unwrap_or_default().as_bytes());
+    hasher.update(&input.map_or([0; 32], Into::into));
     hasher.update(guest.identity.as_bytes());
     for limit in [limits.fuel.into(), limits.memory.into(), limits.timeout.as_nanos()] {
         hasher.update(&u128::to_le_bytes(limit));

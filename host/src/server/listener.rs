@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::server::Connected;
 
+use super::cork::Corked;
 use super::tls::Certificates;
 
 /// A peer that has not proved who it is holds a socket for this long at most.
@@ -86,14 +87,14 @@ impl Listener {
                     () = ready.closed() => return,
                 };
                 let Some(certificates) = &mut certificates else {
-                    _ = ready.send(Ok(plain));
+                    _ = ready.send(Ok(Box::new(Corked::new(plain)) as Connection));
                     continue;
                 };
                 let (handshake, ready) = (certificates.acceptor().accept(plain), ready.clone());
                 tokio::spawn(async move {
                     let secured = tokio::time::timeout(HANDSHAKE_LIMIT, handshake).await;
                     match secured.unwrap_or_else(|elapsed| Err(elapsed.into())) {
-                        Ok(secured) => _ = ready.send(Ok(Box::new(secured))),
+                        Ok(secured) => _ = ready.send(Ok(Box::new(Corked::new(secured)))),
                         // A TCP probe connects and hangs up.
                         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {}
                         Err(error) => tracing::info!(%error, "a TLS handshake failed"),

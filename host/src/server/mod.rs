@@ -1,5 +1,6 @@
 //! The Function's gRPC server.
 
+mod cork;
 mod listener;
 mod service;
 mod tls;

@@ -1,6 +1,7 @@
 //! JSON values in the wire form of `google.protobuf.Struct` and `Value`.
 
 mod from_json;
+mod likeness;
 mod to_json;
 mod wire;
 
@@ -9,6 +10,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+pub use self::likeness::Likeness;
 use self::wire::{Fields, Node};
 
 /// How deep objects and lists may nest. The deepest real CRDs reach about a quarter of this; the

@@ -48,6 +48,14 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// The next field's payload, if it has this tag.
+    #[inline]
+    fn optional(&mut self, tag: u8) -> Result<Option<&'a [u8]>> {
+        let Some(rest) = self.0.strip_prefix(&[tag]) else { return Ok(None) };
+        self.0 = rest;
+        self.delimited().map(Some)
+    }
+
     #[inline]
     fn tag(&mut self) -> Option<u8> {
         self.0.split_off_first().copied()
@@ -59,6 +67,10 @@ impl<'a> Fields<'a> {
             [short @ ..0x80, rest @ ..] => {
                 self.0 = rest;
                 Ok(u64::from(*short))
+            }
+            [low, high @ ..0x80, rest @ ..] => {
+                self.0 = rest;
+                Ok(u64::from(low & 0x7f) | u64::from(*high) << 7)
             }
             _ => self.long_varint(),
         }
@@ -93,16 +105,10 @@ impl<'a> Fields<'a> {
 #[inline]
 pub fn member(entry: &[u8]) -> Result<(&[u8], &[u8])> {
     let mut fields = Fields(entry);
-    let (mut key, mut value): (&[u8], &[u8]) = (&[], &[]);
-    for _ in 0..2 {
-        match fields.tag() {
-            Some(MEMBER_KEY) => key = fields.delimited()?,
-            Some(MEMBER_VALUE) => value = fields.delimited()?,
-            Some(_) => return Err(Malformed),
-            None => break,
-        }
-    }
-    fields.end((key, value))
+    let key = fields.optional(MEMBER_KEY)?;
+    let value = fields.optional(MEMBER_VALUE)?;
+    let key = if key.is_some() { key } else { fields.optional(MEMBER_KEY)? };
+    fields.end((key.unwrap_or_default(), value.unwrap_or_default()))
 }
 
 /// The top level of an encoded `Value`. One with no kind is null, as in Go.

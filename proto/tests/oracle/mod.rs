@@ -18,7 +18,6 @@ pub fn check_wire(bytes: &[u8]) {
     let (ours, theirs) = (document.to_json(), Struct::decode(bytes));
     let repeats = Repeats::in_struct(bytes);
     match (&ours, &theirs) {
-        (Ok(_), Ok(_)) if repeats == Repeats::Field => {}
         (Ok(_), Ok(theirs)) => check_reads_as(&document, &object(theirs.clone())),
         // What a later member replaces is never read, and prost nests less deep.
         (Ok(_), Err(error)) => assert!(
@@ -37,6 +36,9 @@ pub fn check_wire(bytes: &[u8]) {
         }
         (Err(_), Err(_)) => {}
     }
+    if let (Ok(_), Ok(theirs)) = (&ours, &theirs) {
+        check_likeness(&document, &Document::from_struct(theirs.encode_to_vec().into()));
+    }
     match ours {
         Ok(json) => assert_eq!(Document::from_json(&json).unwrap().to_json(), Ok(json)),
         Err(_) => visit(&document, MAX_DEPTH),
@@ -45,6 +47,13 @@ pub fn check_wire(bytes: &[u8]) {
     if let Ok(theirs) = theirs {
         check_reads_as(&Document::from_struct(theirs.encode_to_vec().into()), &object(theirs));
     }
+}
+
+/// A document is like itself, and like nothing that reads otherwise.
+pub fn check_likeness(document: &Document, other: &Document) {
+    let Some(likeness) = document.likeness() else { return };
+    assert!(likeness.matches(document));
+    assert!(!likeness.matches(other) || document.to_json() == other.to_json());
 }
 
 /// Checks the encoding of text that may be JSON.
@@ -180,7 +189,7 @@ enum Repeats {
     None,
     /// Two members have one key.
     Key,
-    /// A member has two keys or two values. prost merges two values, and `Document` takes the last.
+    /// A member has two keys or two values. prost merges two values, and `Document` refuses them.
     Field,
 }
 
