@@ -1,8 +1,13 @@
+import math
+
 import grpc
 import pytest
 from crossplane.function.proto.v1beta1 import run_function_pb2 as beta
 from crossplane.function.proto.v1beta1 import run_function_pb2_grpc as beta_grpc
 from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.struct_pb2 import Value
+from google.protobuf.unknown_fields import UnknownFieldSet
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
@@ -93,3 +98,66 @@ def test_bytes_that_are_no_request_get_an_error(serve):
     with pytest.raises(grpc.RpcError, match="decode"):
         channel(server).unary_unary(f"/{V1}/RunFunction")(b"\x12\xff")
     assert copied(connect(server)(copying("a"))) == "a"
+
+
+def field(number, payload):
+    """A length-delimited field, for messages that protobuf's own library would not write."""
+    length, rest = bytearray(), len(payload)
+    while rest > 0x7F:
+        length.append(rest & 0x7F | 0x80)
+        rest >>= 7
+    return bytes([number << 3 | 2, *length, rest]) + payload
+
+
+def member(key, value):
+    return field(1, field(1, key) + field(2, value))
+
+
+def nested(depth):
+    value = b""
+    for _ in range(depth):
+        value = field(6, field(1, value))
+    return value
+
+
+def number(value):
+    return Value(number_value=value).SerializeToString()
+
+
+FAULTY_MEMBERS = [
+    (member(b"odd", nested(20_000)), "nests deeper than 256"),
+    (member(b"odd", number(math.nan)), "NaN or an infinity"),
+    (member(b"odd", number(-math.inf)), "NaN or an infinity"),
+    (member(b"odd", field(3, b"\xff")), "not valid UTF-8"),
+    (member(b"odd", field(5, member(b"\xc3", b""))), "not valid UTF-8"),
+    (member(b"odd", b"\x2a\x05cut"), "not a well-formed"),
+]
+
+
+def message_of(answer):
+    """The Fatal result, from an answer whose documents may be ones that protobuf's library refuses."""
+    results = [it.data for it in UnknownFieldSet(Empty.FromString(answer)) if it.field_number == 3]
+    return fatal(fn.RunFunctionResponse(results=[fn.Result.FromString(result) for result in results]))
+
+
+def test_a_faulty_document_gets_a_fatal_result_that_names_it_and_the_fault(serve):
+    server = serve("--insecure")
+    send = channel(server).unary_unary(f"/{V1}/RunFunction")
+    mirroring = request(input=guest(MIRROR, {})).SerializeToString()
+    composing = copying("a").input.SerializeToString()
+    for members, fault in FAULTY_MEMBERS:
+        for place, sent in [
+            ("input", field(4, composing + members)),
+            ("observed", mirroring + field(2, field(1, field(1, members)))),
+            ("context", mirroring + field(5, members)),
+        ]:
+            message = message_of(send(sent))
+            assert fault in message
+            assert place in message
+    assert copied(connect(server)(copying("a"))) == "a"
+
+
+def test_a_name_that_is_not_utf8_gets_an_error_that_names_its_field(serve):
+    send = channel(serve("--insecure")).unary_unary(f"/{V1}/RunFunction")
+    with pytest.raises(grpc.RpcError, match=r"State\.resources.*not UTF-8"):
+        send(field(2, field(2, field(1, b"\xff"))))

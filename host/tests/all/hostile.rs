@@ -147,6 +147,27 @@ async fn no_socket_can_be_made() {
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
+/// One Function, so each instance gets the slot that the last one left, with its resident pages.
+#[tokio::test]
+async fn a_guest_finds_nothing_of_an_earlier_request_in_its_memory() {
+    let (function, secret) = (function(), "the password of an earlier tenant's database");
+    let rummage = json!({"rummage": secret.chars().rev().collect::<String>()});
+    let with_secret = async |act: Value| {
+        let mut request = request(guest(HOSTILE, json!({"run": act})));
+        request.context = object(json!({"secret": secret}));
+        function.run(request).await
+    };
+    let copies = |answer| output(&answer)["copies"].as_u64().unwrap() as usize;
+
+    // Within one request it finds what was freed, on both sides of the 2 MiB that stay resident.
+    assert!(copies(with_secret(rummage.clone()).await) * secret.len() > 3 << 20);
+    assert_eq!(copies(act(&function, rummage.clone()).await), 0);
+    for ending in ["panic", "loop", "allocation-bomb"] {
+        fatal(&with_secret(json!({"each": [rummage, ending]})).await);
+        assert_eq!(copies(act(&function, rummage.clone()).await), 0, "after {ending}");
+    }
+}
+
 #[tokio::test]
 async fn only_the_listed_variables_can_be_read() {
     let closed = output(&act(&function(), json!("environment")).await);

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::net::{TcpListener, TcpStream, ToSocketAddrs, UdpSocket};
 use std::time::Duration;
-use std::{env, fs, process, thread};
+use std::{env, fs, process, ptr, thread};
 
 use bulkhead_sdk::{Error, Preparation, Result, Step, json};
 use serde::Deserialize;
@@ -49,6 +49,11 @@ enum Act {
     Exit,
     Fail,
     ReadState,
+    /// Fills memory with the context's `secret`, if there is one, and frees it. Then counts the copies
+    /// in all of its memory of the text that it is given backwards, so that this is no copy itself.
+    Rummage(String),
+    /// Does one act after the other.
+    Each(Vec<Act>),
 }
 
 fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
@@ -113,9 +118,28 @@ impl Act {
             Self::Exit => process::exit(1),
             Self::Fail => return Err(Error::new("on purpose").at("/run")),
             Self::ReadState => drop(step.credential_names()),
+            Self::Rummage(backwards) => {
+                if let Some(secret) = step.context("secret") {
+                    let secret: String = secret.decode()?;
+                    drop(black_box(secret.repeat(4 * MIB / secret.len())));
+                }
+                step.set_output(&json!({"copies": count_in_memory(backwards.as_bytes())}))?;
+            }
+            Self::Each(acts) => acts.into_iter().try_for_each(|act| act.perform(step))?,
         }
         Ok(())
     }
+}
+
+/// Goes through the stack, the data, the heap, and fresh pages above them.
+#[expect(unsafe_code, reason = "it reads memory that is not its own, as an attacker would")]
+fn count_in_memory(backwards: &[u8]) -> usize {
+    let fresh = black_box(Vec::<u8>::with_capacity(6 * MIB));
+    let end = fresh.as_ptr().addr() + fresh.capacity();
+    // SAFETY: every address below the end of an allocation is within a WebAssembly memory.
+    let byte = |address| unsafe { ptr::with_exposed_provenance::<u8>(address).read_volatile() };
+    let ends_at = |last: &usize| (0..).zip(backwards).all(|(back, it)| byte(last - back) == *it);
+    (backwards.len()..end).filter(ends_at).count()
 }
 
 fn forever<T>(act: impl Fn() -> T) {
