@@ -5,6 +5,9 @@ metadata:
   name: function-bulkhead
 spec:
   deploymentTemplate:
+    metadata:
+      # For the autoscaler. Crossplane's own name for it changes with each revision.
+      name: function-bulkhead
     spec:
       # Replicas share nothing, and Crossplane calls them in turn.
       replicas: 2
@@ -52,11 +55,21 @@ spec:
                   memory: 128Mi
                 limits:
                   memory: 3Gi
-              # The kubelet's gRPC probe has no client certificate.
+              # Over HTTP, since the kubelet's gRPC probe has no client certificate.
               readinessProbe:
-                tcpSocket:
-                  port: 9443
-                periodSeconds: 5
+                httpGet:
+                  path: /readyz
+                  port: metrics
+                periodSeconds: 2
+                timeoutSeconds: 2
+                failureThreshold: 5
+              livenessProbe:
+                httpGet:
+                  path: /livez
+                  port: metrics
+                periodSeconds: 10
+                timeoutSeconds: 5
+                failureThreshold: 6
               volumeMounts:
                 - name: cache
                   mountPath: /cache

@@ -20,8 +20,10 @@ class Server:
         *flags: str | Path,
         launcher: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
+        metrics_address: str | None = "127.0.0.1:0",
     ) -> None:
-        self.command = [*launcher, binary, "--address=127.0.0.1:0", *flags]
+        metrics = [f"--metrics-address={metrics_address}"] if metrics_address else []
+        self.command = [*launcher, binary, "--address=127.0.0.1:0", *metrics, *flags]
         self.env = env
         self.log: list[dict[str, Any]] = []
         self._logged = threading.Condition()
@@ -32,6 +34,7 @@ class Server:
         threading.Thread(target=self._read_log, daemon=True).start()
         try:
             self.address: str = self.wait_for("listening")["address"]
+            self.metrics_address: str | None = self.wait_for("listening").get("metrics_address")
             self.wait_for("ready")
         except BaseException:
             self.__exit__()

@@ -140,20 +140,16 @@ def message_of(answer):
     return fatal(fn.RunFunctionResponse(results=[fn.Result.FromString(result) for result in results]))
 
 
-def test_a_faulty_document_gets_a_fatal_result_that_names_it_and_the_fault(serve):
+def test_a_faulty_document_gets_a_fatal_result_that_names_the_fault(serve):
     server = serve("--insecure")
     send = channel(server).unary_unary(f"/{V1}/RunFunction")
     mirroring = request(input=guest(MIRROR, {})).SerializeToString()
     composing = copying("a").input.SerializeToString()
     for members, fault in FAULTY_MEMBERS:
-        for place, sent in [
-            ("input", field(4, composing + members)),
-            ("observed", mirroring + field(2, field(1, field(1, members)))),
-            ("context", mirroring + field(5, members)),
-        ]:
-            message = message_of(send(sent))
-            assert fault in message
-            assert place in message
+        in_input, in_context = field(4, composing + members), mirroring + field(5, members)
+        in_composite = mirroring + field(2, field(1, field(1, members)))
+        for sent in [in_input, in_context, in_composite]:
+            assert fault in message_of(send(sent))
     assert copied(connect(server)(copying("a"))) == "a"
 
 

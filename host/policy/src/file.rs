@@ -35,6 +35,18 @@ struct Readings {
     latest: Reading,
     /// The last that was applied or reported.
     judged: Reading,
+    reloads: Reloads,
+}
+
+/// How the changes to a policy file have gone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Reloads {
+    /// Versions that took effect.
+    pub applied: u64,
+    /// Versions that could not be used.
+    pub failed: u64,
+    /// The latest is one of those.
+    pub is_stale: bool,
 }
 
 impl PolicyFile {
@@ -42,7 +54,11 @@ impl PolicyFile {
     pub fn open(path: &Path, builtins: Vec<&'static str>) -> Result<Self, Invalid> {
         let reading = read(path);
         let policy = ArcSwap::from_pointee(parse(path, &reading, &builtins)?);
-        let readings = Mutex::new(Readings { latest: reading.clone(), judged: reading });
+        let readings = Mutex::new(Readings {
+            latest: reading.clone(),
+            judged: reading,
+            reloads: Reloads::default(),
+        });
         Ok(Self { path: path.into(), builtins, policy, readings })
     }
 
@@ -67,7 +83,15 @@ impl PolicyFile {
         }
         let parsed = parse(&self.path, &reading, &self.builtins);
         readings.judged = reading;
+        readings.reloads.applied += u64::from(parsed.is_ok());
+        readings.reloads.failed += u64::from(parsed.is_err());
+        readings.reloads.is_stale = parsed.is_err();
         Some(parsed.map(|policy| self.policy.store(policy.into())))
+    }
+
+    /// The verdicts so far.
+    pub fn reloads(&self) -> Reloads {
+        self.readings.lock().unwrap_or_else(PoisonError::into_inner).reloads
     }
 
     /// Refreshes it in a thread, which logs each verdict and ends when the file is dropped.

@@ -25,7 +25,7 @@ mod place;
 mod policy;
 mod rule;
 
-pub use self::file::PolicyFile;
+pub use self::file::{PolicyFile, Reloads};
 pub use self::grant::{Code, Grant, Refusal, Terms};
 
 pub use self::policy::{Invalid, Policy};

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use bulkhead_shares::MemoryBudget;
+use bulkhead_telemetry::{DEFAULT_MAX_TENANTS, Metrics, Traces};
 use clap::ArgAction;
 use tokio::runtime::Handle;
 use tracing::Level;
@@ -54,6 +55,18 @@ pub struct Args {
     #[arg(long, default_value = ":9443")]
     address: String,
 
+    /// Where to serve /metrics, /livez and /readyz, or `off` [default: port 8080 of --address's host]
+    #[arg(long, value_name = "ADDRESS")]
+    metrics_address: Option<String>,
+
+    /// How many tenants get a label of their own in the metrics
+    #[arg(long, value_name = "COUNT", default_value_t = DEFAULT_MAX_TENANTS)]
+    metrics_tenants: usize,
+
+    /// When a client is asked to connect anew, and so to find new replicas; 0 for never
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = humantime::parse_duration)]
+    max_connection_age: Duration,
+
     /// The largest request, in MiB
     #[arg(long, value_name = "MIB", default_value_t = 4, value_parser = clap::value_parser!(u64).range(1..=2047))]
     max_recv_message_size: u64,
@@ -94,12 +107,17 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
         let _workers = workers.enter();
         Function::new(settings)?
     };
+    Metrics::global().set_max_tenants(args.metrics_tenants);
+    // After the Function, which chooses the TLS provider for every client in the process.
+    let _traces = Traces::from_env(workers)?;
     let settings = server::Settings {
         network: args.network,
         address: args.address,
         certs_dir,
         max_request_bytes: max_request_bytes.try_into()?,
         memory,
+        metrics_address: args.metrics_address,
+        max_connection_age: args.max_connection_age,
     };
     server::serve(function, settings, workers.clone())
 }

@@ -15,9 +15,9 @@ pub(crate) mod tenant;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use bulkhead_policy::{PolicyFile, Refusal};
+use bulkhead_policy::{PolicyFile, Refusal, Reloads};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
 use bulkhead_shares::{CacheFigures, Tenant};
@@ -159,9 +159,15 @@ impl Function {
         self.sandbox.room()
     }
 
-    /// Of the cache of what `prepare` made.
-    pub fn prepared_figures(&self) -> CacheFigures {
-        self.preparations.figures()
+    /// Of each cache in memory, by its name.
+    pub fn cache_figures(&self) -> [(&'static str, CacheFigures); 3] {
+        let (guests, downloads) = self.guests.figures();
+        [("prepared", self.preparations.figures()), ("guests", guests), ("downloads", downloads)]
+    }
+
+    /// How the changes to the policy file have gone.
+    pub fn policy_reloads(&self) -> Reloads {
+        self.policy.as_deref().map(PolicyFile::reloads).unwrap_or_default()
     }
 
     /// The same as [`Function::run`], for a caller that is in the tenant's scope.
@@ -194,7 +200,7 @@ impl Function {
     }
 
     async fn call(&self, call: &Call, request: RunFunctionRequest) -> Answer {
-        let limits = self.limits(call);
+        let (started, limits) = (Instant::now(), self.limits(call));
         let mut answer = Answer::default();
         let mut state = State::new(request);
         let mut fault = self.run_guest(call, &limits, &mut state, &mut answer).await.err();
@@ -212,7 +218,7 @@ impl Function {
             answer.response = state.fail(self.explain(too_big, call, &limits));
         }
         answer.response.meta.get_or_insert_default().ttl.get_or_insert(self.ttl);
-        report::run(call, &state, fault.as_ref(), &answer);
+        report::run(call, &state, fault.as_ref(), &answer, started);
         answer
     }
 

@@ -1,30 +1,74 @@
-//! Tells the operator how each run of a guest went.
+//! Tells the operator how each run of a guest went: in the log, the metrics and the trace.
+
+use std::time::Instant;
+
+use bulkhead_shares::Tenant;
+use bulkhead_telemetry::{Metrics, Run};
 
 use super::route::Call;
 use super::state::State;
 use super::{Answer, Fault};
+use crate::guests::Location;
 use crate::sandbox::{Failure, Usage};
 
-/// A guest's messages may quote any value of the request, so only the kind of a fault is logged.
-pub(super) fn run(call: &Call, state: &State, fault: Option<&Fault>, answer: &Answer) {
-    let (guest, Usage { time, fuel, peak_memory }) = (call.guest.name(), answer.usage);
-    let cause = match fault {
-        None if answer.response.fatal().is_none() => {
-            return tracing::debug!(
-                guest,
-                xr = state.composite_name(),
-                ?time,
-                fuel,
-                peak_memory,
-                "ran"
-            );
-        }
-        None | Some(Fault::Problem(_)) => "error",
-        Some(Fault::Forbidden(_)) => "policy",
-        Some(Fault::Unloadable(_)) => "unloadable",
-        Some(Fault::Failure(Failure::Limit(limit))) => limit.flag().trim_start_matches('-'),
-        Some(Fault::Failure(Failure::Refused(_))) => "refused",
-        Some(Fault::Failure(Failure::Crashed(_))) => "crash",
+/// The label of a guest that was not loaded, whose name may be any text.
+const UNLOADED: &str = "_unloaded";
+
+/// A guest's messages may quote any value of the request, so only the kind of a fault is told.
+pub(super) fn run(
+    call: &Call,
+    state: &State,
+    fault: Option<&Fault>,
+    answer: &Answer,
+    started: Instant,
+) {
+    let failure = match fault {
+        None if answer.response.fatal().is_none() => None,
+        None | Some(Fault::Problem(_)) => Some("error"),
+        Some(Fault::Forbidden(_)) => Some("policy"),
+        Some(Fault::Unloadable(_)) => Some("unloadable"),
+        Some(Fault::Failure(Failure::Limit(limit))) => Some(limit.flag().trim_start_matches('-')),
+        Some(Fault::Failure(Failure::Refused(_))) => Some("refused"),
+        Some(Fault::Failure(Failure::Crashed(_))) => Some("crash"),
     };
-    tracing::info!(guest, xr = state.composite_name(), cause, ?time, fuel, peak_memory, "failed");
+    let (tenant, Usage { time, fuel, peak_memory }) = (Tenant::current(), answer.usage);
+    let (tenant, xr) = (tenant.name(), || state.composite_name());
+    let never_ran = fuel == 0 && matches!(fault, Some(Fault::Unloadable(_) | Fault::Forbidden(_)));
+    let guest = match &call.guest {
+        Location::File(_) | Location::Oci(_) if never_ran => UNLOADED,
+        Location::Oci(artifact) => without_version(&artifact.name),
+        guest => guest.name(),
+    };
+    Run { tenant, guest, started, failure, fuel, peak_memory }.record(Metrics::global(), xr);
+
+    let guest = call.guest.name();
+    match failure {
+        None => tracing::debug!(tenant, guest, xr = xr(), ?time, fuel, peak_memory, "ran"),
+        Some(cause) => {
+            tracing::info!(tenant, guest, xr = xr(), cause, ?time, fuel, peak_memory, "failed");
+        }
+    }
+}
+
+/// So that a release adds no series.
+fn without_version(reference: &str) -> &str {
+    let named = reference.split_once('@').map_or(reference, |(named, _digest)| named);
+    match named.rsplit_once(':') {
+        Some((repository, tag)) if !tag.contains('/') => repository,
+        _ => named,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_has_the_port_but_no_tag_or_digest() {
+        for repository in ["oci://example.org/a", "oci://example.org:5000/a/b"] {
+            for version in ["", ":v1", "@sha256:00", ":v1@sha256:00"] {
+                assert_eq!(without_version(&format!("{repository}{version}")), repository);
+            }
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bulkhead_registry::Digest;
-use bulkhead_shares::{Errands, FairCache, run_blocking};
+use bulkhead_shares::{CacheFigures, Errands, FairCache, run_blocking};
 use tokio::sync::OnceCell;
 
 use super::builtin::BUILTINS;
@@ -85,6 +85,10 @@ impl<S: Send + 'static> Loader<S> {
             loader.builtins[index].get_or_init(load).await.clone()
         });
         task.await.map_err(|_| BROKE)?
+    }
+
+    pub fn figures(&self) -> CacheFigures {
+        self.compiled.figures()
     }
 
     /// The guest, if it is in memory.

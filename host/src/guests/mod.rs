@@ -13,6 +13,7 @@ use std::sync::Arc;
 use anyhow::Context as _;
 use bulkhead_registry::cache::Cache;
 use bulkhead_registry::{Registry, cosign};
+use bulkhead_shares::CacheFigures;
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, Metadata};
 
@@ -60,6 +61,11 @@ impl<S: Send + 'static> Guests<S> {
             pulled: Arc::new(Pulled::new(registry, cache, keys, loader.clone())),
             loader,
         })
+    }
+
+    /// Of the compiled guests that are not built in, and of the downloads.
+    pub fn figures(&self) -> (CacheFigures, CacheFigures) {
+        (self.loader.figures(), self.pulled.figures())
     }
 
     pub async fn get(&self, location: &Location) -> Loaded<S> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bulkhead_registry::cache::{Cache, Fetched, Key};
 use bulkhead_registry::{Digest, ErrorKind, Registry, Result, cosign, no_progress, wasm};
+use bulkhead_shares::CacheFigures;
 use bytes::Bytes;
 
 use super::loader::{self, Loaded, Loader, Variables};
@@ -28,6 +29,10 @@ impl<S: Send + 'static> Pulled<S> {
         loader: Arc<Loader<S>>,
     ) -> Self {
         Self { registry, cache, keys, loader }
+    }
+
+    pub fn figures(&self) -> CacheFigures {
+        self.cache.figures()
     }
 
     pub async fn get(

@@ -105,7 +105,7 @@ impl Listener {
         UnboundedReceiverStream::new(connections)
     }
 
-    async fn accept(&self) -> Connection {
+    pub async fn accept(&self) -> Connection {
         loop {
             let accepted = match self {
                 Self::Tcp(listener) => listener.accept().await.and_then(|(stream, _)| {

@@ -2,6 +2,7 @@
 
 mod cork;
 mod listener;
+mod monitoring;
 mod service;
 mod tls;
 mod workers;
@@ -14,15 +15,18 @@ use anyhow::Context as _;
 use bulkhead_proto::v1::function_runner_service_server as v1;
 use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
 use bulkhead_shares::{Capacity, MemoryBudget, Scheduler};
+use bulkhead_telemetry::{Endpoint, Metrics};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tonic::transport::Server;
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
+use tower::util::MapResponseLayer;
 
 use self::listener::Listener;
 pub use self::listener::Network;
+use self::monitoring::Figures;
 use self::service::Service;
 use self::tls::Certificates;
 use self::workers::Workers;
@@ -49,6 +53,10 @@ pub struct Settings {
     pub certs_dir: Option<PathBuf>,
     pub max_request_bytes: usize,
     pub memory: MemoryBudget,
+    /// As the flag has it.
+    pub metrics_address: Option<String>,
+    /// With zero, a connection stays for as long as its client likes.
+    pub max_connection_age: Duration,
 }
 
 /// Serves until SIGTERM or SIGINT, then lets the calls under way finish.
@@ -62,10 +70,12 @@ pub fn serve(function: Function, settings: Settings, workers: Handle) -> anyhow:
 async fn listen(function: Function, settings: Settings, workers: Workers) -> anyhow::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
-    let certificates = settings.certs_dir.map(Certificates::load).transpose()?;
+    let certificates = settings.certs_dir.clone().map(Certificates::load).transpose()?;
     let listener = Listener::bind(settings.network, &settings.address).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", settings.address))?;
     let (address, mtls) = (listener.address()?, certificates.is_some());
+    let metrics_listener = monitoring::listen(&settings).await?;
+    let metrics_address = metrics_listener.as_ref().map(Listener::address).transpose()?;
 
     let function = Arc::new(function);
     let scheduler = Scheduler::new(Capacity {
@@ -74,6 +84,15 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
         instance_bytes: settings.memory.instances(),
         request_bytes: settings.memory.requests(),
     });
+    let figures = Figures {
+        function: function.clone(),
+        scheduler: scheduler.clone(),
+        memory: settings.memory,
+    };
+    let endpoint = Endpoint::new(Metrics::global(), move |page| figures.write(page));
+    if let Some(listener) = metrics_listener {
+        tokio::spawn(endpoint.clone().serve(async move || listener.accept().await));
+    }
     let service =
         Arc::new(Service { function: function.clone(), scheduler, workers: workers.clone() });
     let (mut health, health_service) = tonic_health::server::health_reporter();
@@ -85,13 +104,8 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
     };
     let (stop, stopped) = oneshot::channel::<()>();
     let limit = settings.max_request_bytes;
-    let server = Server::builder()
-        .max_concurrent_streams(MAX_STREAMS)
-        // A reconcile that times out cancels many calls at once, which is no attack.
-        .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
-        .initial_stream_window_size(STREAM_WINDOW)
-        .initial_connection_window_size(CONNECTION_WINDOW)
-        .max_frame_size(MAX_FRAME)
+    let server = transport(settings.max_connection_age)
+        .layer(MapResponseLayer::new(monitoring::count_error))
         .add_service(
             v1::FunctionRunnerServiceServer::from_arc(service.clone())
                 .max_decoding_message_size(limit),
@@ -108,13 +122,21 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
         });
     let mut server = tokio::spawn(server);
     let memory_budget = settings.memory.total();
-    tracing::info!(address, mtls, memory_budget, version = env!("CARGO_PKG_VERSION"), "listening");
+    tracing::info!(
+        address,
+        metrics_address,
+        mtls,
+        memory_budget,
+        version = env!("CARGO_PKG_VERSION"),
+        "listening"
+    );
 
     // Calls are taken meanwhile: each waits for its own guest only.
     let warm_up = async {
         let warmed = workers.run_apart(async move { function.warm_up().await }).await;
         warmed.context("loading the guests panicked")??;
         report(&health, ServingStatus::Serving).await;
+        endpoint.set_ready(true);
         tracing::info!("ready");
         std::future::pending().await
     };
@@ -125,6 +147,7 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
         _ = interrupt.recv() => {}
     }
 
+    endpoint.set_ready(false);
     tracing::info!("draining");
     report(&health, ServingStatus::NotServing).await;
     for name in SERVICES {
@@ -137,6 +160,21 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
         _ = interrupt.recv() => {}
     }
     Ok(())
+}
+
+fn transport(max_connection_age: Duration) -> Server {
+    let server = Server::builder()
+        .max_concurrent_streams(MAX_STREAMS)
+        // A reconcile that times out cancels many calls at once, which is no attack.
+        .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .max_frame_size(MAX_FRAME);
+    match max_connection_age {
+        Duration::ZERO => server,
+        // No grace period: given one, tonic sends no GOAWAY, and cuts the calls off when it is over.
+        age => server.max_connection_age(age),
+    }
 }
 
 async fn report(health: &HealthReporter, status: ServingStatus) {

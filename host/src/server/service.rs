@@ -5,10 +5,12 @@ use std::sync::Arc;
 use bulkhead_proto::v1::{self, RunFunctionRequest, RunFunctionResponse};
 use bulkhead_proto::v1beta1;
 use bulkhead_shares::{Refusal, Scheduler};
+use bulkhead_telemetry::Outcome;
 use prost::Message;
 use tonic::{Request, Response, Status};
 
 use super::Workers;
+use super::monitoring::Record;
 use crate::function::{Answer, Function, tenant};
 
 type Reply = Result<Response<RunFunctionResponse>, Status>;
@@ -22,15 +24,23 @@ pub struct Service {
 impl Service {
     /// tonic drops this future when the caller cancels or its deadline passes, which stops the guest.
     async fn run(&self, request: Request<RunFunctionRequest>) -> Reply {
-        let (function, request) = (self.function.clone(), request.into_inner());
+        let (function, (metadata, _, request)) = (self.function.clone(), request.into_parts());
         let (tenant, bytes) = (tenant::name_of(&request), request.encoded_len());
+        let mut record = Record::begin(&tenant, &metadata);
         let ticket = self.scheduler.admit(&tenant, function.share_of(&tenant), bytes);
-        let ticket = ticket.map_err(|refusal| refuse(&tenant, refusal))?;
+        let ticket = ticket.map_err(|refusal| refuse(&tenant, refusal, &mut record))?;
+        record.admit(&ticket);
         let call = ticket.run(async move { function.answer(request).await });
-        let answer = self.workers.run(bytes, call).await;
+        let answer = self.workers.run(bytes, record.call.around(call)).await;
+        record.call.outcome = match &answer {
+            Some(Ok(answer)) if answer.response.fatal().is_some() => Outcome::Fatal,
+            Some(Ok(_)) => Outcome::Ok,
+            Some(Err(_)) => Outcome::Refused,
+            None => Outcome::Panicked,
+        };
         let answer = answer.ok_or_else(|| Status::internal("the call panicked"))?;
         let Answer { response, printed, .. } =
-            answer.map_err(|refusal| refuse(&tenant, refusal))?;
+            answer.map_err(|refusal| refuse(&tenant, refusal, &mut record))?;
         if printed != Default::default() {
             tracing::debug!(stdout = printed.stdout, stderr = printed.stderr, "a guest printed");
         }
@@ -38,7 +48,8 @@ impl Service {
     }
 }
 
-fn refuse(tenant: &str, refusal: Refusal) -> Status {
+fn refuse(tenant: &str, refusal: Refusal, record: &mut Record<'_>) -> Status {
+    record.refuse(refusal);
     tracing::debug!(tenant, ?refusal, "refused");
     Status::resource_exhausted(format!("tenant {tenant:?} {refusal}"))
 }

@@ -39,7 +39,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_shares::{Errands, FairCache};
+use bulkhead_shares::{CacheFigures, Errands, FairCache};
 use bytes::Bytes;
 use bytesize::ByteSize;
 
@@ -162,6 +162,11 @@ impl Cache {
     #[must_use]
     pub fn patient(self) -> Self {
         Self { patience: slot::FETCH_TIMEOUT, ..self }
+    }
+
+    /// Of the content that is in memory.
+    pub fn figures(&self) -> CacheFigures {
+        self.store.figures()
     }
 
     /// What `key` leads to, without reading the content: for a caller who keeps what it made from it.

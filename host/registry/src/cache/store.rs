@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bulkhead_shares::{Errands, FairCache, run_blocking};
+use bulkhead_shares::{CacheFigures, Errands, FairCache, run_blocking};
 use bytes::Bytes;
 
 use super::disk::Disk;
@@ -34,6 +34,10 @@ impl Store {
             reads: Errands::new(MAX_READS, MAX_READS_PER_TENANT),
             disk: disk.map(Arc::new),
         }
+    }
+
+    pub fn figures(&self) -> CacheFigures {
+        self.memory.figures()
     }
 
     pub async fn content(self: &Arc<Self>, digest: Digest) -> Option<Bytes> {
