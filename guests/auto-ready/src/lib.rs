@@ -4,6 +4,7 @@
 //! - `conditions` looks for a `Ready` condition, and `kinds` judges Kubernetes' own kinds.
 //! - `shape` and `schemas` tell whether an object's fields have the types that its kind gives them.
 
+mod check;
 mod conditions;
 mod custom;
 mod input;
@@ -15,9 +16,10 @@ use bulkhead_cel::Arena;
 use bulkhead_sdk::{Desired, Preparation, Readiness, Result, Step};
 use serde::{Deserialize, Serialize};
 
+pub use crate::check::check;
 use crate::custom::Checks;
 
-bulkhead_sdk::export!(run, prepare: prepare);
+bulkhead_sdk::export!(run, prepare: prepare, check: check);
 
 /// What a run needs of the input.
 #[derive(Serialize, Deserialize)]

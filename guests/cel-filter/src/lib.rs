@@ -1,14 +1,16 @@
 //! Drops desired resources by CEL expressions, as function-cel-filter does.
 
+mod check;
 mod names;
 
 use bulkhead_cel::{Arena, Evaluator, Program, Scope, compile};
 use bulkhead_sdk::{Error, ObjectMeta, Preparation, Result, Step};
 use serde::{Deserialize, Serialize};
 
+pub use crate::check::check;
 use crate::names::Names;
 
-bulkhead_sdk::export!(run, prepare: prepare);
+bulkhead_sdk::export!(run, prepare: prepare, check: check);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

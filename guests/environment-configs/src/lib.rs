@@ -6,6 +6,7 @@
 //! - `environment` layers the chosen data, with `merge`.
 //! - `path` reads field paths.
 
+mod check;
 mod environment;
 mod fetch;
 mod input;
@@ -17,11 +18,12 @@ mod select;
 
 use bulkhead_sdk::{Document, Preparation, Result, Step};
 
+pub use crate::check::check;
 use crate::fetch::{Fetcher, Labels};
 use crate::plan::{Choice, Plan, Source};
 use crate::record::Record;
 
-bulkhead_sdk::export!(run, prepare: prepare);
+bulkhead_sdk::export!(run, prepare: prepare, check: check);
 
 /// Checks the input, and encodes the plan that each run follows.
 pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {

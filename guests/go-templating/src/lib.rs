@@ -5,6 +5,7 @@
 //! - `compose` makes desired state of what they render; `special` has the kinds that are no
 //!   resources.
 
+mod check;
 mod compose;
 mod condition;
 mod excerpt;
@@ -17,7 +18,8 @@ mod source;
 mod special;
 mod warning;
 
+pub use check::check;
 pub use plan::prepare;
 pub use run::run;
 
-bulkhead_sdk::export!(run, prepare: prepare);
+bulkhead_sdk::export!(run, prepare: prepare, check: check);

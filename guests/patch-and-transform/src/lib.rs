@@ -20,10 +20,10 @@ mod transform;
 mod tree;
 mod warning;
 
-pub use prepare::prepare;
+pub use prepare::{check, prepare};
 pub use run::run;
 
-bulkhead_sdk::export!(run, prepare: prepare);
+bulkhead_sdk::export!(run, prepare: prepare, check: check);
 
 /// Keeps the text that plans and trees borrow.
 type Arena = typed_arena::Arena<String>;

@@ -19,5 +19,6 @@ pub use bumpalo::Bump as Arena;
 pub use error::{Error, Result};
 pub use function::{Call, Function, Library, function};
 pub use machine::{Machine, MissingKey};
+pub use syntax::outline::{Action, Piece, Term, outline};
 pub use syntax::{Delimiters, compile};
 pub use value::{Class, Form, List, ListKind, Map, MapKind, Members, Record, Value};

@@ -1,5 +1,6 @@
 //! The guest, run natively.
 
+mod check;
 mod composing;
 mod helpers;
 mod language;

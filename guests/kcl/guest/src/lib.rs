@@ -6,6 +6,7 @@
 //! - `items` finds the resources in its output, and `targets` applies them.
 //! - `command` is `bulkhead kcl run`.
 
+mod check;
 mod command;
 mod data;
 mod function;
@@ -18,9 +19,10 @@ mod targets;
 use bulkhead_sdk::{Preparation, Result, Step};
 use serde::{Deserialize, Serialize};
 
+pub use crate::check::check;
 use crate::input::Input;
 
-bulkhead_sdk::export!(run, prepare: prepare);
+bulkhead_sdk::export!(run, prepare: prepare, check: check);
 
 /// What the prepared bytes begin with. The program's code is the rest of them.
 #[derive(Serialize, Deserialize)]

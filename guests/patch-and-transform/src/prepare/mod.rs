@@ -3,6 +3,7 @@
 //! It refuses just what the original refuses up front. Other mistakes are deferred, so that a
 //! Composition with one in a patch that never applies keeps working.
 
+mod check;
 mod fields;
 mod patch;
 mod transform;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 use bulkhead_sdk::{Error, Preparation, Result, bail, nearest};
 
+pub use self::check::check;
 use self::fields::{defer, each, non_empty, required, text, unknown};
 use crate::objects::require_kind;
 use crate::path::FieldPath;

@@ -1,5 +1,6 @@
 //! The guest as a whole, on a stand-in for the host.
 
+mod check;
 mod connection;
 mod environment;
 mod input;

@@ -2,6 +2,7 @@
 
 mod lex;
 mod literal;
+pub mod outline;
 mod pipeline;
 
 use std::collections::BTreeMap;

@@ -1,5 +1,6 @@
 //! The guest, run natively on the SDK's stand-in for the host.
 
+mod check;
 mod command;
 mod dependencies;
 mod input;

@@ -1,0 +1,155 @@
+//! Finds every mistake in an input: all that `prepare` would refuse, and in `deferred`, those that
+//! it leaves to the runs that reach them.
+
+mod deferred;
+
+use std::collections::BTreeSet;
+
+use bulkhead_sdk::{Check, Error, Name, Result};
+
+use self::deferred::{Reach, Site};
+use super::fields::{non_empty, text};
+use super::{Planner, Sets, open_base};
+use crate::plan::{self, Detail, Entry, Expected, IfMissing, Patch};
+use crate::{Arena, input};
+
+/// Checks a `Resources` input, and says which resources it makes and which it only patches.
+pub fn check(check: &mut Check) -> Result<()> {
+    let input: input::Resources = check.input()?;
+    let arena = Arena::new();
+    let mut checker = Checker { planner: Planner { arena: &arena }, check };
+    let sets = checker.sets(&input.patch_sets.0);
+    checker.templates(&input.resources.0, &sets);
+    for (index, given) in input.environment.iter().flat_map(|it| &it.patches.0).enumerate() {
+        let at = format!("/environment/patches/{index}");
+        if let Some(patch) = checker.keep(checker.planner.environment_patch(given), &at) {
+            deferred::patch(checker.check, given, &patch, Site::Environment, &at);
+        }
+    }
+    let secret = input.write_connection_secret_to_ref.iter().flat_map(|it| &it.patches.0);
+    for (index, given) in secret.enumerate() {
+        let at = format!("/writeConnectionSecretToRef/patches/{index}");
+        match checker.keep(checker.planner.secret_patch(given), &at) {
+            Some(Ok(patch)) => deferred::patch(checker.check, given, &patch, Site::Secret, &at),
+            Some(Err(mistake)) => Reach::Sometimes.report(checker.check, mistake, &at),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+struct Checker<'a, 'c> {
+    planner: Planner<'a>,
+    check: &'c mut Check,
+}
+
+impl<'a> Checker<'a, '_> {
+    fn keep<T>(&mut self, planned: Result<T>, at: &str) -> Option<T> {
+        planned.map_err(|error| self.check.error(error.at(at))).ok()
+    }
+
+    fn warn(&mut self, message: impl Into<String>, at: &str) {
+        self.check.warn(Error::new(message).at(at));
+    }
+
+    fn sets(&mut self, given: &'a [input::PatchSet]) -> Sets<'a> {
+        let mut sets = Sets { patches: Vec::new(), by_name: Default::default() };
+        for (index, set) in given.iter().enumerate() {
+            let at = format!("/patchSets/{index}");
+            if let Some(name) = self.keep(non_empty(&set.name, "name"), &at)
+                && sets.by_name.insert(name, index).is_some()
+            {
+                let message = format!("this replaces the earlier patch set named {name:?}");
+                self.warn(message, &format!("{at}/name"));
+            }
+            let mut patches = Vec::new();
+            for (index, given) in set.patches.0.iter().enumerate() {
+                let at = format!("{at}/patches/{index}");
+                if let Some(patch) = self.keep(self.planner.set_patch(given), &at) {
+                    deferred::patch(self.check, given, &patch, Site::Set, &at);
+                    patches.push(patch);
+                }
+            }
+            sets.patches.push(patches);
+        }
+        sets
+    }
+
+    fn templates(&mut self, templates: &'a [input::Template], sets: &Sets<'a>) {
+        let (mut seen, mut made) = (BTreeSet::new(), Vec::new());
+        for (index, template) in templates.iter().enumerate() {
+            let at = format!("/resources/{index}");
+            self.patches(template, sets, &at);
+            self.observations(template, &at);
+            if let Some(base) = &template.base {
+                self.keep(open_base(base.get(), &[], sets), &format!("{at}/base"));
+            }
+            let Some(name) = self.keep(non_empty(&template.name, "name"), &at) else { continue };
+            let at = format!("{at}/name");
+            match (template.base.is_some(), seen.insert(name)) {
+                (true, true) => made.push(Name::exactly(name)),
+                (true, false) => {
+                    self.warn(format!("this replaces the earlier entry named {name:?}"), &at)
+                }
+                (false, true) => {
+                    let message = format!("{name:?} has no base, and no earlier step can make it");
+                    self.check.needs(name, Error::new(message).at(&at));
+                }
+                (false, false) => {}
+            }
+        }
+        if templates.iter().any(|template| !template.connection_details.0.is_empty()) {
+            made.push(Name::like(["", "-connection-secret"]));
+        }
+        self.check.makes_only(made);
+    }
+
+    fn patches(&mut self, template: &'a input::Template, sets: &Sets<'a>, at: &str) {
+        let waits = |patch: &Patch<'_>| patch.if_missing == IfMissing::Required;
+        let mut may_wait = false;
+        for (index, given) in template.patches.0.iter().enumerate() {
+            let at = format!("{at}/patches/{index}");
+            match self.keep(self.planner.entry(given, sets), &at) {
+                Some(Entry::Patch(patch)) => {
+                    deferred::patch(self.check, given, &patch, Site::Template { may_wait }, &at);
+                    may_wait |= waits(&patch);
+                }
+                Some(Entry::Set(set)) => {
+                    for patch in &sets.patches[set] {
+                        let site = Site::Template { may_wait };
+                        if let Some(mistake) = deferred::unavoidable(patch, site) {
+                            let name = text(&given.patch_set_name);
+                            let message = format!("the patch set {name:?} always fails: {mistake}");
+                            self.check.error(Error::new(message).at(&at));
+                        }
+                        may_wait |= waits(patch);
+                    }
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Connection details and readiness checks, whose mistakes never fail a run.
+    fn observations(&mut self, template: &'a input::Template, at: &str) {
+        for (index, detail) in template.connection_details.0.iter().enumerate() {
+            let at = format!("{at}/connectionDetails/{index}");
+            if let Some((_, Detail::Field(Err(cause)))) =
+                self.keep(self.planner.detail(detail), &at)
+            {
+                self.warn(format!("the detail is left out: {cause}"), &at);
+            }
+        }
+        for (index, check) in template.readiness_checks.0.iter().enumerate() {
+            let at = format!("{at}/readinessChecks/{index}");
+            let cause = match self.keep(self.planner.check(check), &at) {
+                Some(plan::Check::Field(Err(cause), _)) => cause,
+                Some(plan::Check::Field(_, Expected::Integer)) => {
+                    "numbers reach a function as floats, so MatchInteger never passes; use another check"
+                }
+                _ => continue,
+            };
+            self.warn(format!("the resource never becomes ready: {cause}"), &at);
+        }
+    }
+}
