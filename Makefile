@@ -52,6 +52,7 @@ lint: toolchain $(VENV)/installed
 conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance
+	$(PYTHON) -m tests.conformance.validate $(BULKHEAD) $(SHARED)/conformance
 	cargo run --locked --package bulkhead-kcl-lang --example conformance -- $(SHARED)/conformance/kcl-language
 	$(PYTHON) -m tests.conformance.kcl_language $(BULKHEAD) $(SHARED)/conformance/kcl-language
 

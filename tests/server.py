@@ -21,9 +21,12 @@ class Server:
         launcher: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
         metrics_address: str | None = "127.0.0.1:0",
+        webhook: bool = False,
     ) -> None:
+        self.first_message = "webhook listening" if webhook else "listening"
         metrics = [f"--metrics-address={metrics_address}"] if metrics_address else []
-        self.command = [*launcher, binary, "--address=127.0.0.1:0", *metrics, *flags]
+        command = ["webhook"] if webhook else metrics
+        self.command = [*launcher, binary, *command, "--address=127.0.0.1:0", *flags]
         self.env = env
         self.log: list[dict[str, Any]] = []
         self._logged = threading.Condition()
@@ -33,8 +36,9 @@ class Server:
         self.process = subprocess.Popen(self.command, env=self.env, stderr=subprocess.PIPE, encoding="utf-8")
         threading.Thread(target=self._read_log, daemon=True).start()
         try:
-            self.address: str = self.wait_for("listening")["address"]
-            self.metrics_address: str | None = self.wait_for("listening").get("metrics_address")
+            listening = self.wait_for(self.first_message)
+            self.address: str = listening["address"]
+            self.metrics_address: str | None = listening.get("metrics_address")
             self.wait_for("ready")
         except BaseException:
             self.__exit__()

@@ -148,16 +148,34 @@ impl Composition {
 /// A step with a misspelt `input` would otherwise run the default guest, and compose nothing.
 fn warn_of_unknown_fields(manifest: &Manifest, console: &mut Console<impl Write>) {
     for (index, step) in manifest.object().list(&["spec", "pipeline"]).iter().enumerate() {
-        let fields = step.as_object().into_iter().flatten().map(|(field, _)| field.as_str());
-        for field in fields.filter(|field| !STEP_FIELDS.contains(field)) {
-            let advice = match bulkhead_strict::nearest(field, STEP_FIELDS) {
-                Some(likely) => format!("did you mean {likely:?}?"),
-                None => format!("use one of: {}", STEP_FIELDS.join(", ")),
-            };
-            let message = format!("a step has no field {field:?}, so it is ignored; {advice}");
+        for (field, message) in unknown_step_fields(step) {
             console.warn(manifest.error(&["spec", "pipeline", &index.to_string(), field], message));
         }
     }
+}
+
+/// Each field that a pipeline's step has and should not, with a message.
+pub fn unknown_step_fields(step: &Value) -> impl Iterator<Item = (&str, String)> {
+    let fields = step.as_object().into_iter().flatten().map(|(field, _)| field.as_str());
+    fields.filter(|field| !STEP_FIELDS.contains(field)).map(|field| {
+        let advice = match bulkhead_strict::nearest(field, STEP_FIELDS) {
+            Some(likely) => format!("did you mean {likely:?}?"),
+            None => format!("use one of: {}", STEP_FIELDS.join(", ")),
+        };
+        (field, format!("a step has no field {field:?}, so it is ignored; {advice}"))
+    })
+}
+
+/// Why a pipeline's step cannot be read, if it cannot.
+pub fn step_mistake(step: &Value) -> Option<bulkhead_strict::Mismatch> {
+    bulkhead_strict::decode::<Step>(&step.to_string()).err()
+}
+
+/// The names under which a pipeline's step gets Secrets.
+pub fn secret_names(step: &Value) -> Vec<String> {
+    let credentials = Vec::<Credential>::deserialize(&step["credentials"]).unwrap_or_default();
+    let secrets = credentials.into_iter().filter(|it| it.source == CredentialSource::Secret);
+    secrets.map(|secret| secret.name).collect()
 }
 
 impl Requirements {

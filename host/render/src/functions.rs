@@ -23,6 +23,24 @@ const WITHOUT_INPUT: [&str; 2] = ["bulkhead", "auto-ready"];
 const WITH_INPUT: [&str; 5] =
     ["patch-and-transform", "environment-configs", "function-kcl", "go-templating", "cel-filter"];
 
+/// One of the functions whose steps Bulkhead runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Replaced {
+    /// The default guest takes its steps that have no input.
+    WithoutInput,
+    /// Its steps need an input.
+    WithInput,
+}
+
+impl Replaced {
+    /// What the name of a Function or of its package stands for.
+    pub fn named(name: &str) -> Option<Self> {
+        let is_one_of = |words: &[&str]| words.iter().any(|words| has_words(name, words));
+        let without = is_one_of(&WITHOUT_INPUT).then_some(Self::WithoutInput);
+        without.or(is_one_of(&WITH_INPUT).then_some(Self::WithInput))
+    }
+}
+
 /// Where a step runs.
 pub(crate) enum Runtime {
     Bulkhead,
@@ -82,11 +100,10 @@ impl Functions {
     ) -> Result<Runtime> {
         let name = &step.function_ref.name;
         let Function { package, address } = self.0.get(name).cloned().unwrap_or_default();
-        let is_one_of =
-            |words: &[&str]| words.iter().any(|w| has_words(name, w) || has_words(&package, w));
-        let is_replaced = is_one_of(&WITHOUT_INPUT) || is_one_of(&WITH_INPUT);
-        let has_guest =
-            input.map_or(is_one_of(&WITHOUT_INPUT), |input| runner.has_guest_for(input));
+        let replaced = [name, &package].map(|name| Replaced::named(name));
+        let is_replaced = replaced.iter().any(Option::is_some);
+        let has_default = replaced.contains(&Some(Replaced::WithoutInput));
+        let has_guest = input.map_or(has_default, |input| runner.has_guest_for(input));
         let subject = format!("{}: step {:?} calls {name:?}", step.place, step.name);
 
         match address {
@@ -118,6 +135,6 @@ fn repository(package: &str) -> &str {
 }
 
 /// Whether a name has these whole words, as `crossplane-contrib-function-kcl` has `function-kcl`.
-fn has_words(name: &str, words: &str) -> bool {
+pub fn has_words(name: &str, words: &str) -> bool {
     format!("-{name}-").contains(&format!("-{words}-"))
 }

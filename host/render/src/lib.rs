@@ -32,6 +32,9 @@ mod xrd;
 use std::io::Write;
 
 pub use args::Args;
+pub use composition::{secret_names, step_mistake, unknown_step_fields};
+pub use functions::{Replaced, has_words};
+pub use manifest::objects_of;
 pub use runner::{Ran, Runner};
 
 use crate::console::Console;

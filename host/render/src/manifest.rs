@@ -136,20 +136,23 @@ pub(crate) fn files(path: &Path, extensions: &[&str], depth: usize) -> Result<Ve
     Ok(files)
 }
 
-/// Reads a file's objects, with those in a `List` as `kubectl get -o yaml` prints it.
+/// Reads a file's objects.
 pub(crate) fn read_file(path: &Path) -> Result<Vec<Manifest>> {
     let file: Arc<Path> = path.into();
     let mut manifests = Vec::new();
-    for mut document in bulkhead_yaml::read_file(path)? {
-        let is_list = document.value.kind().ends_with("List") && document.value.name().is_empty();
-        let items = is_list.then(|| document.take_items("items")).flatten();
-        for document in items.unwrap_or_else(|| vec![document]) {
-            let manifest = Manifest { file: file.clone(), document };
-            if !manifest.object().is_object() {
-                return Err(manifest.error(&[], "expected a mapping, with apiVersion and kind"));
-            }
-            manifests.push(manifest);
+    for document in bulkhead_yaml::read_file(path)?.into_iter().flat_map(objects_of) {
+        let manifest = Manifest { file: file.clone(), document };
+        if !manifest.object().is_object() {
+            return Err(manifest.error(&[], "expected a mapping, with apiVersion and kind"));
         }
+        manifests.push(manifest);
     }
     Ok(manifests)
+}
+
+/// A document itself, or its items if it is a `List` as `kubectl get -o yaml` prints it.
+pub fn objects_of(mut document: Document) -> Vec<Document> {
+    let is_list = document.value.kind().ends_with("List") && document.value.name().is_empty();
+    let items = is_list.then(|| document.take_items("items")).flatten();
+    items.unwrap_or_else(|| vec![document])
 }

@@ -7,6 +7,8 @@ mod kcl;
 mod precompile;
 mod render;
 mod serve;
+mod validate;
+mod webhook;
 
 use std::process::ExitCode;
 
@@ -35,6 +37,10 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Run a Composition's pipeline on an XR, with no cluster and no Docker
     Render(Box<render::Args>),
+    /// Check the steps of Compositions and Operations, with no XR and no cluster
+    Validate(Box<validate::Args>),
+    /// Run the same checks as a validating admission webhook
+    Webhook(Box<webhook::Args>),
     /// Build the Crossplane package, and write or push it, with no Docker
     Package(Box<bulkhead_package::Args>),
     #[command(name = bulkhead_package::PRECOMPILE_COMMAND, hide = true)]
@@ -55,7 +61,7 @@ const EVENT_INTERVAL: u32 = 7;
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     match run(cli.command.unwrap_or(Command::Serve(cli.serve.into()))) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             eprintln!("bulkhead: {error:#}");
             ExitCode::FAILURE
@@ -63,20 +69,26 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
+fn run(command: Command) -> anyhow::Result<ExitCode> {
     // Without a runtime, whose threads would count against its memory.
     if let Command::Compile(job) = command {
-        return job.run();
+        return job.run().map(|()| ExitCode::SUCCESS);
     }
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(Capacity::threads(Capacity::cores_of_process()))
         .event_interval(EVENT_INTERVAL)
         .enable_all()
         .build()?;
+    let mut code = ExitCode::SUCCESS;
     let ended = match command {
         Command::Compile(_) => unreachable!("it has run above"),
         Command::Serve(args) => serve::run(*args, runtime.handle()),
         Command::Render(args) => runtime.block_on(render::run(*args)),
+        Command::Validate(args) => {
+            code = runtime.block_on(validate::run(*args));
+            Ok(())
+        }
+        Command::Webhook(args) => runtime.block_on(webhook::run(*args)),
         Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)),
         Command::Precompile(args) => precompile::run(&args),
         Command::Kcl(command) => runtime.block_on(kcl::run(*command)),
@@ -84,5 +96,5 @@ fn run(command: Command) -> anyhow::Result<()> {
     };
     // A guest that is still compiling is of no use any more.
     runtime.shutdown_background();
-    ended
+    ended.map(|()| code)
 }

@@ -20,10 +20,14 @@ pub struct Args {
     guests: GuestFlags,
 }
 
-pub async fn run(Args { pipeline, guests }: Args) -> anyhow::Result<()> {
-    // Such as that a cached tag serves because its registry is down.
+/// Such as that a cached tag serves because its registry is down.
+pub fn show_warnings() {
     let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN);
     _ = warnings.without_time().with_target(false).with_writer(io::stderr).try_init();
+}
+
+pub async fn run(Args { pipeline, guests }: Args) -> anyhow::Result<()> {
+    show_warnings();
     let function = Function::new(guests.into_settings(pipeline.timeout, CROSSPLANE_MAX_RESPONSE))?;
     bulkhead_render::run(pipeline, &function, io::stdout(), io::stderr()).await
 }

@@ -84,10 +84,14 @@ pub struct Args {
     preload: Vec<String>,
 
     #[command(flatten)]
+    webhook: super::webhook::InsideServe,
+
+    #[command(flatten)]
     guests: GuestFlags,
 }
 
 pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
+    let webhook = args.webhook.into_settings(args.tls_certs_dir.as_ref())?;
     let certs_dir = match args.insecure {
         true => None,
         false => Some(args.tls_certs_dir.context(
@@ -118,6 +122,7 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
         memory,
         metrics_address: args.metrics_address,
         max_connection_age: args.max_connection_age,
+        webhook,
     };
     server::serve(function, settings, workers.clone())
 }
@@ -130,7 +135,7 @@ fn parse_budget(text: &str) -> Result<MemoryBudget, String> {
 }
 
 /// Lowers the limits that the budget has no room for.
-fn fit(settings: &mut function::Settings, memory: MemoryBudget) {
+pub fn fit(settings: &mut function::Settings, memory: MemoryBudget) {
     let (compiler, downloads) = (&mut settings.sandbox.compiler, &mut settings.pulling.cache);
     compiler.memory = compiler.memory.min(memory.compiler());
     downloads.cache_memory_limit.0 = downloads.cache_memory_limit.0.min(memory.cache());
@@ -138,7 +143,7 @@ fn fit(settings: &mut function::Settings, memory: MemoryBudget) {
 }
 
 /// One JSON object a line on stderr, so that no text of a user's can forge a line.
-fn start_logging(debug: bool) {
+pub fn start_logging(debug: bool) {
     let level = if debug { Level::DEBUG } else { Level::INFO };
     let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
     tracing_subscriber::registry()

@@ -5,9 +5,11 @@
 //! the tenant's rule.
 
 mod chain;
+mod check;
 mod imports;
 mod input_schema;
 mod policing;
+mod ready;
 mod report;
 mod route;
 mod state;
@@ -25,12 +27,13 @@ use bulkhead_sources::Fetcher;
 use bulkhead_strict::pointer;
 use prost::Message;
 
+pub(crate) use self::check::Checks;
+use self::ready::Ready;
 use self::route::{Call, Route, Routes};
 use self::state::State;
 use crate::guests::builtin::BUILTINS;
 use crate::guests::{Guests, Location};
 pub use crate::guests::{Mapping, Pulling};
-use crate::sandbox::bindings::RUNNER;
 use crate::sandbox::bindings::problems::Problem;
 use crate::sandbox::{
     self, Budget, Ceilings, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage,
@@ -92,7 +95,7 @@ pub struct Answer {
 
 /// Why a guest gave no answer.
 enum Fault {
-    Unloadable(String),
+    Unloadable(bulkhead_registry::Error),
     Forbidden(Refusal),
     Failure(Failure),
     Problem(Problem),
@@ -173,7 +176,8 @@ impl Function {
     /// The same as [`Function::run`], for a caller that is in the tenant's scope.
     pub(crate) async fn answer(&self, mut request: RunFunctionRequest) -> Answer {
         let input = request.input.clone().map(Document::from_struct);
-        let route = route::route(input, &self.routes).and_then(|route| self.police(route));
+        let route = route::route(input, &self.routes).map_err(|wrong| wrong.to_string());
+        let route = route.and_then(|route| self.police(route));
         let mut answer = match route.and_then(|route| route.take_pull_credentials(&mut request)) {
             Ok(Route::One(call)) => self.call(&call, request).await,
             Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
@@ -230,23 +234,9 @@ impl Function {
         Answer { usage, printed, .. }: &mut Answer,
     ) -> Result<(), Fault> {
         call.check_before(state).map_err(Fault::Forbidden)?;
-        let guest = self.guests.get(&call.guest).await.map_err(Fault::Unloadable)?;
-        let run = guest
-            .export(RUNNER, "run")
-            .ok_or_else(|| Fault::Unloadable(format!("it does not export `run` of {RUNNER}")))?;
-
-        let input = call.input.as_ref();
-        input_schema::check(guest.input_schema.as_ref(), input).map_err(Fault::Problem)?;
-        let mut permit = self.permit(call);
-        let prepared = self.preparations.get(
-            &self.sandbox,
-            &guest,
-            input,
-            limits,
-            &mut permit,
-            (usage, printed),
-        );
-        state.prepared = prepared.await.map_err(Fault::Failure)?.map_err(Fault::Problem)?;
+        let Ready { guest, run, permit, prepared } =
+            self.make_ready(call, limits, (&mut *usage, &mut *printed)).await?;
+        state.prepared = prepared.map_err(Fault::Problem)?;
         state.input = call.input.clone();
 
         let finished =

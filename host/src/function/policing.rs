@@ -48,7 +48,7 @@ impl Function {
     /// What the call may fetch, if its guest is one that does.
     pub(super) fn permit(&self, call: &Call) -> Option<Permit> {
         let (logins, grant) = (call.logins.clone()?, call.grant.clone());
-        Some(Permit { fetcher: self.fetcher.clone(), logins, grant, only: None })
+        Some(Permit { fetcher: self.fetcher.clone(), logins, grant, only: None, failure: None })
     }
 
     /// What set a limit, and so can raise it.

@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use anyhow::Context as _;
 use bulkhead_registry::cache::Cache;
-use bulkhead_registry::{Registry, cosign};
 use bulkhead_shares::CacheFigures;
+use bulkhead_registry::{Error, Registry, cosign};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, Metadata};
 
@@ -25,7 +25,7 @@ pub use self::mapping::Mapping;
 use self::pulled::Pulled;
 pub use self::pulling::Pulling;
 use crate::function::Settings;
-use crate::sandbox::{Sandbox, Stamp};
+use crate::sandbox::{Guest, Sandbox, Stamp};
 
 pub struct Guests<S: 'static> {
     loader: Arc<Loader<S>>,
@@ -68,16 +68,17 @@ impl<S: Send + 'static> Guests<S> {
         (self.loader.figures(), self.pulled.figures())
     }
 
-    pub async fn get(&self, location: &Location) -> Loaded<S> {
+    /// An error that is not a registry's counts as invalid.
+    pub async fn get(&self, location: &Location) -> Result<Arc<Guest<S>>, Error> {
         let (actual, variables) = self.stand_in(location);
         let loaded = match actual {
-            Location::Builtin(index) => self.loader.builtin(*index).await,
-            Location::File(path) => self.file(path, variables).await,
+            Location::Builtin(index) => self.loader.builtin(*index).await.map_err(Error::invalid),
+            Location::File(path) => self.file(path, variables).await.map_err(Error::invalid),
             Location::Oci(artifact) => Box::pin(self.pulled.get(artifact, variables)).await,
         };
         loaded.map_err(|cause| match actual == location {
             true => cause,
-            false => format!("--map-guest replaces it with {:?}: {cause}", actual.name()),
+            false => cause.context(format!("--map-guest replaces it with {:?}", actual.name())),
         })
     }
 
@@ -87,7 +88,7 @@ impl<S: Send + 'static> Guests<S> {
     }
 
     /// As [`Guests::get`], but it waits for as long as the registry is unavailable.
-    pub async fn preload(&self, location: &Location) -> Loaded<S> {
+    pub async fn preload(&self, location: &Location) -> Result<Arc<Guest<S>>, Error> {
         if let (Location::Oci(artifact), variables) = self.stand_in(location) {
             self.pulled.outwait_outage(artifact, variables).await;
         }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bulkhead_registry::cache::{Cache, Fetched, Key};
-use bulkhead_registry::{Digest, ErrorKind, Registry, Result, cosign, no_progress, wasm};
 use bulkhead_shares::CacheFigures;
+use bulkhead_registry::{Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm};
 use bytes::Bytes;
 
 use super::loader::{self, Loaded, Loader, Variables};
 use super::location::Artifact;
+use crate::sandbox::Guest;
 
 /// How long the server waits to ask again for a guest that it needs before it is ready.
 const PRELOAD_PAUSE: Duration = Duration::from_secs(2);
@@ -39,15 +40,15 @@ impl<S: Send + 'static> Pulled<S> {
         self: &Arc<Self>,
         artifact: &Arc<Artifact>,
         variables: Variables,
-    ) -> Loaded<S> {
+    ) -> Result<Arc<Guest<S>>> {
         let key = self.key(artifact);
         let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
-        let entry = self.cache.entry(&key, fetch).await.map_err(|error| error.to_string())?;
+        let entry = self.cache.entry(&key, fetch).await?;
         if let Some(loaded) = self.loader.get(&loader::Key::Pulled(entry.digest, variables)) {
-            return loaded;
+            return loaded.map_err(Error::invalid);
         }
-        let (entry, wasm) = self.cache.get(&key, fetch).await.map_err(|error| error.to_string())?;
-        self.compile(entry.digest, wasm, variables).await
+        let (entry, wasm) = self.cache.get(&key, fetch).await?;
+        self.compile(entry.digest, wasm, variables).await.map_err(Error::invalid)
     }
 
     /// Returns once the guest is cached, or the registry has said why it cannot be.

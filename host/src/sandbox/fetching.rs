@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bulkhead_policy::Grant;
-use bulkhead_registry::Credentials;
+use bulkhead_registry::{Credentials, ErrorKind};
 use bulkhead_sources::{Caller, Fetcher, Kind, Pin, Tree};
 use bytes::Bytes;
 
@@ -31,6 +31,8 @@ pub struct Permit {
     pub grant: Option<Grant>,
     /// In a run, all that may be fetched: nothing of a request can thus leave in a URL.
     pub only: Option<Pins>,
+    /// Why `prepare` could not fetch, if it could not.
+    pub failure: Option<ErrorKind>,
 }
 
 /// What the host knows, and the guest does not.
@@ -51,8 +53,8 @@ pub struct Pins(Option<Arc<BTreeMap<String, Pin>>>);
 pub struct Fetches {
     permit: Option<Permit>,
     pub pins: Pins,
-    /// Whether one failed, so that what the guest made of that is not kept.
-    pub failed: bool,
+    /// How one failed, so that what the guest made of that is not kept.
+    pub failure: Option<ErrorKind>,
     count: usize,
     bytes: usize,
 }
@@ -128,7 +130,7 @@ impl Fetches {
     ) -> Result<Tree, Error> {
         meter.charge_items(ITEMS_PER_FETCH);
         meter.charge_transcoding(reference.len());
-        let Some(Permit { fetcher, logins, grant, only }) = &self.permit else {
+        let Some(Permit { fetcher, logins, grant, only, .. }) = &self.permit else {
             return Err(Error::Other("this guest may not fetch; use a --source-dir".into()));
         };
         self.count += 1;
@@ -148,7 +150,7 @@ impl Fetches {
                 tree
             })
         };
-        self.failed |= tree.is_err();
+        self.failure = tree.as_ref().err().map(bulkhead_sources::Error::kind).or(self.failure);
         let tree = tree.map_err(explain)?;
         self.bytes += tree.weight();
         if self.bytes > MAX_TREE_BYTES {

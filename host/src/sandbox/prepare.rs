@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bulkhead_proto::Document;
+use bulkhead_registry::ErrorKind;
 use bulkhead_shares::{CacheFigures, FairCache, Tenant};
 use bytes::Bytes;
 use tokio::sync::OnceCell;
@@ -38,7 +39,7 @@ struct Preparation {
     reads: Reads,
     pins: Pins,
     /// A fetch failed, so only those who waited for this answer get it.
-    is_passing: bool,
+    failure: Option<ErrorKind>,
     checked: Mutex<Instant>,
 }
 
@@ -94,13 +95,14 @@ impl Preparations {
             printed.append(&finished.printed);
             let (answer,): (Result<Vec<u8>, Problem>,) = finished.result?;
             let (answer, reads) = (answer.map(Bytes::from), finished.reads);
-            let (pins, is_passing) = (finished.fetches.pins, finished.fetches.failed);
+            let (pins, failure) = (finished.fetches.pins, finished.fetches.failure);
             let checked = Mutex::new(Instant::now());
-            Ok(Arc::new(Preparation { answer, reads, pins, is_passing, checked }))
+            Ok(Arc::new(Preparation { answer, reads, pins, failure, checked }))
         };
         // Boxed, so that the usual call does not carry room for this one.
         let made = Box::pin(self.attempt(key, prepare)).await?;
         narrow(&made.pins);
+        permit.iter_mut().for_each(|it| it.failure = made.failure);
         Ok(made.answer.clone())
     }
 
@@ -114,7 +116,7 @@ impl Preparations {
         let attempt = self.attempts.get_or_insert_with(own_key.clone(), 1, Arc::default);
         let prepare = || async {
             let made = prepare.await;
-            if let Some(made) = made.as_ref().ok().filter(|made| !made.is_passing) {
+            if let Some(made) = made.as_ref().ok().filter(|made| made.failure.is_none()) {
                 self.answers.insert(key, made.clone(), made.weight() as u64);
             }
             self.attempts.remove(&own_key);

@@ -5,6 +5,7 @@ mod listener;
 mod monitoring;
 mod service;
 mod tls;
+pub mod webhook;
 mod workers;
 
 use std::path::PathBuf;
@@ -57,6 +58,7 @@ pub struct Settings {
     pub metrics_address: Option<String>,
     /// With zero, a connection stays for as long as its client likes.
     pub max_connection_age: Duration,
+    pub webhook: Option<webhook::Settings>,
 }
 
 /// Serves until SIGTERM or SIGINT, then lets the calls under way finish.
@@ -78,12 +80,7 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
     let metrics_address = metrics_listener.as_ref().map(Listener::address).transpose()?;
 
     let function = Arc::new(function);
-    let scheduler = Scheduler::new(Capacity {
-        cores: Capacity::cores_of_process(),
-        instances: function.room(),
-        instance_bytes: settings.memory.instances(),
-        request_bytes: settings.memory.requests(),
-    });
+    let scheduler = scheduler(&function, settings.memory);
     let figures = Figures {
         function: function.clone(),
         scheduler: scheduler.clone(),
@@ -93,6 +90,11 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
     if let Some(listener) = metrics_listener {
         tokio::spawn(endpoint.clone().serve(async move || listener.accept().await));
     }
+    let start = |it| webhook::start(it, function.clone(), scheduler.clone(), &workers.runtime);
+    let webhook = match settings.webhook {
+        Some(settings) => Some(start(settings).await?),
+        None => None,
+    };
     let service =
         Arc::new(Service { function: function.clone(), scheduler, workers: workers.clone() });
     let (mut health, health_service) = tonic_health::server::health_reporter();
@@ -154,8 +156,14 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
         health.clear_service_status(name).await; // Ends the watches, which would hold the drain up.
     }
     drop(stop);
+    let drained = async {
+        if let Some(webhook) = webhook {
+            webhook.drain().await;
+        }
+        server.await
+    };
     tokio::select! {
-        ended = server => ended??,
+        ended = drained => ended??,
         () = tokio::time::sleep(DRAIN_LIMIT) => tracing::warn!("stopping with calls under way"),
         _ = interrupt.recv() => {}
     }
@@ -175,6 +183,15 @@ fn transport(max_connection_age: Duration) -> Server {
         // No grace period: given one, tonic sends no GOAWAY, and cuts the calls off when it is over.
         age => server.max_connection_age(age),
     }
+}
+
+fn scheduler(function: &Function, memory: MemoryBudget) -> Scheduler {
+    Scheduler::new(Capacity {
+        cores: Capacity::cores_of_process(),
+        instances: function.room(),
+        instance_bytes: memory.instances(),
+        request_bytes: memory.requests(),
+    })
 }
 
 async fn report(health: &HealthReporter, status: ServingStatus) {

@@ -19,7 +19,7 @@ const MAX_BURST_IN_PLACE: usize = 4;
 /// The threads that run what is slow.
 #[derive(Clone)]
 pub struct Workers {
-    runtime: Handle,
+    pub runtime: Handle,
     /// Each call that has arrived and not yet started holds a clone.
     arrivals: Arc<Arc<()>>,
 }

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::text::Spelling;
+
 /// A place in a file. Both numbers count from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Position {
@@ -40,17 +42,28 @@ impl Document {
     pub fn position(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Position {
         let mut places = &self.places;
         for segment in path {
-            let part = match &places.parts {
-                Parts::None => None,
-                Parts::Items(items) => {
-                    segment.as_ref().parse().ok().and_then(|i: usize| items.get(i))
-                }
-                Parts::Members(members) => members.get(segment.as_ref()),
-            };
-            let Some(part) = part else { break };
+            let Some(part) = places.part(segment.as_ref()) else { break };
             places = part;
         }
         places.at
+    }
+
+    /// Where a line and a column of the string at a path are, in whatever style it is written.
+    /// `source` is the text that the document was parsed from.
+    pub fn position_in_text(
+        &self,
+        source: &str,
+        path: impl IntoIterator<Item = impl AsRef<str>>,
+        at: Position,
+    ) -> Option<Position> {
+        let (mut value, mut places) = (&self.value, &self.places);
+        for segment in path {
+            let segment = segment.as_ref();
+            value = value.get(segment).or_else(|| value.get(segment.parse::<usize>().ok()?))?;
+            places = places.part(segment)?;
+        }
+        let Parts::Scalar(spelling) = places.parts else { return None };
+        spelling.locate(source, value.as_str()?, at)
     }
 
     /// Takes the items of the list under a top-level key, each as a document of its own.
@@ -82,9 +95,19 @@ pub(crate) struct Places {
     pub parts: Parts,
 }
 
+impl Places {
+    fn part(&self, segment: &str) -> Option<&Self> {
+        match &self.parts {
+            Parts::Scalar(_) => None,
+            Parts::Items(items) => items.get(segment.parse::<usize>().ok()?),
+            Parts::Members(members) => members.get(segment),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Parts {
-    None,
+    Scalar(Spelling),
     Items(Vec<Places>),
     Members(BTreeMap<String, Places>),
 }

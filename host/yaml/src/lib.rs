@@ -3,6 +3,7 @@
 //!
 //! - [`read_file`] and [`parse`] turn a stream of YAML or JSON into [`Document`]s. `read` builds them
 //!   from the parser's events, and `scalar` has the YAML 1.1 rules for unquoted text.
+//! - A document knows where each of its parts is, and with `text`, each character of a string.
 //! - [`to_string`] writes a value so that readers of YAML 1.1 and 1.2 both get it back.
 //!
 //! An [`Error`] gives the file, line and column. It quotes no value, since files hold secrets.
@@ -11,11 +12,12 @@ mod document;
 mod error;
 mod read;
 mod scalar;
+mod text;
 mod write;
 
 pub use document::{Document, Position};
 pub use error::{Cause, Error};
-pub use read::{decode, parse, read_file};
+pub use read::{decode, decode_text, parse, read_bytes, read_file};
 pub use write::{WriteError, to_string};
 
 /// The largest file. Kubernetes stores no object over 1.5 MiB, so this holds a cluster's dump of

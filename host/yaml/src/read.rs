@@ -1,14 +1,16 @@
 //! Builds documents from the parser's events.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
 use serde_json::{Map, Value};
 
 use crate::document::{Parts, Places};
+use crate::text::Spelling;
 use crate::{Cause, Document, Error, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_FILE_BYTES, Position, scalar};
 
 /// About what one value takes in memory besides its text, with its place and its share of a map.
@@ -20,18 +22,27 @@ const CORE_TAGS: &str = "tag:yaml.org,2002:";
 /// Reads the documents of a file. See [`decode`].
 pub fn read_file(path: &Path) -> Result<Vec<Document>, Error> {
     let file = path.display().to_string();
-    let mut bytes = Vec::new();
-    let cause =
-        match File::open(path).and_then(|f| f.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
-            Ok(size) if size as u64 <= MAX_FILE_BYTES => return decode(&file, &bytes),
-            Ok(_) => Cause::TooLarge,
-            Err(error) => Cause::Io(error),
-        };
-    Err(Error { file, position: None, cause })
+    decode(&file, &read_bytes(&file, File::open(path))?)
 }
 
-/// Reads documents from UTF-8, or from UTF-16 with a byte order mark. See [`parse`].
+/// Reads all of what was opened, up to [`MAX_FILE_BYTES`].
+pub fn read_bytes(file: &str, opened: io::Result<impl Read>) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let cause = match opened.and_then(|it| it.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(size) if size as u64 <= MAX_FILE_BYTES => return Ok(bytes),
+        Ok(_) => Cause::TooLarge,
+        Err(error) => Cause::Io(error),
+    };
+    Err(Error { file: file.into(), position: None, cause })
+}
+
+/// Reads documents from bytes. See [`decode_text`] and [`parse`].
 pub fn decode(file: &str, bytes: &[u8]) -> Result<Vec<Document>, Error> {
+    parse(file, &decode_text(file, bytes)?)
+}
+
+/// The text in UTF-8, or in UTF-16 with a byte order mark.
+pub fn decode_text<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         let position = text.lines().zip(1..).find_map(|(text, line)| {
@@ -40,7 +51,7 @@ pub fn decode(file: &str, bytes: &[u8]) -> Result<Vec<Document>, Error> {
         });
         return Err(Error { file: file.into(), position, cause: Cause::Encoding });
     }
-    parse(file, &text)
+    Ok(text)
 }
 
 /// Reads a stream of YAML documents, or a JSON text, and leaves out the documents that are empty or
@@ -52,6 +63,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Document>, Error> {
         events: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
         copied: 0,
+        offset: 0,
         repeated_key: None,
     };
     reader.documents().map_err(|(at, cause)| Error { file: file.into(), position: Some(at), cause })
@@ -72,6 +84,8 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     copied: usize,
+    /// Where the last event starts, in bytes.
+    offset: usize,
     repeated_key: Option<Position>,
 }
 
@@ -95,7 +109,10 @@ impl<'a> Reader<'a> {
 
     fn next(&mut self) -> Result<(Event<'a>, Position), Fault> {
         match self.events.next() {
-            Some(Ok((event, span))) => Ok((event, position(&span.start))),
+            Some(Ok((event, span))) => {
+                self.offset = span.start.byte_offset().unwrap_or_default();
+                Ok((event, position(&span.start)))
+            }
             Some(Err(error)) => Err((position(error.marker()), syntax(&error))),
             None => Ok((Event::stream_end(), Position { line: 1, column: 1 })),
         }
@@ -112,7 +129,14 @@ impl<'a> Reader<'a> {
             Event::Alias { anchor_id, .. } => return self.alias(*anchor_id, at, depth),
             Event::Scalar { value, style, tag, .. } => Node {
                 value: resolve(value, *style, tag.as_deref()).map_err(|cause| (at, cause))?,
-                places: Places { at, parts: Parts::None },
+                places: Places {
+                    at,
+                    parts: Parts::Scalar(Spelling {
+                        start: at,
+                        offset: self.offset,
+                        quote: quote(*style),
+                    }),
+                },
                 bytes: NODE_BYTES + value.len(),
                 height: 0,
             },
@@ -237,6 +261,14 @@ fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, C
         }
         None if matches!(style, ScalarStyle::Plain { .. }) => scalar::plain(text),
         None => Ok(text.into()),
+    }
+}
+
+fn quote(style: ScalarStyle) -> Option<char> {
+    match style {
+        ScalarStyle::SingleQuoted { .. } => Some('\''),
+        ScalarStyle::DoubleQuoted { .. } => Some('"'),
+        _ => None,
     }
 }
 

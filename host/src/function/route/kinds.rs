@@ -9,6 +9,9 @@ use bulkhead_strict::{nearest, pointer};
 use crate::guests::Mapping;
 use crate::guests::builtin::{BUILTINS, Builtin};
 
+/// Of `Guest` and `Chain`.
+const OWN_GROUP: &str = "bulkhead.fn.crossplane.io";
+
 /// The fields of every Kubernetes object, which say nothing of whose input it is.
 const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
@@ -62,6 +65,17 @@ pub fn of(input: &Document, mappings: &[Mapping]) -> Result<Kind, Unknown> {
         .ok_or_else(|| Unknown::Kind { api_version: api_version.into(), kind: kind.into() })
 }
 
+pub fn is_in_own_group(input: &Document, mappings: &[Mapping]) -> bool {
+    let own = match of(input, mappings) {
+        Ok(Kind::Builtin(index)) => BUILTINS[index].group,
+        Ok(Kind::Guest | Kind::Chain) => OWN_GROUP,
+        Ok(Kind::Mapped(_)) => return true,
+        Ok(Kind::Nothing) | Err(_) => return false,
+    };
+    let Ok(Some(api_version)) = input.get("apiVersion") else { return false };
+    api_version.as_str().ok().flatten().and_then(|text| text.split('/').next()) == Some(own)
+}
+
 fn has(input: &Document, at: &str) -> bool {
     let mut keys = pointer::keys(at).into_iter().flatten();
     keys.try_fold(input.clone(), |parent, key| parent.get(&key).ok().flatten()).is_some()
@@ -73,9 +87,7 @@ fn hint(kind: &str) -> String {
             .iter()
             .flat_map(|builtin| builtin.kinds.iter().map(move |kind| (*kind, builtin.group)))
     };
-    let kinds = || {
-        builtin_kinds().chain(["Guest", "Chain"].map(|kind| (kind, "bulkhead.fn.crossplane.io")))
-    };
+    let kinds = || builtin_kinds().chain(["Guest", "Chain"].map(|kind| (kind, OWN_GROUP)));
     match nearest(kind, kinds().map(|(kind, _)| kind)).filter(|likely| *likely != kind) {
         Some(likely) => format!("did you mean {likely:?}?"),
         None => {

@@ -17,14 +17,23 @@ use bulkhead_strict::{pointer, unknown};
 
 use self::kinds::Kind;
 use self::narrowing::Narrowing;
+pub use self::pull_credentials::no_credential;
+pub use self::source_logins::take as take_source_logins;
 use crate::guests::{Location, Mapping};
 use crate::sandbox::Logins;
 
 /// Several times the longest real pipeline. Each step has its own fuel, so this bounds a request's.
 const MAX_CHAIN_STEPS: usize = 32;
 
-/// A message for the user.
-type Result<T> = std::result::Result<T, String>;
+type Result<T, E = Mistake> = std::result::Result<T, E>;
+
+/// What is wrong with an input, and a pointer to where.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", pointer::to_field_path("input", .at))]
+pub struct Mistake {
+    pub at: String,
+    pub cause: String,
+}
 
 /// The operator's choices of guests.
 pub struct Routes {
@@ -36,6 +45,11 @@ pub struct Routes {
 impl Routes {
     pub fn is_known(&self, input: &Document) -> bool {
         kinds::of(input, &self.mappings).is_ok()
+    }
+
+    /// Whether its group agrees too. Other functions also have kinds such as `Input`.
+    pub fn is_in_own_group(&self, input: &Document) -> bool {
+        kinds::is_in_own_group(input, &self.mappings)
     }
 }
 
@@ -59,7 +73,7 @@ pub struct Call {
     pub input: Option<Document>,
     pub narrowing: Narrowing,
     /// The name of the step's credential that pulls the guest.
-    pull_credentials: Option<String>,
+    pub pull_credentials: Option<String>,
     /// What fetches the guest's sources, if it is one that may fetch.
     pub logins: Option<Arc<Logins>>,
     /// The tenant's rule, if there is a policy.
@@ -143,8 +157,8 @@ impl Part {
         Self { value: value.filter(|value| !value.is_null()), at }
     }
 
-    fn error(&self, cause: impl Display) -> String {
-        format!("{}: {cause}", pointer::to_field_path("input", &self.at))
+    fn error(&self, cause: impl Display) -> Mistake {
+        Mistake { at: self.at.clone(), cause: cause.to_string() }
     }
 
     fn kind(&self, routes: &Routes) -> Result<Kind> {

@@ -48,7 +48,7 @@ impl Narrowing {
 }
 
 /// Parses a string, or a number as its text.
-fn scalar<T>(part: &Part, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+fn scalar<T>(part: &Part, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
     let Some(value) = &part.value else { return Ok(None) };
     let json = value.to_json().map_err(|error| part.error(error))?;
     parse(json.trim_matches('"')).map(Some).map_err(|advice| part.error(advice))

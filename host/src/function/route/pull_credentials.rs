@@ -12,7 +12,10 @@ use crate::guests::Location;
 
 impl Route {
     /// Moves each `spec.pullCredentials` from the request to the call that names it.
-    pub fn take_pull_credentials(mut self, request: &mut RunFunctionRequest) -> Result<Self> {
+    pub fn take_pull_credentials(
+        mut self,
+        request: &mut RunFunctionRequest,
+    ) -> Result<Self, String> {
         let calls = self.calls_mut();
         for Call { guest, pull_credentials, at, .. } in calls.iter_mut() {
             if let (Location::Oci(artifact), Some(name)) = (guest, pull_credentials) {
@@ -31,12 +34,14 @@ impl Route {
     }
 }
 
-fn read(request: &RunFunctionRequest, name: &str) -> Result<Credentials> {
+pub fn no_credential(name: &str) -> String {
+    format!("the step has no credential {name:?}; add it to the step's `credentials`")
+}
+
+fn read(request: &RunFunctionRequest, name: &str) -> Result<Credentials, String> {
     let source = request.credentials.get(name).and_then(|secret| secret.source.as_ref());
     let Some(Source::CredentialData(secret)) = source else {
-        return Err(format!(
-            "the step has no credential {name:?}; add it to the step's `credentials`"
-        ));
+        return Err(no_credential(name));
     };
     Credentials::from_secret(|key| secret.data.get(key).map(|value| &value[..]))
         .map_err(|error| format!("the credential {name:?}: {error}"))

@@ -6,10 +6,13 @@ fn calls(input: Value) -> Result<Vec<Call>> {
     let input = (!input.is_null()).then(|| Document::encode(&input).unwrap());
     let mappings = ["Widget=any.wasm", "Widget.a.org=a.wasm", "Resources.b.org=b.wasm"];
     let mappings = mappings.map(|mapping| mapping.parse().unwrap()).into();
-    Ok(match route(input, &Routes { default: Location::parse("default.wasm")?, mappings })? {
-        Route::One(call) => vec![call],
-        Route::Chain(calls) => calls,
-    })
+    Ok(
+        match route(input, &Routes { default: Location::parse("default.wasm").unwrap(), mappings })?
+        {
+            Route::One(call) => vec![call],
+            Route::Chain(calls) => calls,
+        },
+    )
 }
 
 fn guests(input: Value) -> String {
@@ -18,7 +21,7 @@ fn guests(input: Value) -> String {
 }
 
 fn refusal(input: Value) -> String {
-    calls(input).err().unwrap()
+    calls(input).err().unwrap().to_string()
 }
 
 #[test]

@@ -1,0 +1,45 @@
+//! `bulkhead validate`: the `bulkhead-validate` crate, with guests that run in this process.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bulkhead_shares::Tenant;
+use bulkhead_validate::Verdict;
+
+use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
+use crate::function::{Checks, Function};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Args {
+    #[command(flatten)]
+    files: bulkhead_validate::Args,
+
+    /// The namespace whose rule in --policy applies [default: the cluster's own tenant]
+    #[arg(long, value_name = "NAMESPACE", default_value = Tenant::CLUSTER, hide_default_value = true)]
+    tenant: String,
+
+    /// Time for preparing or checking one input, its downloads included
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    guests: GuestFlags,
+}
+
+/// A failure of the command itself must not read as a verdict on the files.
+pub async fn run(args: Args) -> ExitCode {
+    let verdict = check(args).await.unwrap_or_else(|error| {
+        eprintln!("bulkhead: {error:#}");
+        Verdict::Unchecked
+    });
+    ExitCode::from(verdict as u8)
+}
+
+async fn check(Args { files, tenant, timeout, guests }: Args) -> anyhow::Result<Verdict> {
+    super::render::show_warnings();
+    let function = Function::new(guests.into_settings(timeout, CROSSPLANE_MAX_RESPONSE))?;
+    let checks = Checks { function: function.into(), tenant, scheduler: None };
+    Ok(bulkhead_validate::run(files, Arc::new(checks), anstream::stdout()).await?)
+}

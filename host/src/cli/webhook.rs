@@ -1,0 +1,94 @@
+//! `bulkhead webhook`, and the flags that run the webhook inside `serve`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use bulkhead_shares::MemoryBudget;
+
+use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
+use super::serve;
+use crate::function::Function;
+use crate::server::webhook::{self, Settings};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Args {
+    /// Log more
+    #[arg(short, long)]
+    debug: bool,
+
+    /// Where to listen: HOST:PORT, or :PORT for every interface
+    #[arg(long, default_value = ":8443")]
+    address: String,
+
+    /// The directory of tls.crt and tls.key
+    #[arg(long, value_name = "DIR", env = "TLS_SERVER_CERTS_DIR")]
+    tls_certs_dir: PathBuf,
+
+    /// Time for preparing or checking one input, its downloads included
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    judging: Judging,
+
+    #[command(flatten)]
+    guests: GuestFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Admission webhook", about = None, long_about = None)]
+pub struct InsideServe {
+    /// Also serve the admission webhook, on HOST:PORT or :PORT
+    #[arg(long, value_name = "ADDRESS")]
+    webhook_address: Option<String>,
+
+    /// The directory of the webhook's tls.crt and tls.key [default: --tls-certs-dir]
+    #[arg(long, value_name = "DIR", requires = "webhook_address")]
+    webhook_certs_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    judging: Judging,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+struct Judging {
+    /// The Functions whose steps the webhook checks, besides those with "bulkhead" in their names
+    #[arg(long, value_name = "NAME", value_delimiter = ',', env = "FUNCTION_NAME")]
+    function_name: Vec<String>,
+
+    /// Answer only clients whose certificates the ca.crt beside the webhook's tls.crt has signed
+    #[arg(long)]
+    webhook_verify_clients: bool,
+}
+
+impl Judging {
+    fn into_settings(self, address: String, certs_dir: PathBuf) -> Settings {
+        let Self { function_name: function_names, webhook_verify_clients: verifies_clients } = self;
+        Settings { address, certs_dir, verifies_clients, function_names }
+    }
+}
+
+impl InsideServe {
+    /// `None` if there is to be no webhook.
+    pub fn into_settings(self, own_certs: Option<&PathBuf>) -> anyhow::Result<Option<Settings>> {
+        let Some(address) = self.webhook_address else { return Ok(None) };
+        let certs_dir = self.webhook_certs_dir.or(own_certs.cloned());
+        let certs_dir =
+            certs_dir.context("a webhook always speaks TLS: set --webhook-certs-dir")?;
+        Ok(Some(self.judging.into_settings(address, certs_dir)))
+    }
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    serve::start_logging(args.debug);
+    let mut settings = args.guests.into_settings(args.timeout, CROSSPLANE_MAX_RESPONSE);
+    settings.pulling.serving = true;
+    let memory = MemoryBudget::of_process();
+    serve::fit(&mut settings, memory);
+    let function = Function::new(settings)?;
+    webhook::serve(args.judging.into_settings(args.address, args.tls_certs_dir), function, memory)
+        .await
+}

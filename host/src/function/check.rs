@@ -1,0 +1,190 @@
+//! Checks a step with no XR: loads its guests and prepares their inputs as a call would, under the
+//! same cache keys, and then asks each guest that exports `check`.
+
+use std::sync::Arc;
+
+use bulkhead_proto::Document;
+use bulkhead_proto::v1::RunFunctionRequest;
+use bulkhead_registry::ErrorKind;
+use bulkhead_shares::{Scheduler, Tenant};
+use bulkhead_validate::{Checker, Finding, Need, Position, Report, Request, Severity};
+use serde_json::Value;
+
+use super::ready::Ready;
+use super::route::{self, Call, Mistake};
+use super::{Fault, Function};
+use crate::guests::Location;
+use crate::guests::builtin::BUILTINS;
+use crate::sandbox::bindings::problems::Problem;
+use crate::sandbox::bindings::{CHECKER, checker};
+use crate::sandbox::{Failure, Limit, Limits};
+
+/// The Function as a [`Checker`], for one tenant.
+pub struct Checks {
+    pub function: Arc<Function>,
+    pub tenant: String,
+    /// In a server, checks take their turns as calls do.
+    pub scheduler: Option<Scheduler>,
+}
+
+impl Checker for Checks {
+    fn knows(&self, input: &Value) -> bool {
+        Document::encode(input).is_ok_and(|input| self.function.routes.is_in_own_group(&input))
+    }
+
+    async fn check(&self, request: Request) -> Vec<Report> {
+        let input = match request.input.as_ref().map(Document::encode).transpose() {
+            Ok(input) => input,
+            Err(error) => return vec![Finding::new(Severity::Error, "", error.to_string()).into()],
+        };
+        let bytes = input.as_ref().map_or(0, Document::encoded_len);
+        let work = self.function.check(input, &request.credentials);
+        let Some(scheduler) = &self.scheduler else {
+            return Tenant::new(&self.tenant).scope(work).await;
+        };
+        let share = self.function.share_of(&self.tenant);
+        let checked = async { scheduler.admit(&self.tenant, share, bytes)?.run(work).await };
+        checked.await.unwrap_or_else(|refusal| {
+            let message = format!("tenant {:?} {refusal}", self.tenant);
+            vec![Finding::new(Severity::Unchecked, "", message).into()]
+        })
+    }
+}
+
+impl Function {
+    async fn check(&self, input: Option<Document>, credentials: &[String]) -> Vec<Report> {
+        let route = route::route(input, &self.routes).and_then(|route| {
+            self.police(route).map_err(|cause| Mistake { at: String::new(), cause })
+        });
+        let mut route = match route {
+            Ok(route) => route,
+            Err(wrong) => return vec![Finding::new(Severity::Error, wrong.at, wrong.cause).into()],
+        };
+        // As for a step with no credentials, whose sources are pulled with the operator's.
+        route::take_source_logins(route.calls_mut(), &mut RunFunctionRequest::default());
+        let mut reports = Vec::new();
+        for call in route.calls_mut() {
+            reports.push(self.check_call(call, credentials).await);
+        }
+        reports
+    }
+
+    async fn check_call(&self, call: &Call, credentials: &[String]) -> Report {
+        let named = call.credential_for_pulling();
+        let credential = named.filter(|name| credentials.iter().any(|it| it == name));
+        if let (Location::Oci(_), Some(name), None) = (&call.guest, named, credential) {
+            let at = format!("{}/spec/pullCredentials", call.at);
+            return Finding::new(Severity::Error, at, route::no_credential(name)).into();
+        }
+        let limits = self.limits(call);
+        let ready = match call.terms().map(drop) {
+            Ok(()) => {
+                let (mut usage, mut printed) = Default::default();
+                self.make_ready(call, &limits, (&mut usage, &mut printed)).await
+            }
+            Err(refusal) => Err(Fault::Forbidden(refusal)),
+        };
+        let finding = match ready {
+            Ok(ready) => match (&ready.prepared, ready.permit.as_ref().and_then(|it| it.failure)) {
+                (Err(problem), Some(failure)) => {
+                    weigh_pull(place(call, Severity::Error, problem.clone()), failure, credential)
+                }
+                _ => return self.ask_guest(call, ready, &limits).await,
+            },
+            Err(Fault::Problem(problem)) => place(call, Severity::Error, problem),
+            Err(fault) => {
+                let finding =
+                    Finding::new(Severity::Error, &call.at, self.explain(&fault, call, &limits));
+                match fault {
+                    Fault::Unloadable(error) => {
+                        let below = if call.input_at == call.at { "" } else { "/spec/source" };
+                        let finding = Finding { pointer: finding.pointer + below, ..finding };
+                        weigh_pull(finding, error.kind(), credential)
+                    }
+                    Fault::Failure(Failure::Limit(Limit::Timeout)) => {
+                        Finding { severity: Severity::Unchecked, ..finding }
+                    }
+                    _ => finding,
+                }
+            }
+        };
+        finding.into()
+    }
+
+    async fn ask_guest(&self, call: &Call, ready: Ready, limits: &Limits) -> Report {
+        let Ready { guest, permit, prepared, .. } = ready;
+        let refusal = prepared.as_ref().err().cloned();
+        let mut report = Report::default();
+        let json = call.input.as_ref().map(Document::to_json).transpose();
+        if let (Some(export), Ok(json)) = (guest.export(CHECKER, "check"), json) {
+            let parameters = (json, prepared.map(Vec::from));
+            let finished =
+                self.sandbox.call(&guest, &export, parameters, None, limits, permit).await;
+            report = match finished.result {
+                Ok((report,)) => convert(call, report),
+                // No run calls `check`, so its failure says nothing of the step.
+                Err(failure) => {
+                    let cause = self.explain(&Fault::Failure(failure), call, limits);
+                    Finding::new(Severity::Unchecked, &call.at, format!("in its check, {cause}"))
+                        .into()
+                }
+            };
+        }
+        if report.findings.iter().all(|finding| finding.severity != Severity::Error) {
+            report.findings.extend(refusal.map(|problem| place(call, Severity::Error, problem)));
+        }
+        report
+    }
+}
+
+/// A failed pull is no error if a run could still succeed, later or with the step's credential.
+fn weigh_pull(error: Finding, failure: ErrorKind, credential: Option<&str>) -> Finding {
+    match (failure, credential) {
+        (ErrorKind::Unavailable, _) => Finding { severity: Severity::Unchecked, ..error },
+        // A registry may well deny that a private repository exists.
+        (ErrorKind::Denied | ErrorKind::NotFound, Some(name)) => Finding {
+            severity: Severity::Warning,
+            message: format!(
+                "not checked, as only a run has the credential {name:?}: {}",
+                error.message
+            ),
+            ..error
+        },
+        _ => error,
+    }
+}
+
+impl Call {
+    /// The name of the step's credential that pulls the guest, or its sources.
+    fn credential_for_pulling(&self) -> Option<&str> {
+        match &self.guest {
+            Location::Builtin(index) => Some(BUILTINS[*index].fetches.as_ref()?.credential),
+            _ => self.pull_credentials.as_deref(),
+        }
+    }
+}
+
+fn convert(call: &Call, checker::Report { findings, makes, needs }: checker::Report) -> Report {
+    let finding = |checker::Finding { severity, problem }| match severity {
+        checker::Severity::Error => place(call, Severity::Error, problem),
+        checker::Severity::Warning => place(call, Severity::Warning, problem),
+    };
+    let need = |checker::Need { name, otherwise }| Need { name, otherwise: finding(otherwise) };
+    Report {
+        findings: findings.into_iter().map(finding).collect(),
+        makes,
+        needs: needs.into_iter().map(need).collect(),
+    }
+}
+
+/// Makes a guest's pointer lead from the step's input, whatever the guest wrote.
+fn place(call: &Call, severity: Severity, Problem { message, place }: Problem) -> Finding {
+    let place = place.filter(|place| place.pointer.is_empty() || place.pointer.starts_with('/'));
+    let below = place.as_ref().map_or("", |place| &place.pointer);
+    let position = place.as_ref().and_then(|place| place.position);
+    Finding {
+        position: position
+            .map(|at| Position { line: at.line as usize, column: at.column as usize }),
+        ..Finding::new(severity, format!("{}{below}", call.input_at), message)
+    }
+}
