@@ -14,7 +14,7 @@ mod syntax;
 mod value;
 
 pub use error::Error;
-pub use eval::Evaluator;
+pub use eval::{Evaluator, on_resources};
 pub use program::Program;
 
 /// Which variables an expression may use.
@@ -24,6 +24,8 @@ pub enum Scope {
     Request,
     /// `object`, for [`Evaluator::on_object`].
     Object,
+    /// `resources`, for [`on_resources`].
+    Resources,
 }
 
 /// Holds programs and values, and frees them all at once.

@@ -19,6 +19,7 @@ pub fn variables(scope: Scope) -> Declared {
     match scope {
         Scope::Request => &[("observed", State), ("desired", State), ("context", OBJECT)],
         Scope::Object => &[("object", Dyn)],
+        Scope::Resources => &[("resources", List(&Dyn))],
     }
 }
 

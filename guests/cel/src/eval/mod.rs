@@ -14,7 +14,7 @@ use self::patterns::Patterns;
 use crate::error::Mistake;
 use crate::function::Function;
 use crate::program::{self, Id, Ids, Node};
-use crate::value::{Map, Reader, Side, Value};
+use crate::value::{Map, Reader, Side, Value, json};
 use crate::{Arena, Error, Program};
 
 type Evaluated<'a, T = Value<'a>> = Result<T, Fault<'a>>;
@@ -24,6 +24,11 @@ type Evaluated<'a, T = Value<'a>> = Result<T, Fault<'a>>;
 pub struct Evaluator<'a> {
     reader: Reader<'a>,
     request: [Value<'a>; 3],
+    machine: Machine<'a>,
+}
+
+struct Machine<'a> {
+    bump: &'a Bump,
     patterns: Patterns<'a>,
     code: &'a [u8],
     variables: Vec<Value<'a>>,
@@ -34,27 +39,40 @@ impl<'a> Evaluator<'a> {
     pub fn new(arena: &'a Arena, step: &Step) -> Self {
         let reader = Reader { arena, step: *step };
         let request = [reader.state(Side::Observed), reader.state(Side::Desired), reader.context()];
-        Self { reader, request, patterns: Patterns::default(), code: &[], variables: Vec::new() }
+        Self { reader, request, machine: Machine::new(arena) }
     }
 
     /// Runs a program of [`Scope::Request`](crate::Scope::Request).
     pub fn on_request(&mut self, program: Program<'a>) -> Result<bool, Error> {
-        self.run(program, self.request.to_vec())
+        self.machine.run(program, self.request.to_vec())
     }
 
     /// Runs a program of [`Scope::Object`](crate::Scope::Object).
     pub fn on_object(&mut self, program: Program<'a>, object: Document) -> Result<bool, Error> {
-        self.run(program, vec![self.reader.document(object)])
+        self.machine.run(program, vec![self.reader.document(object)])
+    }
+}
+
+/// Runs a program of [`Scope::Resources`](crate::Scope::Resources) on objects, each in valid JSON.
+pub fn on_resources<'a>(
+    arena: &'a Arena,
+    program: Program<'a>,
+    resources: impl Iterator<Item = String>,
+) -> Result<bool, Error> {
+    let resources: Vec<_> =
+        resources.map(|text| json::parse_manifest(&arena.bump, &text)).collect();
+    Machine::new(arena).run(program, vec![Value::List(arena.bump.alloc_slice_copy(&resources))])
+}
+
+impl<'a> Machine<'a> {
+    fn new(arena: &'a Arena) -> Self {
+        Self { bump: &arena.bump, patterns: Patterns::default(), code: &[], variables: Vec::new() }
     }
 
     fn run(&mut self, program: Program<'a>, variables: Vec<Value<'a>>) -> Result<bool, Error> {
         (self.code, self.variables) = (program.code, variables);
         let result = self.eval(program.root).map(|value| matches!(value, Value::Bool(true)));
         result.map_err(|fault| Mistake::from(fault).locate(program.source))
-    }
-
-    fn bump(&self) -> &'a Bump {
-        &self.reader.arena.bump
     }
 
     fn eval(&mut self, id: Id) -> Evaluated<'a> {
@@ -69,7 +87,7 @@ impl<'a> Evaluator<'a> {
                 other => Err(Cause::Assumed(wanted, other.type_name())),
             },
             Node::Unary(function, operand) => {
-                operators::unary(self.bump(), function, self.eval(operand)?)
+                operators::unary(self.bump, function, self.eval(operand)?)
             }
             Node::Binary(function, left, right) => {
                 let (left, right) = (self.eval(left)?, self.eval(right)?);
@@ -87,10 +105,10 @@ impl<'a> Evaluator<'a> {
     /// The nodes that fail only when one of their parts does.
     fn compound(&mut self, node: Node<'a>) -> Evaluated<'a> {
         match node {
-            Node::List(items) => Ok(Value::List(self.bump().alloc_slice_copy(&self.all(items)?))),
+            Node::List(items) => Ok(Value::List(self.bump.alloc_slice_copy(&self.all(items)?))),
             Node::Map(parts) => {
                 let entries = self.all(parts)?.chunks(2).map(|it| (it[0], it[1])).collect();
-                Ok(Value::Map(Map::new(self.bump(), entries)))
+                Ok(Value::Map(Map::new(self.bump, entries)))
             }
             Node::Logic { decisive, terms } => {
                 decide(decisive, terms.iter().map(|term| self.test(term)))
@@ -108,7 +126,7 @@ impl<'a> Evaluator<'a> {
             }
             Node::Collect { range, test, transform } => {
                 let items = self.collect(range, test, transform)?;
-                Ok(Value::List(self.bump().alloc_slice_copy(&items)))
+                Ok(Value::List(self.bump.alloc_slice_copy(&items)))
             }
             _ => unreachable!("`eval` takes the other nodes"),
         }
@@ -122,7 +140,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value<'a>, Cause<'a>> {
         match (function, right) {
             (Function::Matches, Value::String(pattern)) => self.patterns.match_raw(left, pattern),
-            _ => operators::binary(self.bump(), function, left, right),
+            _ => operators::binary(self.bump, function, left, right),
         }
     }
 

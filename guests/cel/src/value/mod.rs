@@ -1,6 +1,6 @@
 //! What expressions evaluate to.
 
-mod json;
+pub mod json;
 mod map;
 mod request;
 
