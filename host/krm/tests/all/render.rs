@@ -1,0 +1,125 @@
+use bulkhead_krm_yaml::Node;
+use serde_json::{Value, json};
+
+use crate::harness::{Folder, kptfile, resource};
+
+fn status(folder: &Folder) -> Value {
+    Node::parse(&folder.read("Kptfile")).unwrap().to_json()["status"].clone()
+}
+
+#[test]
+fn subpackages_render_in_either_order() {
+    let appends = |annotations, text| {
+        kptfile(annotations, &[&format!("image: append, configMap: {{text: {text}}}")])
+    };
+    let pod = resource("Pod", "a");
+    for (annotations, trail, order) in [
+        ("", "cbr", ["app/b/in/c", "app/b", "app/d", "app"]),
+        ("kpt.dev/bfs-rendering: 'true'", "rbc", ["app", "app/b", "app/d", "app/b/in/c"]),
+    ] {
+        let folder = Folder::with(&[
+            ("Kptfile", &appends(annotations, "r")),
+            ("a.yaml", &pod),
+            ("b/Kptfile", &appends("", "b")),
+            ("b/in/c/Kptfile", &appends("", "c")),
+            ("b/in/c/a.yaml", &pod),
+            ("d/Kptfile", &kptfile("", &["image: add, configMap: {name: new}"])),
+        ]);
+        let stderr = folder.run("render @").succeeds().stderr;
+        let packages =
+            stderr.lines().filter_map(|line| line.strip_prefix("Package \"")?.strip_suffix("\":"));
+        assert_eq!(packages.collect::<Vec<_>>(), order);
+        assert_eq!(
+            [folder.field("a.yaml", &["trail"]), folder.field("b/in/c/a.yaml", &["trail"])],
+            ["r", trail]
+        );
+        assert!(folder.path("d/secret_new.yaml").exists());
+    }
+}
+
+#[test]
+fn a_function_changes_the_config_of_a_later_one() {
+    let steps = [
+        "exec: sed s/early/late/",
+        "image: append, configPath: ./config.yaml, selectors: [{kind: Pod}]",
+    ];
+    let config = format!("{}data:\n  text: early\n", resource("ConfigMap", "config"));
+    let folder = Folder::with(&[
+        ("Kptfile", &kptfile("", &steps)),
+        ("config.yaml", &config),
+        ("a.yaml", &resource("Pod", "a")),
+    ]);
+    folder.run("render @").fails_with("--allow-exec");
+    folder.run("render @ --allow-exec").succeeds();
+    assert_eq!(folder.field("a.yaml", &["trail"]), "late");
+}
+
+#[test]
+fn a_condition_sees_what_is_selected() {
+    let steps = [
+        "image: x/append, configMap: {text: a}, when: Pod",
+        "image: x/append, configMap: {text: b}, when: Kptfile, selectors: [{kind: Pod}]",
+    ];
+    let folder =
+        Folder::with(&[("Kptfile", &kptfile("", &steps)), ("a.yaml", &resource("Pod", "a"))]);
+    assert!(folder.run("render @").succeeds().stderr.contains("executed 1 function(s)"));
+    assert_eq!(folder.field("a.yaml", &["trail"]), "a");
+    let skipped =
+        json!({"image": "x/append:latest", "exitCode": 0, "when": "Kptfile", "skipped": true});
+    assert_eq!(status(&folder)["renderStatus"]["mutationSteps"][1], skipped);
+}
+
+#[test]
+fn a_failure_writes_only_the_status_unless_told_otherwise() {
+    for (annotations, trail) in [("a: b", ""), ("kpt.dev/save-on-render-failure: 'true'", "a")] {
+        let before = kptfile(
+            annotations,
+            &["image: append, configMap: {text: a}", "image: x/fail, name: gate"],
+        );
+        let folder = Folder::with(&[("Kptfile", &before), ("a.yaml", &resource("Pod", "a"))]);
+        folder.run("render @").fails_with("it is wrong");
+        assert_eq!(folder.field("a.yaml", &["trail"]), trail);
+        assert!(folder.read("Kptfile").starts_with(&before));
+        assert_eq!(status(&folder)["conditions"][0]["reason"], "RenderFailed");
+        assert_eq!(status(&folder)["renderStatus"]["errorSummary"], "gate: exit code 1");
+    }
+}
+
+#[test]
+fn a_validator_changes_nothing_and_a_second_render_neither() {
+    let before = kptfile("", &[]) + "  validators:\n  - image: drop\n";
+    let folder = Folder::with(&[("Kptfile", &before), ("a.yaml", &resource("Pod", "a"))]);
+    folder.run("render @").succeeds();
+    let rendered = folder.read("Kptfile");
+    folder.run("render @").succeeds();
+    assert_eq!([folder.read("Kptfile"), folder.read("a.yaml")], [rendered, resource("Pod", "a")]);
+    assert_eq!(status(&folder)["renderStatus"]["validationSteps"][0]["exitCode"], 0);
+}
+
+#[test]
+fn a_faulty_kptfile_is_refused() {
+    for (step, cause) in [
+        (
+            "image: a, selector: []",
+            "line 8: field selector not found in type v1.Function, which has: image,",
+        ),
+        ("image: a, configMap: {b: []}", "!!seq into string, at pipeline.mutators[0].configMap.b"),
+        ("image: a, configPath: ../secret.yaml", "must not be outside the package"),
+        ("image: ../a.wasm", "must not be outside the package"),
+        ("name: a", "must specify a function"),
+    ] {
+        let before = kptfile("", &[step]);
+        let folder = Folder::with(&[("Kptfile", &before)]);
+        folder.run("render @").fails_with(cause);
+        assert_eq!(folder.read("Kptfile"), before);
+    }
+}
+
+#[test]
+fn the_package_context_is_generated_once() {
+    let folder = Folder::with(&[("Kptfile", &kptfile("", &["image: builtins/gen-pkg-context"]))]);
+    for _ in 0..2 {
+        folder.run("render @").succeeds();
+        assert_eq!(folder.field("package-context.yaml", &["data", "name"]), "app");
+    }
+}
