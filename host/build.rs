@@ -1,4 +1,4 @@
-//! Builds the built-in guests for WebAssembly, for `src/guests/builtin.rs` to embed.
+//! Builds the built-in guests for WebAssembly, for `src/guests/builtin.rs` and `src/krm` to embed.
 
 use std::env;
 use std::error::Error;
@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TARGET: &str = "wasm32-wasip2";
-const GUESTS: [&str; 6] = [
+const GUESTS: [&str; 7] = [
     "auto-ready",
     "cel-filter",
     "environment-configs",
     "go-templating",
     "kcl",
+    "krm-catalog",
     "patch-and-transform",
 ];
 

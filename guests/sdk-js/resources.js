@@ -17,6 +17,11 @@ function subject(name) {
   return name === COMPOSITE ? { tag: "composite" } : { tag: "composed", val: text(name) };
 }
 
+/** @param {desired.Readiness} readiness */
+export function asReady(readiness) {
+  return readiness === "unspecified" ? undefined : readiness === "ready";
+}
+
 /** A resource as it exists in the cluster, if it does. */
 export class Observed {
   #subject;
@@ -80,8 +85,7 @@ export class Desired {
 
   /** Its readiness so far; undefined if that is left to a later step. */
   ready() {
-    const readiness = desired.getReadiness(this.#subject);
-    return readiness === "unspecified" ? undefined : readiness === "ready";
+    return asReady(desired.getReadiness(this.#subject));
   }
 
   /**

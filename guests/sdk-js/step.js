@@ -8,7 +8,7 @@ import * as step from "bulkhead:guest/step@1.0.0";
 import { json, optionalText, text } from "./checked.js";
 import { Document, wrap } from "./document.js";
 import { StepError } from "./error.js";
-import { COMPOSITE, Desired, Observed } from "./resources.js";
+import { asReady, COMPOSITE, Desired, Observed } from "./resources.js";
 
 /** @import { Name } from "./resources.js" */
 
@@ -42,6 +42,22 @@ export class Step {
   /** What Crossplane says that it supports, such as `required-schemas`. Empty before 2.2. */
   capabilities() {
     return step.capabilities();
+  }
+
+  /** The request's opaque tag. It does not change with a step's requirements: never cache by it. */
+  tag() {
+    return step.tag();
+  }
+
+  /**
+   * Whether the request has a part, even an empty one.
+   * @param {step.Section} part
+   */
+  carries(part) {
+    if (!["observed", "desired", "context"].includes(part)) {
+      throw new TypeError(`expected observed, desired or context, not ${part}`);
+    }
+    return step.carries(part);
   }
 
   /**
@@ -157,6 +173,19 @@ export class Step {
     const found =
       required.resources("required-resources", text(key)) ?? required.resources("extra-resources", key);
     return found?.map((handle) => new Document(handle));
+  }
+
+  /**
+   * The connection details and readiness of each of those objects. Crossplane sends neither.
+   * @param {string} key
+   */
+  requiredDetails(key) {
+    const isNew = required.resourceNames("required-resources").includes(text(key));
+    const details = required.resourceDetails(isNew ? "required-resources" : "extra-resources", key);
+    return details.map(([data, readiness]) => ({
+      connectionDetails: Object.fromEntries(data),
+      ready: asReady(readiness),
+    }));
   }
 
   /**

@@ -2,7 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=templates");
-    for folder in ["wit", "guests/sdk", "guests/sdk-js", "guests/sdk-python", "guests/strict"] {
-        println!("cargo::rerun-if-changed=../../{folder}");
+    println!("cargo::rerun-if-changed=../../wit");
+    for folder in ["sdk", "sdk-js", "sdk-python", "strict", "krm/list", "krm/yaml"] {
+        println!("cargo::rerun-if-changed=../../guests/{folder}");
     }
 }

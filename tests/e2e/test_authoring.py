@@ -161,12 +161,13 @@ def test_every_helper_reaches_the_host(binary, tour):
     def encoded(text):
         return base64.b64encode(text.encode()).decode()
 
+    found = {"resource": {"metadata": {"name": "one"}}, "ready": "READY_TRUE"}
     request = client.request(
         input=client.guest("storage.wasm", {"word": "é😀", "source": str(tour / "files")}),
         observed={"composite": {"resource": {"spec": {"region": "a"}}}, "resources": {"bucket": {}}},
         context={"earlier": 1},
         credentials={"login": {"credential_data": {"data": {"password": encoded("open")}}}},
-        required_resources={"maps": {"items": [{"resource": {"metadata": {"name": "one"}}}]}},
+        required_resources={"maps": {"items": [found]}},
     )
     with Server(binary, "--insecure", f"--guest-dir={tour}", f"--source-dir={tour}/files") as server:
         response = MessageToDict(client.connect(server)(request))
@@ -185,6 +186,8 @@ def test_every_helper_reaches_the_host(binary, tour):
         "desired": [["bucket"], True, bucket],
         "details": "é",
         "password": "open",
+        "request": [request.meta.tag, True, False],
+        "requiredDetails": [[{}, True]],
         "contextKeys": ["earlier"],
         "files": [True, ["note.txt"], "a note"],
         "schema": None,

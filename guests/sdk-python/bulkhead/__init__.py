@@ -1,16 +1,29 @@
 """Write a Bulkhead guest in Python.
 
 A guest is a module `guest` with a function `compose(step: Step) -> None`, and optionally
-`prepare(input: Any) -> bytes`. `print` goes to the host's debug log.
+`prepare(input: Any) -> bytes`. `print` goes to the host's debug log. For KRM functions,
+see `bulkhead.krm`.
 
 Import everything at the top of a module: the build takes a snapshot of the interpreter, and a
 running guest has no files to import from.
 """
 
-from bulkhead.document import Document
+import importlib
+from typing import TYPE_CHECKING
+
 from bulkhead.error import StepError
-from bulkhead.resources import COMPOSITE, Desired, Observed
 from bulkhead.sources import Source
-from bulkhead.step import Step
 
 __all__ = ["COMPOSITE", "Desired", "Document", "Observed", "Source", "Step", "StepError"]
+
+if TYPE_CHECKING:
+    from bulkhead.document import Document
+    from bulkhead.resources import COMPOSITE, Desired, Observed
+    from bulkhead.step import Step
+else:
+
+    def __getattr__(name: str) -> object:
+        """These names need a pipeline's imports, which a KRM function does not have."""
+        if name not in __all__:
+            raise AttributeError(f"module 'bulkhead' has no attribute {name!r}")
+        return getattr(importlib.import_module("bulkhead.step"), name)

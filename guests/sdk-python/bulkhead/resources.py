@@ -26,6 +26,10 @@ _READINESS: Final = {
 }
 
 
+def as_ready(readiness: desired.Readiness) -> bool | None:
+    return next(ready for ready, named in _READINESS.items() if named == readiness)
+
+
 def _subject(name: str | Composite) -> types.Subject:
     return types.Subject_Composite() if name is COMPOSITE else types.Subject_Composed(text(name))
 
@@ -70,8 +74,7 @@ class Desired:
 
     def ready(self) -> bool | None:
         """Its readiness so far; None if that is left to a later step."""
-        readiness = desired.get_readiness(self._subject)
-        return next(ready for ready, named in _READINESS.items() if named == readiness)
+        return as_ready(desired.get_readiness(self._subject))
 
     def set_ready(self, ready: bool | None) -> None:
         """Replaces its readiness."""

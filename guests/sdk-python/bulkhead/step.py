@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from wit_world.imports import context, credentials, desired, observed, required, response, step
 
 from bulkhead._checked import encode, optional_text, text
 from bulkhead.document import Document, wrap
 from bulkhead.error import StepError
-from bulkhead.resources import COMPOSITE, Composite, Desired, Observed
+from bulkhead.resources import COMPOSITE, Composite, Desired, Observed, as_ready
 
 
 class Step:
@@ -31,6 +31,14 @@ class Step:
     def capabilities(self) -> list[str]:
         """What Crossplane says that it supports, such as `required-schemas`. Empty before 2.2."""
         return step.capabilities()
+
+    def tag(self) -> str:
+        """The request's opaque tag. It does not change with a step's requirements: never cache by it."""
+        return step.tag()
+
+    def carries(self, part: Literal["observed", "desired", "context"]) -> bool:
+        """Whether the request has a part, even an empty one."""
+        return step.carries(step.Section[part.upper()])
 
     def credential(self, name: str) -> dict[str, bytes] | None:
         """One of the secrets that the Composition grants to this step."""
@@ -112,6 +120,14 @@ class Step:
             if (handles := required.resources(channel, text(key))) is not None:
                 return [Document(handle) for handle in handles]
         return None
+
+    def required_details(self, key: str) -> list[tuple[dict[str, bytes], bool | None]]:
+        """The connection details and readiness of each of those objects. Crossplane sends neither."""
+        for channel in required.Channel:
+            if text(key) in required.resource_names(channel):
+                details = required.resource_details(channel, key)
+                return [(dict(data), as_ready(readiness)) for data, readiness in details]
+        return []
 
     def require_schema(self, key: str, *, api_version: str, kind: str) -> Document | None:
         """Asks for a kind's OpenAPI v3 schema, and gives it once it is fetched, if there is one."""

@@ -46,8 +46,10 @@ impl Component {
         match (exports("bulkhead:guest/runner@1."), exports("bulkhead:guest/preparer@1.")) {
             (true, true) => Ok("prepared-function"),
             (true, false) => Ok("function"),
+            (false, _) if exports("bulkhead:guest/krm-runner@1.") => Ok("krm-function"),
             (false, _) => bail!(
-                "it does not export bulkhead:guest/runner@1.0.0; in Rust, add bulkhead_sdk::export!"
+                "it does not export bulkhead:guest/runner@1.0.0 or krm-runner; in Rust, add \
+                 bulkhead_sdk::export! or export_krm!"
             ),
         }
     }

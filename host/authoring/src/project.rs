@@ -33,12 +33,25 @@ impl Language {
     }
 }
 
+/// What a guest works on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum World {
+    /// A step of a Composition or an Operation
+    #[default]
+    Function,
+    /// A KRM function, for `bulkhead fn`
+    Krm,
+}
+
 /// A folder that `bulkhead guest new` made.
 #[derive(Debug)]
 pub struct Project {
     pub(crate) dir: PathBuf,
     pub(crate) name: String,
     pub(crate) language: Language,
+    /// What its guest works on.
+    pub world: World,
 }
 
 #[derive(Deserialize)]
@@ -46,6 +59,8 @@ pub struct Project {
 struct Manifest {
     name: String,
     language: Language,
+    #[serde(default)]
+    world: World,
 }
 
 impl Project {
@@ -60,13 +75,13 @@ impl Project {
         let [document] = &bulkhead_yaml::read_file(&path)?[..] else {
             bail!("{}: expected one document, with a name and a language", path.display());
         };
-        let Manifest { name, language } = bulkhead_strict::decode(&document.value.to_string())
-            .map_err(|wrong| {
+        let Manifest { name, language, world } =
+            bulkhead_strict::decode(&document.value.to_string()).map_err(|wrong| {
                 let at = document.position(pointer::keys(&wrong.pointer).into_iter().flatten());
                 anyhow!("{}:{at}: {}", path.display(), wrong.message)
             })?;
         check_name(&name).with_context(|| path.display().to_string())?;
-        Ok(Self { dir: dir.to_owned(), name, language })
+        Ok(Self { dir: dir.to_owned(), name, language, world })
     }
 
     /// The folder of the built guest, which is what `--guest-dir` takes.

@@ -6,14 +6,24 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, DirEntry, File, include_dir};
 
-use crate::project::{self, Language};
+use crate::project::{self, Language, World};
+use crate::toolchain;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../wit");
 static RUST_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/sdk");
 static RUST_STRICT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/strict");
+static RUST_KRM_LIST: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/krm/list");
+static RUST_KRM_YAML: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/krm/yaml");
 static PYTHON_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/sdk-python");
 static JS_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guests/sdk-js");
+/// The Rust SDK and what it needs, at the paths that they have in Bulkhead's repository.
+static RUST_CRATES: [(&Dir, &str); 4] = [
+    (&RUST_SDK, "guests/sdk"),
+    (&RUST_STRICT, "guests/strict"),
+    (&RUST_KRM_LIST, "guests/krm/list"),
+    (&RUST_KRM_YAML, "guests/krm/yaml"),
+];
 const WORKSPACE: &str = include_str!("../../../Cargo.toml");
 const LICENSE: &str = include_str!("../../../LICENSE");
 
@@ -27,20 +37,32 @@ pub struct NewArgs {
     /// The guest's language
     #[arg(long, value_enum, default_value = "rust")]
     pub lang: Language,
+
+    /// What the guest works on
+    #[arg(long, value_enum, default_value_t)]
+    pub world: World,
 }
 
 /// Writes a project, and says what to do next.
-pub fn new(NewArgs { dir, lang }: &NewArgs, mut out: impl Write) -> Result<()> {
+pub fn new(NewArgs { dir, lang, world }: &NewArgs, mut out: impl Write) -> Result<()> {
     let absolute = std::path::absolute(dir)?;
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     project::check_name(&name)?;
     let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut it| it.next().is_none());
     ensure!(is_free, "{} is already there; name a new folder, or an empty one", dir.display());
 
-    for folder in ["common", lang.name()] {
+    // A KRM function's own code replaces that of the language's template.
+    let krm_code = format!("krm/{}", lang.name());
+    let folders: &[_] = match world {
+        World::Function => &["common", lang.name()],
+        World::Krm => &["krm/common", lang.name(), &krm_code],
+    };
+    let (js_world, js_exports) = toolchain::js_names(*world);
+    for &folder in folders {
         for file in files(TEMPLATES.get_dir(folder).context("a template is missing")?) {
             let text = str::from_utf8(file.contents())?;
             let text = text.replace("{{name}}", &name).replace("{{language}}", lang.name());
+            let text = text.replace("{{js-world}}", js_world).replace("{{js-exports}}", js_exports);
             // Under their own names, cargo and git would act on these in Bulkhead's repository.
             let path = match file.path().strip_prefix(folder)? {
                 path if path == "gitignore" => Path::new(".gitignore"),
@@ -54,7 +76,14 @@ pub fn new(NewArgs { dir, lang }: &NewArgs, mut out: impl Write) -> Result<()> {
 
     writeln!(out, "Made the guest {name} in {}. In that folder, run:\n", dir.display())?;
     writeln!(out, "  bulkhead guest build")?;
-    writeln!(out, "  bulkhead render xr.yaml composition.yaml --guest-dir dist")?;
+    match world {
+        World::Function => {
+            writeln!(out, "  bulkhead render xr.yaml composition.yaml --guest-dir dist")?
+        }
+        World::Krm => {
+            writeln!(out, "  bulkhead fn eval example -i dist/{name}.wasm -o unwrap -- max=3")?
+        }
+    }
     Ok(())
 }
 
@@ -62,7 +91,7 @@ fn write_sdk(sdk: &Path, language: Language) -> Result<()> {
     let parts: &[_] = match language {
         Language::Rust => {
             project::write(&sdk.join("Cargo.toml"), sdk_workspace()?.as_bytes())?;
-            &[(&WIT, "wit"), (&RUST_SDK, "guests/sdk"), (&RUST_STRICT, "guests/strict")]
+            &[&[(&WIT, "wit")], &RUST_CRATES[..]].concat()
         }
         Language::Python => &[(&WIT, "wit"), (&PYTHON_SDK, "")],
         Language::Js => &[(&WIT, "wit/deps/guest"), (&JS_SDK, "")],
@@ -82,10 +111,9 @@ fn sdk_workspace() -> Result<String> {
     let workspace = root.get_mut("workspace").and_then(toml::Value::as_table_mut);
     let workspace = workspace.context("Bulkhead's Cargo.toml has no workspace")?;
     workspace.retain(|key, _| ["resolver", "package", "dependencies", "lints"].contains(&key));
-    workspace.insert("members".into(), vec!["guests/*"].into());
+    workspace.insert("members".into(), RUST_CRATES.map(|(_, path)| path).to_vec().into());
     if let Some(toml::Value::Table(dependencies)) = workspace.get_mut("dependencies") {
-        let manifests =
-            [&RUST_SDK, &RUST_STRICT].map(|it| it.get_file("Cargo.toml")?.contents_utf8());
+        let manifests = RUST_CRATES.map(|(it, _)| it.get_file("Cargo.toml")?.contents_utf8());
         dependencies.retain(|name, _| manifests.iter().flatten().any(|it| it.contains(name)));
     }
     Ok(root.to_string())

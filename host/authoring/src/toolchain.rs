@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::progress;
-use crate::project::{self, Language, Project};
+use crate::project::{self, Language, Project, World};
 
 const RUST_TARGET: &str = "wasm32-wasip2";
 
@@ -27,10 +27,22 @@ pub fn build(project: &Project, debug: bool) -> Result<Vec<u8>> {
     let output = scratch.path().join("guest.wasm");
     match project.language {
         Language::Rust => return Tools { dir, needs: "Rust, from https://rustup.rs" }.rust(debug),
-        Language::Python => Tools { dir, needs: "Python 3.11 or later" }.python(&output)?,
-        Language::Js => Tools { dir, needs: "Node.js 20 or later, with npm" }.js(&output)?,
+        Language::Python => {
+            Tools { dir, needs: "Python 3.11 or later" }.python(project.world, &output)?
+        }
+        Language::Js => {
+            Tools { dir, needs: "Node.js 20 or later, with npm" }.js(project.world, &output)?
+        }
     }
     project::read(&output)
+}
+
+/// The JavaScript SDK's name for a world, and its module of that world's exports.
+pub fn js_names(world: World) -> (&'static str, &'static str) {
+    match world {
+        World::Function => ("guest", "sdk/exports.js"),
+        World::Krm => ("krm-guest", "sdk/krm-exports.js"),
+    }
 }
 
 impl Tools {
@@ -62,11 +74,15 @@ impl Tools {
         project::read(&component)
     }
 
-    fn python(&self, output: &Path) -> Result<()> {
+    fn python(&self, world: World, output: &Path) -> Result<()> {
+        let (world, exports) = match world {
+            World::Function => ("prepared-function", "bulkhead._exports"),
+            World::Krm => ("krm-function", "bulkhead._krm_exports"),
+        };
         let venv = self.dir.join(".venv");
         let componentize_py = || {
             let mut command = Command::new(venv.join("bin/componentize-py"));
-            command.args(["--wit-path", "sdk/wit", "--world", "prepared-function"]);
+            command.args(["--wit-path", "sdk/wit", "--world", world]);
             command.env("VIRTUAL_ENV", &venv);
             command
         };
@@ -83,7 +99,7 @@ impl Tools {
         self.run(
             "Building with componentize-py",
             componentize_py()
-                .args(["componentize", "bulkhead._exports"])
+                .args(["componentize", exports])
                 .args(paths)
                 .arg("--output")
                 .arg(output),
@@ -91,7 +107,8 @@ impl Tools {
         Ok(())
     }
 
-    fn js(&self, output: &Path) -> Result<()> {
+    fn js(&self, world: World, output: &Path) -> Result<()> {
+        let (world, exports) = js_names(world);
         self.when_changed(&["package.json", "package-lock.json"], "node_modules", || {
             let install = ["install", "--include=dev", "--no-audit", "--no-fund"];
             self.run("Installing package.json", Command::new("npm").args(install))
@@ -101,8 +118,8 @@ impl Tools {
         self.run(
             "Building with jco",
             Command::new(self.dir.join("node_modules/.bin/jco"))
-                .args(["componentize", "sdk/exports.js", "--cwd", "."])
-                .args(["--wit", "sdk/wit", "--world-name", "guest"])
+                .args(["componentize", exports, "--cwd", "."])
+                .args(["--wit", "sdk/wit", "--world-name", world])
                 .args(["--backend", "quickjs", "--backend-qjs-disable-async", "--out"])
                 .arg(output),
         )?;

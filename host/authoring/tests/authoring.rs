@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bulkhead_authoring::{BuildArgs, InspectArgs, Language, NewArgs, TestArgs};
+use bulkhead_authoring::{BuildArgs, InspectArgs, Language, NewArgs, TestArgs, World};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{self, RunFunctionRequest, RunFunctionResponse};
 use bulkhead_render::{Ran, Runner};
@@ -34,7 +34,10 @@ impl Runner for MapOfSize {
 }
 
 fn new(dir: &Path, lang: Language) -> Result<(), String> {
-    let made = bulkhead_authoring::new(&NewArgs { dir: dir.into(), lang }, Vec::new());
+    let made = bulkhead_authoring::new(
+        &NewArgs { dir: dir.into(), lang, world: World::Function },
+        Vec::new(),
+    );
     made.map_err(|error| format!("{error:#}"))
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bulkhead_authoring::{
     self as authoring, BuildArgs, InspectArgs, NewArgs, Project, PullArgs, PushArgs, TestArgs,
+    World,
 };
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
@@ -49,7 +50,11 @@ async fn test(cases: &TestArgs, guests: GuestFlags) -> anyhow::Result<()> {
     if !cases.no_build {
         authoring::build(&BuildArgs { dir: cases.dir.clone(), debug: false }, stdout())?;
     }
+    let project = Project::open(&cases.dir)?;
+    if project.world == World::Krm {
+        return super::krm::test(cases, guests, RUN_TIMEOUT).await;
+    }
     let mut settings = guests.into_settings(RUN_TIMEOUT, CROSSPLANE_MAX_RESPONSE);
-    settings.guest_dir.get_or_insert(Project::open(&cases.dir)?.dist());
+    settings.guest_dir.get_or_insert(project.dist());
     authoring::test(cases, &Function::new(settings)?, stdout()).await
 }

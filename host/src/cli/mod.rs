@@ -4,6 +4,7 @@ mod feature_gates;
 mod guest;
 mod guest_flags;
 mod kcl;
+mod krm;
 mod precompile;
 mod render;
 mod serve;
@@ -48,6 +49,8 @@ enum Command {
     /// Work with KCL programs
     #[command(subcommand)]
     Kcl(Box<kcl::Command>),
+    /// Run KRM functions on packages of files, as `kpt fn` does
+    Fn(Box<krm::Args>),
     /// Write, test and publish a guest
     #[command(subcommand)]
     Guest(Box<guest::Command>),
@@ -79,22 +82,20 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         .event_interval(EVENT_INTERVAL)
         .enable_all()
         .build()?;
-    let mut code = ExitCode::SUCCESS;
+    let succeeded = |()| ExitCode::SUCCESS;
     let ended = match command {
         Command::Compile(_) => unreachable!("it has run above"),
-        Command::Serve(args) => serve::run(*args, runtime.handle()),
-        Command::Render(args) => runtime.block_on(render::run(*args)),
-        Command::Validate(args) => {
-            code = runtime.block_on(validate::run(*args));
-            Ok(())
-        }
-        Command::Webhook(args) => runtime.block_on(webhook::run(*args)),
-        Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)),
-        Command::Precompile(args) => precompile::run(&args),
-        Command::Kcl(command) => runtime.block_on(kcl::run(*command)),
-        Command::Guest(command) => runtime.block_on(guest::run(*command)),
+        Command::Serve(args) => serve::run(*args, runtime.handle()).map(succeeded),
+        Command::Render(args) => runtime.block_on(render::run(*args)).map(succeeded),
+        Command::Validate(args) => Ok(runtime.block_on(validate::run(*args))),
+        Command::Webhook(args) => runtime.block_on(webhook::run(*args)).map(succeeded),
+        Command::Package(args) => runtime.block_on(bulkhead_package::run(*args)).map(succeeded),
+        Command::Precompile(args) => precompile::run(&args).map(succeeded),
+        Command::Kcl(command) => runtime.block_on(kcl::run(*command)).map(succeeded),
+        Command::Fn(args) => Ok(runtime.block_on(krm::run(*args))),
+        Command::Guest(command) => runtime.block_on(guest::run(*command)).map(succeeded),
     };
     // A guest that is still compiling is of no use any more.
     runtime.shutdown_background();
-    ended.map(|()| code)
+    ended
 }

@@ -2,6 +2,8 @@
 //!
 //! To add one, list it here and in `build.rs`.
 
+use bulkhead_registry::Credentials;
+
 use crate::sandbox::Budget;
 
 /// A guest inside the binary.
@@ -31,6 +33,21 @@ pub struct Fetches {
     pub login_variables: [&'static str; 3],
 }
 
+impl Fetches {
+    /// The operator's password always names a host, since a step could name any server as its source.
+    pub fn operator_login(&self) -> Credentials {
+        let [url, username, password] = self.login_variables;
+        let read = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let Some(password) = read(password) else { return Credentials::Operator };
+        let url = read(url).unwrap_or_else(|| "github.com".into());
+        let username = read(username).unwrap_or_default();
+        let fields = [("url", &url), ("username", &username), ("password", &password)];
+        let get =
+            |key: &str| fields.iter().find(|(name, _)| *name == key).map(|(_, it)| it.as_bytes());
+        Credentials::from_secret(get).unwrap_or_default()
+    }
+}
+
 /// The variable in which the `kcl` guest gets the text of `--dependencies`.
 pub const DEPENDENCIES: &str = "BULKHEAD_KCL_DEPENDENCIES";
 
@@ -39,6 +56,7 @@ macro_rules! wasm {
         include_bytes!(concat!(env!("BULKHEAD_GUESTS"), "/bulkhead_", $file, ".wasm"))
     };
 }
+pub(crate) use wasm;
 
 /// In the order in which they are compiled at start.
 pub static BUILTINS: &[Builtin] = &[

@@ -22,6 +22,9 @@ const ITEMS_PER_LOOKUP: usize = 20;
 /// What a pin takes in memory, besides its reference.
 const PIN_OVERHEAD: usize = 1024;
 
+/// What a guest with no [`Permit`] is told.
+pub const NO_PERMIT: &str = "this guest may not fetch; use a --source-dir";
+
 /// A call's right to fetch.
 #[derive(Clone)]
 pub struct Permit {
@@ -131,7 +134,7 @@ impl Fetches {
         meter.charge_items(ITEMS_PER_FETCH);
         meter.charge_transcoding(reference.len());
         let Some(Permit { fetcher, logins, grant, only, .. }) = &self.permit else {
-            return Err(Error::Other("this guest may not fetch; use a --source-dir".into()));
+            return Err(Error::Other(NO_PERMIT.into()));
         };
         self.count += 1;
         if self.count > MAX_FETCHES {

@@ -19,7 +19,9 @@ mod meter;
 pub(crate) mod precompiled;
 mod prepare;
 mod sources;
+mod worlds;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -36,7 +38,7 @@ use self::code_cache::CodeCache;
 pub use self::compiler::Compiler;
 pub(crate) use self::context::Context;
 pub(crate) use self::failure::Failure;
-pub(crate) use self::fetching::{Logins, Permit};
+pub(crate) use self::fetching::{Logins, NO_PERMIT, Permit};
 pub(crate) use self::limits::Budget;
 pub use self::limits::{Ceilings, Limit, Limits, parse_fuel, parse_size};
 pub use self::log::Printed;
@@ -142,8 +144,7 @@ impl<S: Send + 'static> Sandbox<S> {
         let compiler = (origin == Origin::Untrusted).then_some(&self.compiler);
         let component = self.code_cache.compile(wasm, &digest, compiler)?;
         check_world(&component)?;
-        let pre = self.linker.instantiate_pre(&component).map_err(anyhow::Error::from);
-        let pre = pre.context("it imports something that Bulkhead does not provide")?;
+        let pre = worlds::link(&self.linker, &component)?;
         let prepare = find_export(&component, bindings::PREPARER, "prepare");
         let identity = blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment)?);
         let input_schema = Schema::of_component(wasm).context("its input schema cannot be used")?;
@@ -197,6 +198,13 @@ impl<S: Send + 'static> Sandbox<S> {
 }
 
 impl<S: 'static> Guest<S> {
+    /// The same code with more environment variables, for calls that need no `prepare`.
+    pub fn with_variables(&self, more: impl Iterator<Item = (String, String)>) -> Self {
+        let all: BTreeMap<_, _> = self.environment.iter().cloned().chain(more).collect();
+        let (pre, environment) = (self.pre.clone(), all.into_iter().collect());
+        Self { pre, identity: self.identity, environment, prepare: None, input_schema: None }
+    }
+
     /// A function of an exported interface, whose version may be any that is compatible.
     pub fn export(&self, interface: &str, function: &str) -> Option<ComponentExportIndex> {
         find_export(self.pre.component(), interface, function)

@@ -61,6 +61,8 @@ export function compose(step) {
     desired: [step.desiredNames(), bucket.ready(), bucket.body()?.value()],
     details: fromUtf8(step.desired(COMPOSITE).connectionDetails().text),
     password: fromUtf8(step.credential("login")?.password ?? new Uint8Array()),
+    request: [step.tag(), step.carries("observed"), step.carries("desired")],
+    requiredDetails: step.requiredDetails("maps").map((it) => [it.connectionDetails, it.ready]),
     contextKeys: step.contextKeys(),
     files: [source.isFolder("."), source.names("."), fromUtf8(source.read("note.txt"))],
     schema: step.requireSchema("schema", { apiVersion: "v1", kind: "Absent" }) ?? null,

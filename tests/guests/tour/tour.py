@@ -56,6 +56,8 @@ def compose(step: Step) -> None:
         "desired": [step.desired_names(), bucket.ready(), (body := bucket.body()) and body.value()],
         "details": step.desired(COMPOSITE).connection_details()["text"].decode(),
         "password": secret["password"].decode(),
+        "request": [step.tag(), step.carries("observed"), step.carries("desired")],
+        "requiredDetails": step.required_details("maps"),
         "contextKeys": step.context_keys(),
         "files": [source.is_folder("."), source.names("."), source.read("note.txt").decode()],
         "schema": step.require_schema("schema", api_version="v1", kind="Absent"),

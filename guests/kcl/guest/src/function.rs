@@ -29,7 +29,7 @@ pub struct Plan {
 
 /// Where the program came from.
 #[derive(Serialize, Deserialize)]
-struct Origin {
+pub struct Origin {
     /// The file or folder, if the program is in a source directory.
     path: Option<String>,
     /// Whether the operator gave it, and not the input.
@@ -37,11 +37,20 @@ struct Origin {
 }
 
 impl Origin {
+    pub fn of(spec: &Spec, is_default: bool) -> Result<Self> {
+        if spec.source.is_empty() {
+            let message = "give a KCL program, the path of a file or folder, or a module's URL";
+            return Err(Error::new(message).at("/spec/source"));
+        }
+        let path = (spec.source_kind() == SourceKind::Local).then(|| spec.source.clone());
+        Ok(Self { path, is_default })
+    }
+
     fn home(&self) -> Home {
         self.path.clone().map_or(Home::Nowhere, Home::Reference)
     }
 
-    fn blame(&self, report: &Report) -> Error {
+    pub fn blame(&self, report: &Report) -> Error {
         if self.is_default {
             return Error::new(format!("in FUNCTION_KCL_DEFAULT_SOURCE: {report}"));
         }
@@ -58,14 +67,8 @@ impl Origin {
 pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
     let mut spec: Spec = input.spec()?;
     let is_default = spec.default_source();
-    if spec.source.is_empty() {
-        let message = "give a KCL program, the path of a file or folder, or a module's URL";
-        return Err(Error::new(message).at("/spec/source"));
-    }
-    let kind = spec.source_kind();
-    let is_inline = kind == SourceKind::Inline;
-    let path = (kind == SourceKind::Local).then(|| spec.source.clone());
-    let origin = Origin { path, is_default };
+    let origin = Origin::of(&spec, is_default)?;
+    let is_inline = spec.source_kind() == SourceKind::Inline;
     let mut ignored = Vec::new();
     let target = Target::of(&spec, &mut ignored)?;
 
@@ -77,6 +80,30 @@ pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
         );
     }
 
+    let params = std::mem::take(&mut spec.params);
+    let (_, launch, code) = compile(input, spec, &origin, sources)?;
+
+    let params = params.into_iter().map(|(name, json)| (name, json.get().to_owned()));
+    let plan = Plan {
+        origin,
+        launch,
+        arguments_win: is_inline,
+        ending: if is_direct { Ending::Cut } else { Ending::Whole },
+        target,
+        params: params.collect(),
+        ignored,
+    };
+    Ok((plan, code))
+}
+
+/// Finds and compiles the program that a spec names.
+pub fn compile(
+    input: &Input,
+    spec: Spec,
+    origin: &Origin,
+    sources: Sources,
+) -> Result<(Tree, Launch, Vec<u8>)> {
+    let kind = spec.source_kind();
     let mut tree = Tree::new(sources, origin.home());
     tree.fetching = input.fetch_options(&spec);
     let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
@@ -93,18 +120,7 @@ pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
         .map_err(|error| error.at("/spec/dependencies"))?;
     let (launch, code) =
         program::compile(&mut tree, flags).map_err(|report| origin.blame(&report))?;
-
-    let params = spec.params.into_iter().map(|(name, json)| (name, json.get().to_owned()));
-    let plan = Plan {
-        origin,
-        launch,
-        arguments_win: is_inline,
-        ending: if is_direct { Ending::Cut } else { Ending::Whole },
-        target,
-        params: params.collect(),
-        ignored,
-    };
-    Ok((plan, code))
+    Ok((tree, launch, code))
 }
 
 pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {

@@ -14,7 +14,7 @@ const REMOTE: [&str; 7] =
     ["oci://", "http://", "https://", "git::", "github.com", "gitlab.com/", "bitbucket.org/"];
 
 /// The annotation that accepts plain HTTP, and the values that turn it on.
-const ALLOW_INSECURE: &str = "krm.kcl.dev/allow-insecure-source";
+pub const ALLOW_INSECURE: &str = "krm.kcl.dev/allow-insecure-source";
 const YES: [&str; 5] = ["true", "yes", "ok", "on", "1"];
 
 #[derive(Deserialize)]

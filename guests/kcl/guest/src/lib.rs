@@ -4,7 +4,7 @@
 //! - `program` finds, compiles and runs KCL, with its settings.
 //! - `request` is what the program can read, through `option`.
 //! - `items` finds the resources in its output, and `targets` applies them.
-//! - `command` is `bulkhead kcl run`.
+//! - `command` is `bulkhead kcl run`, and [`krm`] is `KCLRun` as a KRM function.
 
 mod check;
 mod command;
@@ -12,6 +12,7 @@ mod data;
 mod function;
 mod input;
 mod items;
+pub mod krm;
 mod program;
 mod request;
 mod targets;
@@ -23,6 +24,7 @@ pub use crate::check::check;
 use crate::input::Input;
 
 bulkhead_sdk::export!(run, prepare: prepare, check: check);
+bulkhead_sdk::export_krm!(krm::run);
 
 /// What the prepared bytes begin with. The program's code is the rest of them.
 #[derive(Serialize, Deserialize)]

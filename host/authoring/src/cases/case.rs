@@ -88,9 +88,9 @@ impl Case {
         }
     }
 
-    fn arguments(&self, project: &Project) -> Result<bulkhead_render::Args> {
-        // A misspelt file would be left out in silence, and the case would test something else.
-        let known: Vec<_> = INPUTS.iter().map(|(name, _)| *name).chain(outcome::FILES).collect();
+    /// A misspelt file would be left out in silence, and the case would test something else.
+    pub fn check_files(&self, inputs: &[&str]) -> Result<()> {
+        let known = [inputs, &outcome::FILES].concat();
         for entry in self.dir.read_dir()? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             if (name.ends_with(".yaml") || name.ends_with(".yml")) && !known.contains(&&*name) {
@@ -101,13 +101,20 @@ impl Case {
                 );
             }
         }
+        Ok(())
+    }
 
+    /// The case's file of this name, or else the project's.
+    pub fn find(&self, project: &Project, name: &str) -> Option<PathBuf> {
+        [self.dir.join(name), project.path(name)].into_iter().find(|it| it.exists())
+    }
+
+    fn arguments(&self, project: &Project) -> Result<bulkhead_render::Args> {
+        self.check_files(&INPUTS.map(|(name, _)| name))?;
         let fixed = ["render", "--include-function-results", "--include-context"];
         let mut words: Vec<OsString> = fixed.map(Into::into).into();
         for (name, flag) in INPUTS {
-            let found =
-                [self.dir.join(name), project.path(name)].into_iter().find(|it| it.exists());
-            match (found, flag) {
+            match (self.find(project, name), flag) {
                 // Led by "./" unless it is absolute, so that no path is taken for a flag.
                 (Some(path), _) => words.extend(
                     flag.map(Into::into).into_iter().chain([PathBuf::from(".").join(path).into()]),

@@ -1,10 +1,11 @@
 //! `bulkhead guest test`: renders each `case`, and compares its `outcome` with the expected one.
 
 mod case;
+mod krm;
 mod outcome;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -12,9 +13,10 @@ use bulkhead_render::Runner;
 use bytesize::ByteSize;
 
 use self::case::{Case, Rendered};
+pub use self::krm::KrmRan;
 use self::outcome::Outcome;
 use crate::progress;
-use crate::project::Project;
+use crate::project::{Project, World};
 
 /// The arguments of `bulkhead guest test`.
 #[derive(clap::Args)]
@@ -43,7 +45,24 @@ impl TestArgs {
 }
 
 /// Runs a built project's cases in a runner whose guest directory is the project's `dist`.
-pub async fn test(args: &TestArgs, runner: &impl Runner, mut out: impl Write) -> Result<()> {
+pub async fn test(args: &TestArgs, runner: &impl Runner, out: impl Write) -> Result<()> {
+    run_cases(args, async |case, project| case.render(project, runner).await, out).await
+}
+
+/// The same for a KRM function. `function` runs a component's file on a `ResourceList`.
+pub async fn test_krm(
+    args: &TestArgs,
+    function: impl AsyncFn(&Path, String) -> Result<KrmRan>,
+    out: impl Write,
+) -> Result<()> {
+    run_cases(args, async |case, project| krm::run(case, project, &function).await, out).await
+}
+
+async fn run_cases(
+    args: &TestArgs,
+    run: impl AsyncFn(&Case, &Project) -> Rendered,
+    mut out: impl Write,
+) -> Result<()> {
     let project = Project::open(&args.dir)?;
     let component = project.component();
     ensure!(component.exists(), "there is no {}; build the guest", component.display());
@@ -53,9 +72,9 @@ pub async fn test(args: &TestArgs, runner: &impl Runner, mut out: impl Write) ->
     let mut failed = 0;
     for case in &cases {
         let spinner = progress::spinner(&format!("Running {}", case.name));
-        let Rendered { outcome, fuel, peak_memory, log } = case.render(&project, runner).await;
+        let Rendered { outcome, fuel, peak_memory, log } = run(case, &project).await;
         drop(spinner);
-        let (verdict, details) = judge(case, outcome, args.update)
+        let (verdict, details) = judge(case, project.world, outcome, args.update)
             .unwrap_or_else(|error| (FAILED, format!("{error:#}\n")));
         let (name, memory) = (&case.name, ByteSize(peak_memory));
         writeln!(out, "{verdict:7} {name:width$}  {fuel:>10} fuel  {memory}")?;
@@ -78,9 +97,14 @@ const UPDATED: &str = "updated";
 const FAILED: &str = "FAILED";
 
 /// A verdict, with the lines that explain it.
-fn judge(case: &Case, outcome: Result<Outcome>, update: bool) -> Result<(&'static str, String)> {
+fn judge(
+    case: &Case,
+    world: World,
+    outcome: Result<Outcome>,
+    update: bool,
+) -> Result<(&'static str, String)> {
     let outcome = outcome?;
-    let expected = match Outcome::expected(&case.dir) {
+    let expected = match Outcome::expected(&case.dir, world) {
         Err(_) if update => None,
         expected => expected?,
     };

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use bulkhead_krm_yaml::Node;
 use similar::TextDiff;
 
-use crate::project;
+use crate::project::{self, World};
 
 const RENDERED: &str = "expected.yaml";
 const FATAL: &str = "expected-error.txt";
@@ -30,15 +31,24 @@ impl Outcome {
         Ok(Self { file: RENDERED, text })
     }
 
-    /// A Fatal result's message.
+    /// A KRM function's items and results, in which comments, quotes and the order of keys count.
+    pub fn commented(output: &Node) -> Self {
+        Self { file: RENDERED, text: output.to_string() }
+    }
+
+    /// A Fatal result's message, or why a KRM function failed.
     pub fn fatal(message: &str) -> Self {
         Self { file: FATAL, text: format!("{}\n", message.replace("\r\n", "\n").trim()) }
     }
 
     /// What a case's folder expects, if it says.
-    pub fn expected(dir: &Path) -> Result<Option<Self>> {
+    pub fn expected(dir: &Path, world: World) -> Result<Option<Self>> {
         match FILES.map(|file| Some(dir.join(file)).filter(|path| path.exists())) {
             [Some(_), Some(_)] => bail!("{} has {RENDERED} and {FATAL}; keep one", dir.display()),
+            [Some(path), None] if world == World::Krm => {
+                let output = Node::parse(&project::read_text(&path)?);
+                Ok(Some(Self::commented(&output.with_context(|| path.display().to_string())?)))
+            }
             [Some(path), None] => {
                 Self::rendered(&path.to_string_lossy(), &project::read(&path)?).map(Some)
             }

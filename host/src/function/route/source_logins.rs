@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bulkhead_proto::v1::RunFunctionRequest;
 use bulkhead_proto::v1::credentials::Source;
-use bulkhead_registry::Credentials;
 
 use super::Call;
 use crate::guests::Location;
@@ -27,22 +26,10 @@ pub fn take(calls: &mut [Call], request: &mut RunFunctionRequest) {
                 Some(Source::CredentialData(secret)) => secret.data.clone().into_iter().collect(),
                 None => Default::default(),
             };
-            Arc::new(Logins { step, fallback: from_environment(fetches) })
+            Arc::new(Logins { step, fallback: fetches.operator_login() })
         });
     }
     for fetches in calls.iter().filter_map(|call| fetches(&call.guest)) {
         request.credentials.remove(fetches.credential);
     }
-}
-
-/// The operator's password always names a host, since a step could name any server as its source.
-fn from_environment(fetches: &Fetches) -> Credentials {
-    let [url, username, password] = fetches.login_variables;
-    let read = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let Some(password) = read(password) else { return Credentials::Operator };
-    let url = read(url).unwrap_or_else(|| "github.com".into());
-    let username = read(username).unwrap_or_default();
-    let fields = [("url", &url), ("username", &username), ("password", &password)];
-    let get = |key: &str| fields.iter().find(|(name, _)| *name == key).map(|(_, it)| it.as_bytes());
-    Credentials::from_secret(get).unwrap_or_default()
 }

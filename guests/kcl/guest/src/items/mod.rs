@@ -67,6 +67,26 @@ pub fn of<'a>(
     values.iter().copied().enumerate().filter(|(_, it)| !it.is_nullish()).map(item).collect()
 }
 
+/// The items as krm-kcl takes them, as plain data: each as it is, and without the reader's notes.
+pub fn of_krm<'a>(
+    arena: &'a Arena,
+    output: Output<'a>,
+    style: Style,
+) -> Result<Vec<(&'a Dict<'a>, &'a Dict<'a>)>> {
+    let style = if let Output::Stream(stream) = output { stream.style } else { style };
+    let view = View { arena, style };
+    let (values, _) = view.unwrap(output.documents())?;
+    let item = |(index, value): (usize, Value<'a>)| {
+        let Value::Dict(body) = value else {
+            bail!("items[{index}] is a {}; each item must be a dict", value.type_name());
+        };
+        let body = plain::dict(view, body)?;
+        let tidy = view.tidy(body);
+        Ok((body, tidy.map_err(|e| Error::new(format!("items[{index}].{}", e.message())))?))
+    };
+    values.into_iter().enumerate().filter(|(_, it)| !it.is_nullish()).map(item).collect()
+}
+
 impl<'a> View<'a> {
     fn get(self, dict: &Dict<'a>, key: &str) -> Option<Value<'a>> {
         dict.get(key).filter(|value| self.style.shows(*value))

@@ -4,6 +4,7 @@ mod check;
 mod command;
 mod dependencies;
 mod input;
+mod krm;
 mod messages;
 mod output;
 mod overrides;

@@ -1,0 +1,3 @@
+name: "{{name}}"
+language: {{language}}
+world: krm

@@ -1,0 +1,70 @@
+//! `bulkhead fn`: the `bulkhead-krm` crate, with functions that run in this process's sandbox.
+
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::bail;
+use bulkhead_authoring::{KrmRan, TestArgs};
+use bulkhead_krm::{Call, Ran, Runner, Streams, Unavailable};
+
+use super::guest_flags::GuestFlags;
+use crate::krm::Functions;
+use crate::sandbox::Usage;
+
+/// Of each function. With the sandbox's allowance for rewrites, it holds 100,000 usual resources.
+const DEFAULT_OUTPUT_LIMIT: u64 = 128 << 20;
+
+/// The flags for guests that only Compositions have a use for.
+const HIDDEN: [&str; 5] = ["ttl", "default_guest", "guest_dir", "map_guest", "feature_gates"];
+
+#[derive(clap::Args)]
+#[command(
+    mut_args(for_functions),
+    mut_arg("fuel", |flag| flag.help("Fuel for one function [default: 2G, or 5G for KCL, and 20k for each byte of its input]")),
+    mut_arg("memory_limit", |flag| flag.help("Memory for one function [default: 256Mi, and 64 times its input]")),
+    mut_arg("output_limit", |flag| flag.help("Size of what one function changes and reports [default: 128Mi]")),
+    mut_arg("source_dir", |flag| flag.help("A directory whose files functions may read; may be repeated")),
+)]
+pub struct Args {
+    #[command(subcommand)]
+    command: bulkhead_krm::Command,
+
+    /// How long one function may take
+    #[arg(long, help_heading = "Guests", value_name = "DURATION", default_value = "5m", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    guests: GuestFlags,
+}
+
+/// Lets a flag follow the subcommand, as kpt's own flags do.
+fn for_functions(flag: clap::Arg) -> clap::Arg {
+    let is_hidden = flag.is_hide_set() || HIDDEN.contains(&flag.get_id().as_str());
+    flag.global(true).hide(is_hidden)
+}
+
+pub async fn run(Args { command, timeout, guests }: Args) -> ExitCode {
+    let functions = Functions::new(guests.into_settings(timeout, DEFAULT_OUTPUT_LIMIT));
+    let streams =
+        Streams { stdin: &mut io::stdin(), stdout: &mut io::stdout(), stderr: &mut io::stderr() };
+    bulkhead_krm::run(command, &functions, streams).await.into()
+}
+
+/// `bulkhead guest test`, for a KRM function.
+pub async fn test(cases: &TestArgs, guests: GuestFlags, timeout: Duration) -> anyhow::Result<()> {
+    let functions = Functions::new(guests.into_settings(timeout, DEFAULT_OUTPUT_LIMIT));
+    let run = async |component: &Path, input| {
+        let (image, folder) = (&*component.to_string_lossy(), Path::new("."));
+        let call = Call { image, input, folder, allow_network: false, env: &[] };
+        let Ran { output, stderr, succeeded, .. } = match functions.run(call).await {
+            Ok(ran) => ran,
+            Err(Unavailable::Failed(cause)) => bail!("cannot load {image}: {cause}"),
+            Err(Unavailable::Unknown { .. }) => bail!("{image} is no component"),
+        };
+        let Usage { fuel, peak_memory, .. } = functions.usage();
+        Ok(KrmRan { output, stderr, succeeded, fuel, peak_memory })
+    };
+    bulkhead_authoring::test_krm(cases, run, io::stdout()).await
+}
