@@ -51,10 +51,16 @@ lint: toolchain $(VENV)/installed
 
 conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
+	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance
 	$(PYTHON) -m tests.conformance.validate $(BULKHEAD) $(SHARED)/conformance
 	cargo run --locked --package bulkhead-kcl-lang --example conformance -- $(SHARED)/conformance/kcl-language
 	$(PYTHON) -m tests.conformance.kcl_language $(BULKHEAD) $(SHARED)/conformance/kcl-language
+
+# Accepts what the benchmark calls cost now.
+.PHONY: record-fuel
+record-fuel: build $(VENV)/installed
+	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED) --record
 
 e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
 	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC) \

@@ -49,11 +49,11 @@ class Server:
         self.process.kill()
         self.process.wait()
 
-    def wait_for(self, message: str) -> dict[str, Any]:
-        """The first log entry with this message."""
+    def wait_for(self, message: str, after: int = 0) -> dict[str, Any]:
+        """The first log entry with this message, passing over the first `after` entries."""
 
         def find() -> dict[str, Any] | None:
-            return next((entry for entry in self.log if entry.get("message") == message), None)
+            return next((entry for entry in self.log[after:] if entry.get("message") == message), None)
 
         with self._logged:
             self._logged.wait_for(lambda: find() or self._log_ended, PATIENCE_SECONDS)

@@ -1,9 +1,11 @@
+import base64
 import os
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from tests.e2e.client import connect, fatal, request
+from tests.e2e.test_kcl_sources import login, push
 
 OUT = 'kind: A\nmetadata:\n  annotations:\n    {{ setResourceNameAnnotation "out" }}\nvalue: '
 
@@ -18,12 +20,13 @@ def shown(response):
 
 
 def test_a_template_that_cannot_end_well_costs_one_fatal_result(serve):
-    call = connect(serve("--insecure", "--fuel=1G"))
+    call = connect(serve("--insecure"))
     for text, words in [
         ('{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', "too deeply"),
         ('{{ include "manifests" . }}', "too deeply"),
         ("{{ until 1000000000 }}", "over the limit"),
-        ("{{ range 1000000000 }}{{ end }}", "--fuel"),
+        ("{{ range 1000000000 }}{{ end }}", "steps"),
+        ('{{ $a := repeat 9999 "a" }}{{ range 1000000000 }}{{ $_ := adler32sum $a }}{{ end }}', "steps"),
         ('{{ repeat 1000000000 "a" }}', "--memory-limit"),
         ('{{ getHostByName "localhost" }}', "no network"),
     ]:
@@ -48,6 +51,40 @@ def test_the_operator_gives_the_default_source_and_options(serve, tmp_path):
     call = connect(serve("--insecure", "--source-dir", tmp_path, env=env))
     assert shown(call(request(input={"kind": "GoTemplate"}, context={"size": 3}))) == 3
     assert "out.yaml:5:11" in fatal(call(request(input={"kind": "GoTemplate"}, context={"a": 1})))
+
+
+def from_folder(path, secret=None):
+    data = {key: base64.b64encode(value.encode()).decode() for key, value in (secret or {}).items()}
+    return request(
+        input={"kind": "GoTemplate", "source": "FileSystem", "fileSystem": {"dirPath": path}},
+        credentials={"go-templating-registry": {"credentialData": {"data": data}}} if secret else {},
+    )
+
+
+def test_templates_come_from_a_registry(serve, registry):
+    files = {"a.yaml": "{{ $size := 3 }}", "b/out.yaml": OUT + "{{ $size }}", ".hidden": "{{"}
+    digest = push(registry, "team/sizes:1", files)
+    push(registry, "team/parts:1", {"good/out.yaml": OUT + "good", "bad/out.yaml": "\n{{ fail `no` }}"})
+    call, team = connect(serve("--insecure", *registry.flags)), f"oci://{registry.host}/team"
+
+    assert shown(call(from_folder(f"{team}/sizes:1"))) == 3
+    assert shown(call(from_folder(f"{team}/sizes@{digest}"))) == 3
+    assert shown(call(from_folder(f"{team}/parts:1//good"))) == "good"
+    assert "out.yaml:2:4" in fatal(call(from_folder(f"{team}/parts:1//bad")))
+    for missing, words in [("parts:1//other", "other"), ("parts:2", "parts:2")]:
+        message = fatal(call(from_folder(f"{team}/{missing}")))
+        assert "input.fileSystem.dirPath" in message
+        assert words in message
+
+
+def test_a_private_registry_takes_a_credential_that_no_template_sees(serve, private_registry):
+    push(private_registry, "team/own:1", {"out.yaml": OUT + '{{ hasKey . "credentials" }}'})
+    call = connect(serve("--insecure", *private_registry.flags))
+    path = f"oci://{private_registry.host}/team/own:1"
+
+    assert shown(call(from_folder(path, login()))) is False
+    for secret in [None, login(password="wrong")]:
+        assert "cannot fetch the templates" in fatal(call(from_folder(path, secret)))
 
 
 def test_another_library_takes_the_keys_and_certificates(serve):

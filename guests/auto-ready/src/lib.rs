@@ -1,11 +1,10 @@
 //! Marks composed resources as ready, as function-auto-ready does.
 //!
 //! - `input` checks the step's input, and `custom` runs its CEL health checks.
-//! - `conditions` looks for a `Ready` condition, and `kinds` judges Kubernetes' own kinds.
+//! - `kinds` judges Kubernetes' own kinds, most of which have no `Ready` condition.
 //! - `shape` and `schemas` tell whether an object's fields have the types that its kind gives them.
 
 mod check;
-mod conditions;
 mod custom;
 mod input;
 mod kinds;
@@ -13,7 +12,9 @@ mod schemas;
 mod shape;
 
 use bulkhead_cel::Arena;
-use bulkhead_sdk::{Desired, Preparation, Readiness, Result, Step};
+use bulkhead_go::conditions;
+use bulkhead_runtime as _;
+use bulkhead_sdk::{Desired, Document, Preparation, Readiness, Result, Step};
 use serde::{Deserialize, Serialize};
 
 pub use crate::check::check;
@@ -51,12 +52,17 @@ pub fn run(step: &Step) -> Result<()> {
         keep_only_body_and_readiness(step, &name, &desired);
         if desired.readiness() == Readiness::Unspecified
             && let Some(observed) = step.observed(name).body()
-            && (conditions::is_ready(&observed) || kinds::is_healthy(&observed))
+            && (says_ready(&observed) || kinds::is_healthy(&observed))
         {
             desired.set_readiness(Readiness::Ready);
         }
     }
     Ok(())
+}
+
+fn says_ready(object: &Document) -> bool {
+    let listed = object.json_at("/status/conditions");
+    listed.is_some_and(|listed| conditions::status(&listed, "Ready") == Some("True"))
 }
 
 /// The original rebuilds each resource from those two parts, and later steps can tell.

@@ -4,6 +4,7 @@ mod check;
 mod names;
 
 use bulkhead_cel::{Arena, Evaluator, Program, Scope, compile};
+use bulkhead_runtime as _;
 use bulkhead_sdk::{Error, ObjectMeta, Preparation, Result, Step};
 use serde::{Deserialize, Serialize};
 

@@ -16,6 +16,7 @@ mod plan;
 mod record;
 mod select;
 
+use bulkhead_runtime as _;
 use bulkhead_sdk::{Document, Preparation, Result, Step};
 
 pub use crate::check::check;

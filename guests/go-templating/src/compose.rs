@@ -22,6 +22,8 @@ struct Composer<'a> {
     /// The desired composite, once a document has changed its status.
     composite: Option<Value<'a>>,
     composite_ready: Option<Readiness>,
+    /// The names that earlier steps made, sorted.
+    earlier: Vec<String>,
     names: BTreeSet<&'a str>,
     special: Special<'a>,
 }
@@ -37,8 +39,9 @@ pub fn compose<'a>(
     {
         step.set_ttl_nanoseconds(ttl.as_str().and_then(parse_duration).unwrap_or(0));
     }
-    for name in step.desired_names() {
-        let earlier = step.desired(&name);
+    let earlier = step.desired_names();
+    for name in &earlier {
+        let earlier = step.desired(name);
         if earlier.body().is_none() {
             earlier.set_body_json("{}");
         }
@@ -55,6 +58,7 @@ pub fn compose<'a>(
         observed,
         composite: None,
         composite_ready: None,
+        earlier,
         names: BTreeSet::new(),
         special,
     };
@@ -86,7 +90,8 @@ fn annotations(object: Value<'_>) -> Option<Value<'_>> {
 }
 
 fn check(object: Value<'_>) -> Result<()> {
-    if text(object, "kind").is_empty() || text(object, "apiVersion").matches('/').count() > 1 {
+    let slashes = text(object, "apiVersion").bytes().filter(|byte| *byte == b'/').count();
+    if text(object, "kind").is_empty() || slashes > 1 {
         bail!("expected an object with a kind, and an apiVersion such as example.org/v1");
     }
     if object
@@ -151,12 +156,18 @@ impl<'a> Composer<'a> {
         ready: Option<Readiness>,
     ) -> Result<()> {
         let (step, desired) = (self.request.step, self.request.step.desired(name));
-        if !self.names.insert(name) {
+        let is_repeated = !self.names.insert(name);
+        if is_repeated {
             Loss::DuplicateName
                 .report(step, format!("two documents are named {name:?}; only the last counts"));
         }
         desired.set_body_json(&to_json(object)?);
-        desired.set_readiness(ready.unwrap_or(Readiness::Unspecified));
+        if ready.is_some()
+            || is_repeated
+            || self.earlier.binary_search_by_key(&name, |it| it).is_ok()
+        {
+            desired.set_readiness(ready.unwrap_or(Readiness::Unspecified));
+        }
         Ok(())
     }
 

@@ -18,6 +18,8 @@ mod source;
 mod special;
 mod warning;
 
+use bulkhead_runtime as _;
+
 pub use check::check;
 pub use plan::prepare;
 pub use run::run;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bulkhead_go_template::json::{self, Numbers};
+use bulkhead_go_template::json;
 use bulkhead_go_template::{Arena, List, ListKind, Map, Value};
 use bulkhead_sdk::{
     Channel, Composite, Document, Readiness, SecretData, Section, Step, Subject, pointer,
@@ -73,7 +73,7 @@ impl<'a> Request<'a> {
     /// An object is read member by member, and so is its `metadata`, for the bulk of `managedFields`.
     pub fn document(self, document: Option<Document>) -> Value<'a> {
         let Some(document) = document else { return Value::Nil };
-        let Some(keys) = document.keys() else { return self.parse(&document.json()) };
+        let Some(keys) = document.keys() else { return self.parse(document.json()) };
         if keys.iter().any(|key| key == "data")
             && document.json_at("/kind").is_some_and(|kind| kind == "\"Secret\"")
         {
@@ -83,16 +83,15 @@ impl<'a> Request<'a> {
             "metadata" => self.document(document.part("/metadata")),
             _ => document
                 .json_at(&pointer::from_keys([key]))
-                .map_or(Value::Nil, |json| self.parse(&json)),
+                .map_or(Value::Nil, |json| self.parse(json)),
         })
     }
 
-    fn parse(self, json: &str) -> Value<'a> {
-        if json.contains("\"kind\":\"Secret\"") {
+    fn parse(self, json: String) -> Value<'a> {
+        if holds_secret(&json) {
             self.shown_secrets.set(true);
         }
-        json::read(self.arena, self.arena.alloc_str(json), Numbers::Kubernetes)
-            .expect("the host writes JSON")
+        json::read_from_host(self.arena, self.arena.alloc(json))
     }
 
     fn meta(self) -> Value<'a> {
@@ -191,6 +190,17 @@ impl<'a> Request<'a> {
         );
         Map::object(self.arena, items.is_true().then_some(("items", items)))
     }
+}
+
+fn holds_secret(json: &str) -> bool {
+    let (json, mut from) = (json.as_bytes(), 0);
+    while let Some(at) = bulkhead_scan::find(json, from, |block| block.equal(b'S')) {
+        if json[at..].starts_with(b"Secret\"") && json[..at].ends_with(b"\"kind\":\"") {
+            return true;
+        }
+        from = at + 1;
+    }
+    false
 }
 
 fn present<const N: usize>(

@@ -1,6 +1,6 @@
 //! Gathers the templates' text, and finds the way back from a place in it.
 
-use bulkhead_sdk::{EntryKind, Error, Result, SourceError, Sources, Step, pointer};
+use bulkhead_sdk::{EntryKind, Error, FetchOptions, Result, SourceError, Sources, Step, pointer};
 
 use crate::input::Input;
 
@@ -8,6 +8,9 @@ use crate::input::Input;
 const DEFAULT_SOURCE: &str = "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE";
 const ENVIRONMENT: &str = "apiextensions.crossplane.io/environment";
 const SEPARATOR: &str = "\n---\n";
+
+/// What a folder's path begins with when the folder is in a registry.
+const IN_REGISTRY: &str = "oci://";
 
 /// Links can make a folder hold itself.
 const MAX_FOLDER_DEPTH: usize = 32;
@@ -99,7 +102,10 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         };
         Error::new(format!("cannot read {path:?}: {cause}")).at(pointer)
     };
-    let source = sources.open(reference).map_err(|error| unreadable(reference, error))?;
+    let source = match reference.starts_with(IN_REGISTRY) {
+        true => fetch(sources, reference).map_err(|error| error.at(pointer))?,
+        false => sources.open(reference).map_err(|error| unreadable(reference, error))?,
+    };
     let kind = source.kind(&source.start()).map_err(|error| unreadable(reference, error))?;
     let (mut text, mut pending) = (Text::default(), vec![(source.start(), kind, 0)]);
     while let Some((path, kind, depth)) = pending.pop() {
@@ -122,6 +128,14 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         }
     }
     Ok(Source::Known(text))
+}
+
+fn fetch(sources: Sources, reference: &str) -> Result<bulkhead_sdk::Source> {
+    let options = FetchOptions { main: true, allow_insecure: false, login: None };
+    sources.fetch(reference, &options).map_err(|error| match error {
+        SourceError::NotFound => Error::new("cannot fetch the templates: there are none"),
+        SourceError::Other(cause) => Error::new(format!("cannot fetch the templates: {cause}")),
+    })
 }
 
 pub fn from_environment(step: Step, key: &str) -> Result<Text> {

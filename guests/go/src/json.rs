@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use bulkhead_scan::json::write_escaped;
+
 use crate::{Value, strconv, strings};
 
 /// A value holds NaN or an infinity.
@@ -88,11 +90,10 @@ impl Encoder {
 
     /// Writes a string.
     pub fn string(&mut self, text: &[u8]) {
-        self.out.reserve(text.len() + 2);
         self.out.push('"');
-        match str::from_utf8(text) {
-            Ok(text) => self.escaped(text),
-            Err(_) => {
+        match bulkhead_scan::as_str(text) {
+            Some(text) => self.escaped(text),
+            None => {
                 let replacement = if self.escape_html { "\\ufffd" } else { "\u{fffd}" };
                 for chunk in text.utf8_chunks() {
                     self.escaped(chunk.valid());
@@ -103,40 +104,24 @@ impl Encoder {
         self.out.push('"');
     }
 
-    fn escaped(&mut self, mut text: &str) {
-        loop {
-            let found = match self.escape_html {
-                true => text.find(|c| {
-                    matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}')
-                }),
-                false => find_special(text.as_bytes()),
-            };
-            let (plain, rest) = text.split_at(found.unwrap_or(text.len()));
-            self.out.push_str(plain);
-            let mut rest = rest.chars();
-            match rest.next() {
-                None => return,
-                Some('"') => self.out.push_str("\\\""),
-                Some('\\') => self.out.push_str("\\\\"),
-                Some('\u{8}') => self.out.push_str("\\b"),
-                Some('\u{c}') => self.out.push_str("\\f"),
-                Some('\n') => self.out.push_str("\\n"),
-                Some('\r') => self.out.push_str("\\r"),
-                Some('\t') => self.out.push_str("\\t"),
-                Some(other) => _ = write!(self.out, "\\u{:04x}", u32::from(other)),
-            }
-            text = rest.as_str();
+    #[inline(always)]
+    fn escaped(&mut self, text: &str) {
+        if self.escape_html {
+            self.escaped_for_html(text)
+        } else {
+            write_escaped(&mut self.out, text)
         }
     }
-}
 
-/// The first byte that JSON must escape. With no branch inside a block, its test is a few SIMD
-/// instructions.
-fn find_special(text: &[u8]) -> Option<usize> {
-    let special = |byte: &u8| (*byte < 0x20) | (*byte == b'"') | (*byte == b'\\');
-    let plain = |block: &&[u8; 16]| !block.iter().fold(false, |found, byte| found | special(byte));
-    let skipped = 16 * text.as_chunks().0.iter().take_while(plain).count();
-    text[skipped..].iter().position(special).map(|at| skipped + at)
+    #[inline(never)]
+    fn escaped_for_html(&mut self, text: &str) {
+        const UNSAFE: [char; 5] = ['<', '>', '&', '\u{2028}', '\u{2029}'];
+        for piece in text.split_inclusive(UNSAFE) {
+            let (safe, last) = piece.split_at(piece.trim_end_matches(UNSAFE).len());
+            write_escaped(&mut self.out, safe);
+            last.chars().for_each(|c| _ = write!(self.out, "\\u{:04x}", u32::from(c)));
+        }
+    }
 }
 
 #[cfg(test)]
@@ -158,15 +143,6 @@ mod tests {
             "[100000000000000000000,1e+21,0.000001,1e-7,-0,2.5]"
         });
         assert_eq!(marshal(&Value::Float(f64::NAN)), Err(NotFinite));
-    }
-
-    #[test]
-    fn an_escape_is_found_wherever_it_stands() {
-        for at in 0..40 {
-            let text = format!("{}\n{}", "a".repeat(at), "é".repeat(20));
-            let json = marshal_plain(&text.as_str().into()).unwrap();
-            assert_eq!(json, serde_json::to_string(&text).unwrap());
-        }
     }
 
     #[test]

@@ -2,8 +2,9 @@
 //!
 //! [`Value`] is Go's `any`, as far as JSON can fill it. Each module is named after the Go package
 //! whose results it gives, byte for byte: [`fmt`], [`json`], [`regexp`], [`strconv`], [`strings`],
-//! [`time`].
+//! [`time`]. [`conditions`] is what `encoding/json` makes of a resource's conditions.
 
+pub mod conditions;
 pub mod fmt;
 pub mod json;
 pub mod regexp;

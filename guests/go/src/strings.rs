@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// The text that ranging over a Go string sees: each invalid byte is one U+FFFD.
 pub fn to_valid_utf8(text: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(text).map_or_else(|_| runes(text).map(|(c, _)| c).collect(), Cow::Borrowed)
+    bulkhead_scan::as_str(text).map_or_else(|| runes(text).map(|(c, _)| c).collect(), Cow::Borrowed)
 }
 
 /// Each character with the bytes that it came from.

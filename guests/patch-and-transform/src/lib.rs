@@ -1,12 +1,13 @@
 //! The guest that stands in for function-patch-and-transform, quirks included.
 //!
-//! - [`prepare`] checks the `input` once, and turns it into a `plan`.
+//! - [`prepare`] checks the `input` once, and turns it into a `plan`, which `decode` reads back.
 //! - [`run`] follows the plan: each `patch` reads a `path` of one of the `objects`, passes the
 //!   value through each `transform`, and writes it to another. `readiness` and `connection` read
 //!   the observed resources, and `environment` the context.
 //! - `tree` holds JSON as text, and opens only the parts that a path goes through.
 
 mod connection;
+mod decode;
 mod environment;
 mod input;
 mod objects;
@@ -19,6 +20,8 @@ mod run;
 mod transform;
 mod tree;
 mod warning;
+
+use bulkhead_runtime as _;
 
 pub use prepare::{check, prepare};
 pub use run::run;

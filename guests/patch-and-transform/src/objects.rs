@@ -19,8 +19,9 @@ pub trait Readable<'a> {
 /// An observed resource, fetched from the host part by part.
 pub struct Observed<'a> {
     document: Option<Document>,
-    /// By JSON Pointer; `None` where the resource has no such part.
-    parts: BTreeMap<&'a str, Option<Node<'a>>>,
+    /// By JSON Pointer; `None` where the resource has no such part. The length in front
+    /// settles most comparisons.
+    parts: BTreeMap<(usize, &'a str), Option<Node<'a>>>,
     arena: &'a Arena,
 }
 
@@ -55,7 +56,7 @@ impl<'a> Readable<'a> for Observed<'a> {
         }
         let Fetch { mut pointer, mut depth } = path.fetch;
         loop {
-            let part = self.parts.entry(pointer);
+            let part = self.parts.entry((pointer.len(), pointer));
             match part.or_insert_with(|| fetch(self.document.as_ref(), pointer, self.arena)) {
                 Some(part) => return part.get(&path.segments, depth).cloned(),
                 None if depth <= 1 => return Err(Miss::NotFound),

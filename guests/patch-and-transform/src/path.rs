@@ -3,11 +3,11 @@
 use std::fmt;
 
 use bulkhead_field_path as syntax;
+use bulkhead_scan::json;
 use bulkhead_sdk::{Error, Result, bail, pointer};
 use serde::{Deserialize, Serialize};
 
 use crate::Arena;
-use crate::tree::text;
 
 /// The host takes no document that is nested deeper.
 const MAX_SEGMENTS: usize = 256;
@@ -58,7 +58,7 @@ impl<'a> FieldPath<'a> {
             bail!("a field path may have {MAX_SEGMENTS} parts at most");
         }
         let escaped = |segment| match segment {
-            syntax::Segment::Field(key) => Segment::Field(arena.alloc(text::escape(key))),
+            syntax::Segment::Field(key) => Segment::Field(arena.alloc(json::escape(key))),
             syntax::Segment::Index(index) => Segment::Index(index),
             syntax::Segment::Wildcard => Segment::Field("*"),
         };
@@ -73,7 +73,7 @@ impl<'a> FieldPath<'a> {
             match segment {
                 // A pointer does not tell an index from a key, and a field path does.
                 Segment::Field(key) if pointer::index(key).is_none() => {
-                    pointer::push(&mut at, &text::unescape(key));
+                    pointer::push(&mut at, &json::unescape(key));
                 }
                 _ => break,
             }
@@ -92,10 +92,10 @@ impl fmt::Display for Shown<'_> {
         self.0.iter().enumerate().try_for_each(|(at, segment)| match *segment {
             Segment::Index(index) => write!(f, "[{index}]"),
             Segment::Field(key) if key == "*" || key.contains('.') => {
-                write!(f, "[{}]", text::unescape(key))
+                write!(f, "[{}]", json::unescape(key))
             }
-            Segment::Field(key) if at == 0 => f.write_str(&text::unescape(key)),
-            Segment::Field(key) => write!(f, ".{}", text::unescape(key)),
+            Segment::Field(key) if at == 0 => f.write_str(&json::unescape(key)),
+            Segment::Field(key) => write!(f, ".{}", json::unescape(key)),
         })
     }
 }

@@ -1,13 +1,13 @@
 //! Readiness checks.
 
-use bulkhead_go::time::Timestamp;
+use bulkhead_go::conditions;
 use bulkhead_sdk::{Result, bail};
 
 use crate::objects::{Observed, Readable};
 use crate::patch::reach;
 use crate::path::{FieldPath, Miss, Shown};
 use crate::plan::{Check, Expected};
-use crate::tree::{Node, text};
+use crate::tree::Node;
 
 /// Whether a resource passes every check. An error points into the template.
 pub fn is_ready<'a>(resource: &mut Observed<'a>, checks: &[Check<'a>]) -> Result<bool> {
@@ -56,35 +56,9 @@ fn field_matches<'a>(
 ///
 /// Both the name and the status are escaped as in JSON.
 fn condition<'a>(resource: &Observed<'a>, name: &str) -> Option<&'a str> {
-    let list = match resource.at("/status/conditions") {
-        Some(Node::Text("null")) => "[]",
-        Some(Node::Text(list)) => Some(list).filter(|list| list.starts_with('['))?,
-        _ => match resource.at("/status")? {
-            Node::Text(status) if status == "null" || status.starts_with('{') => "[]",
-            _ => return None,
-        },
-    };
-    let mut found = None;
-    for item in text::items(list).filter(|item| *item != "null") {
-        let (item_name, status) = decode_condition(item)?;
-        found = found.or((item_name == name).then_some(status));
+    if let Some(Node::Text(listed)) = resource.at("/status/conditions") {
+        return conditions::status(listed, name);
     }
-    found.or(Some("Unknown"))
-}
-
-fn decode_condition(json: &str) -> Option<(&str, &str)> {
-    json.strip_prefix('{')?;
-    let (mut name, mut status) = ("", "");
-    for (key, value) in text::members(json).filter(|(_, value)| *value != "null") {
-        let string = value.strip_prefix('"').and_then(|value| value.strip_suffix('"'));
-        match key {
-            "type" => name = string?,
-            "status" => status = string?,
-            "reason" | "message" => _ = string?,
-            "lastTransitionTime" => _ = Timestamp::parse(string?)?,
-            "observedGeneration" => _ = value.parse::<i64>().ok()?,
-            _ => {}
-        }
-    }
-    Some((name, status))
+    let Node::Text(status) = resource.at("/status")? else { return None };
+    (status == "null" || status.starts_with('{')).then_some("Unknown")
 }

@@ -9,6 +9,18 @@ use crate::{Error, Result, host, pointer};
 #[derive(Debug)]
 pub struct Document(pub(crate) host::documents::Document);
 
+/// Giving a handle back is a call to the host, which frees them all when the run ends. So the first
+/// few are left to it.
+#[cfg(target_family = "wasm")]
+impl Drop for Document {
+    fn drop(&mut self) {
+        const LEFT_TO_THE_HOST: u32 = 256;
+        if self.0.handle() < LEFT_TO_THE_HOST {
+            self.0.take_handle();
+        }
+    }
+}
+
 impl Document {
     /// Decodes the whole value.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {

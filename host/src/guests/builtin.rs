@@ -29,14 +29,16 @@ pub struct Builtin {
 pub struct Fetches {
     /// The name of the step's credential.
     pub credential: &'static str,
-    /// The variables that hold the operator's URL, user name and password.
-    pub login_variables: [&'static str; 3],
+    /// The variables that hold the operator's URL, user name and password, if the original has any.
+    pub login_variables: Option<[&'static str; 3]>,
 }
 
 impl Fetches {
     /// The operator's password always names a host, since a step could name any server as its source.
     pub fn operator_login(&self) -> Credentials {
-        let [url, username, password] = self.login_variables;
+        let Some([url, username, password]) = self.login_variables else {
+            return Credentials::Operator;
+        };
         let read = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let Some(password) = read(password) else { return Credentials::Operator };
         let url = read(url).unwrap_or_else(|| "github.com".into());
@@ -110,8 +112,8 @@ pub static BUILTINS: &[Builtin] = &[
             "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE",
             "FUNCTION_GO_TEMPLATING_DEFAULT_OPTIONS",
         ],
-        fetches: None,
-        // For the helpers that make RSA keys.
+        fetches: Some(Fetches { credential: "go-templating-registry", login_variables: None }),
+        // For the helpers that make RSA keys. The guest bounds a template's own steps.
         budget: Budget { fuel: 50_000_000_000, ..Budget::STANDARD },
     },
     Builtin {
@@ -129,7 +131,7 @@ pub static BUILTINS: &[Builtin] = &[
         ],
         fetches: Some(Fetches {
             credential: "kcl-registry",
-            login_variables: ["KCL_SRC_URL", "KCL_SRC_USERNAME", "KCL_SRC_PASSWORD"],
+            login_variables: Some(["KCL_SRC_URL", "KCL_SRC_USERNAME", "KCL_SRC_PASSWORD"]),
         }),
         // Compiling a megabyte of generated schemas takes up to 100 million.
         budget: Budget { fuel: 5_000_000_000, ..Budget::STANDARD },

@@ -11,6 +11,15 @@ fn files_join_in_order_without_hidden_ones() {
 }
 
 #[test]
+fn a_folder_in_a_registry_is_fetched() {
+    let input = json!({"source": "FileSystem", "fileSystem": {"dirPath": "oci://a.example/t:1"}});
+    let pushed = with_input(input.clone());
+    let pushed = pushed.remote_file("oci://a.example/t:1", "b/c.yaml", format!("{OUT}size: 2"));
+    assert_eq!(pushed.run(run).desired("out")["size"], 2);
+    assert_failure(&with_input(input).run(run), "input.fileSystem.dirPath: cannot fetch");
+}
+
+#[test]
 fn a_template_can_come_from_the_environment() {
     let input = json!({"source": "Environment", "environment": {"key": "t"}, "delims": {"left": "[[", "right": "]]"}});
     let environment = json!({"t": format!("{OUT}size: [[ add 1 1 ]]")});

@@ -34,13 +34,21 @@ pub fn old_bool(text: &str) -> Option<bool> {
 
 impl Dialect {
     /// The value of a scalar with no quotes and no tag.
+    #[inline]
     pub fn plain<'a>(self, arena: &'a Arena, text: &'a str) -> Value<'a> {
+        match text.as_bytes() {
+            // No word that means more than its text is this long.
+            [b'A'..=0xff, _, _, _, _, _, ..] => text.into(),
+            _ => self.resolve(arena, text),
+        }
+    }
+
+    fn resolve<'a>(self, arena: &'a Arena, text: &'a str) -> Value<'a> {
         match text.as_bytes() {
             [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => {
                 let time = || self.time(text).map(|time| bulkhead_sprig::time_value(arena, &time));
                 number(text).or_else(time).unwrap_or(text.into())
             }
-            word if word.len() > 5 => text.into(),
             b"" | b"~" | b"null" | b"Null" | b"NULL" => Value::Nil,
             b"true" | b"True" | b"TRUE" => true.into(),
             b"false" | b"False" | b"FALSE" => false.into(),

@@ -21,16 +21,14 @@ pub fn documents<'a>(arena: &'a Arena, stream: &'a [u8]) -> Result<Vec<Document<
     let line_at = |offset: usize| memchr::memchr_iter(b'\n', &stream[..offset]).count() + 1;
     let mut documents = Vec::new();
     let mut start = json_prefix(arena, stream, &mut documents)?;
+    let separators = memmem::Finder::new(b"\n---");
     while start < stream.len() {
-        let end =
-            memmem::find(&stream[start..], b"\n---").map_or(stream.len(), |at| start + at + 1);
+        let end = separators.find(&stream[start..]).map_or(stream.len(), |at| start + at + 1);
         let next = memchr::memchr(b'\n', &stream[end..]).map_or(stream.len(), |at| end + at + 1);
         for separator in [start, end] {
-            let line = stream[separator..].split(|byte| *byte == b'\n').next().unwrap_or_default();
-            if line
-                .strip_prefix(b"---")
-                .is_some_and(|rest| !matches!(rest.trim_ascii(), [] | [b'#', ..]))
-            {
+            let rest = stream[separator..].strip_prefix(b"---").unwrap_or_default();
+            let rest = rest.split(|byte| *byte == b'\n').next().unwrap_or_default();
+            if !matches!(rest.trim_ascii(), [] | [b'#', ..]) {
                 let message = "only a comment may follow --- on its line; does a -}} or a {{- take the line's end?";
                 return Err(Error { message: message.into(), line: line_at(separator) });
             }

@@ -11,8 +11,6 @@ mod parse;
 
 use std::ops::RangeInclusive;
 
-use serde::de::{Deserialize, Deserializer, Error};
-
 pub use self::civil::{Civil, MONTHS, Time, WEEKDAYS};
 pub use self::duration::{format_duration, parse_duration};
 
@@ -45,12 +43,6 @@ impl Timestamp {
     }
 }
 
-impl<'de> Deserialize<'de> for Timestamp {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(<&str>::deserialize(deserializer)?).ok_or_else(|| Error::custom("not a time"))
-    }
-}
-
 fn days_in_month(year: i64, month: i64) -> i64 {
     day_number(year, month + 1, 1) - day_number(year, month, 1)
 }
@@ -65,6 +57,7 @@ fn day_number(year: i64, month: i64, day: i64) -> i64 {
 struct Cursor<'a>(&'a [u8]);
 
 impl Cursor<'_> {
+    #[inline(always)]
     fn skip(&mut self, any_of: &[u8]) -> Option<&mut Self> {
         self.0 = self.0.split_first().filter(|(first, _)| any_of.contains(first))?.1;
         Some(self)
@@ -74,6 +67,7 @@ impl Cursor<'_> {
         self.0.iter().take_while(|byte| byte.is_ascii_digit()).count()
     }
 
+    #[inline(always)]
     fn number(&mut self, width: usize, range: RangeInclusive<i64>) -> Option<i64> {
         let (digits, rest) = self.0.split_at_checked(width)?;
         self.0 = rest;

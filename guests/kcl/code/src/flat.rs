@@ -7,6 +7,9 @@ use bulkhead_kcl_syntax::ast::{BinaryOp, CompareOp, EntryOp, Format, Quantifier,
 
 pub(crate) type Word = [u8; 4];
 
+/// No record is longer. So many spare words follow the last one.
+pub(crate) const MAX_WORDS: u32 = 32;
+
 const ABSENT: u32 = u32::MAX;
 
 /// Something with a fixed layout in words.

@@ -2,7 +2,7 @@
 
 use bulkhead_kcl_source as source;
 
-use crate::flat::Word;
+use crate::flat::{MAX_WORDS, Word};
 use crate::nodes::{Header, Line, Program};
 use crate::{Flat, List, Place, Ref, Text};
 
@@ -32,7 +32,7 @@ impl<'a> Code<'a> {
     /// A record.
     #[inline(always)]
     pub fn get<T: Flat>(&self, at: Ref<T>) -> T {
-        T::read(self.words, &mut (at.0 as usize))
+        read(self.words, at)
     }
 
     /// One record of a list.
@@ -48,7 +48,7 @@ impl<'a> Code<'a> {
         list: List<T>,
     ) -> impl ExactSizeIterator<Item = T> + Clone + use<'a, T> {
         let words = self.words;
-        (0..list.len()).map(move |index| T::read(words, &mut (list.at(index).0 as usize)))
+        (0..list.len()).map(move |index| read(words, list.at(index)))
     }
 
     /// A string.
@@ -78,4 +78,11 @@ impl<'a> Code<'a> {
         let before = self.each(self.header().lines).take_while(|line| line.start <= place);
         before.last().expect("the writer kept the line of every place")
     }
+}
+
+/// Taking as many words as the record can have leaves one check of bounds, and not one for each.
+#[inline(always)]
+fn read<T: Flat>(words: &[Word], at: Ref<T>) -> T {
+    const { assert!(T::WORDS <= MAX_WORDS) };
+    T::read(&words[at.0 as usize..][..T::WORDS as usize], &mut 0)
 }

@@ -3,6 +3,7 @@
 use bulkhead_kcl_source::{Location, SourceMap, Span};
 use rustc_hash::FxHashMap;
 
+use crate::flat::MAX_WORDS;
 use crate::nodes::{Header, Line, Program};
 use crate::{Flat, List, Place, Ref, Text};
 
@@ -84,6 +85,7 @@ impl<'a> Writer<'a> {
         let program = self.add(program);
         let lines = std::mem::take(&mut self.lines);
         let lines = self.list(&lines);
+        self.words.extend([0; MAX_WORDS as usize]);
         let (words, strings) = (self.words.len() as u32, self.strings.len() as u32);
         self.replace(Ref::new(0), Header { words, strings, program, lines });
 

@@ -1,8 +1,7 @@
 //! JSON.
 
-use std::fmt::Write;
-
 use bulkhead_kcl_value::{Arena, Depth, Error, Result, Value, checked_length};
+use bulkhead_scan::json::write_string;
 use serde::de::DeserializeSeed;
 
 use crate::Style;
@@ -40,7 +39,7 @@ impl Writer<'_> {
             Value::Int(value) => self.out.push_str(itoa::Buffer::new().format(value)),
             Value::Float(value) => self.float(value),
             Value::Quantity(quantity) => self.float(quantity.amount()),
-            Value::Str(text) => self.string(text),
+            Value::Str(text) => write_string(self.out, text),
             Value::List(items) => {
                 let (style, depth, start) = (self.style, depth.deeper()?, self.open('['));
                 for item in items.iter().filter(|item| style.shows(**item)) {
@@ -53,12 +52,15 @@ impl Writer<'_> {
                 let (style, depth, start) = (self.style, depth.deeper()?, self.open('{'));
                 for entry in style.ordered(dict).iter().filter(|entry| style.shows_entry(entry)) {
                     self.separate(start)?;
-                    self.string(entry.key);
+                    write_string(self.out, entry.key);
                     self.out.push(':');
                     if self.spaced {
                         self.out.push(' ');
                     }
-                    self.value(entry.value, depth)?;
+                    match entry.value {
+                        Value::Str(text) => write_string(self.out, text),
+                        other => self.value(other, depth)?,
+                    }
                 }
                 self.close('}', start)?;
             }
@@ -73,6 +75,7 @@ impl Writer<'_> {
         self.out.len()
     }
 
+    #[inline(always)]
     fn separate(&mut self, start: usize) -> Result<()> {
         if checked_length(self.out.len() as u128)? > start {
             self.out.push(',');
@@ -83,6 +86,7 @@ impl Writer<'_> {
         self.break_line()
     }
 
+    #[inline(always)]
     fn close(&mut self, bracket: char, start: usize) -> Result<()> {
         self.margin -= 1;
         if self.out.len() > start {
@@ -92,12 +96,15 @@ impl Writer<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn break_line(&mut self) -> Result<()> {
-        if self.spaced && self.style.indent > 0 {
-            let spaces = checked_length(self.margin as u128 * self.style.indent as u128)?;
-            self.out.push('\n');
-            self.out.extend(std::iter::repeat_n(' ', spaces));
-        }
+        if self.spaced && self.style.indent > 0 { self.indent() } else { Ok(()) }
+    }
+
+    fn indent(&mut self) -> Result<()> {
+        let spaces = checked_length(self.margin as u128 * self.style.indent as u128)?;
+        self.out.push('\n');
+        self.out.extend(std::iter::repeat_n(' ', spaces));
         Ok(())
     }
 
@@ -106,25 +113,5 @@ impl Writer<'_> {
             true => self.out.push_str(zmij::Buffer::new().format_finite(value)),
             false => self.out.push_str("null"),
         }
-    }
-
-    fn string(&mut self, mut text: &str) {
-        self.out.push('"');
-        while let Some(at) = text.bytes().position(|b| b < b' ' || b == b'"' || b == b'\\') {
-            self.out.push_str(&text[..at]);
-            match text.as_bytes()[at] {
-                b'"' => self.out.push_str("\\\""),
-                b'\\' => self.out.push_str("\\\\"),
-                b'\n' => self.out.push_str("\\n"),
-                b'\r' => self.out.push_str("\\r"),
-                b'\t' => self.out.push_str("\\t"),
-                0x08 => self.out.push_str("\\b"),
-                0x0c => self.out.push_str("\\f"),
-                other => _ = write!(self.out, "\\u{other:04x}"),
-            }
-            text = &text[at + 1..];
-        }
-        self.out.push_str(text);
-        self.out.push('"');
     }
 }

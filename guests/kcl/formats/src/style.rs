@@ -21,6 +21,7 @@ pub struct Style {
 
 impl Style {
     /// Whether a list's item is written.
+    #[inline]
     pub fn shows(&self, value: Value) -> bool {
         match value {
             Value::Undefined | Value::Function(_) => false,
@@ -30,16 +31,20 @@ impl Style {
     }
 
     /// Whether a dict's entry is written.
+    #[inline]
     pub fn shows_entry(&self, entry: &Entry) -> bool {
         self.shows(entry.value) && !(self.skip_private && entry.key.starts_with('_'))
     }
 
     /// A dict's entries, in the order in which they are written.
+    #[inline]
     pub fn ordered<'a>(&self, dict: &Dict<'a>) -> Cow<'a, [Entry<'a>]> {
-        let mut entries = Cow::Borrowed(dict.entries());
-        if self.sort_keys {
-            entries.to_mut().sort_unstable_by_key(|entry| entry.key);
-        }
-        entries
+        if self.sort_keys { sorted(dict).into() } else { dict.entries().into() }
     }
+}
+
+fn sorted<'a>(dict: &Dict<'a>) -> Vec<Entry<'a>> {
+    let mut entries = dict.entries().to_vec();
+    entries.sort_unstable_by_key(|entry| entry.key);
+    entries
 }

@@ -14,7 +14,7 @@ pub fn refused(error: bulkhead_kcl_value::Error) -> Error {
 }
 
 pub fn to_json(value: Value) -> Result<String> {
-    let mut text = String::new();
+    let mut text = String::with_capacity(1024);
     json::write_compact(value, &Style::default(), &mut text).map_err(refused)?;
     Ok(text)
 }
@@ -61,8 +61,10 @@ pub fn with<'a>(
     key: &'a str,
     value: Option<Value<'a>>,
 ) -> &'a Dict<'a> {
-    let kept = members(from).filter(|(other, _)| value.is_some() || *other != key);
-    dict(arena, kept.chain(value.map(|value| (key, value))))
+    let Some(value) = value else { return dict(arena, members(from).filter(|it| it.0 != key)) };
+    let mut copy = DictBuilder::from_dict(arena, from, 1);
+    copy.insert(key, value);
+    copy.finish()
 }
 
 /// Lays one value over another. Objects merge; any other value, null too, replaces.

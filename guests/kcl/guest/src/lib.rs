@@ -17,6 +17,7 @@ mod program;
 mod request;
 mod targets;
 
+use bulkhead_runtime as _;
 use bulkhead_sdk::{Preparation, Result, Step};
 use serde::{Deserialize, Serialize};
 

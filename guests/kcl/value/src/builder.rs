@@ -13,6 +13,7 @@ pub struct DictBuilder<'a> {
 
 impl<'a> DictBuilder<'a> {
     /// An empty one, with room for `capacity` entries.
+    #[inline]
     pub fn new(arena: &'a Arena, capacity: usize) -> Self {
         Self { entries: Vec::with_capacity_in(capacity, arena), index: None }
     }
@@ -39,14 +40,21 @@ impl<'a> DictBuilder<'a> {
     }
 
     /// Adds an entry whose key is not there yet.
+    #[inline]
     pub fn push(&mut self, entry: Entry<'a>) {
+        if self.index.is_some() {
+            self.index_next(entry.key);
+        }
+        self.entries.push(entry);
+    }
+
+    fn index_next(&mut self, key: &str) {
         match &mut self.index {
             Some(index) if index.has_room_for(self.entries.len() + 1) => {
-                index.add(entry.key, self.entries.len());
+                index.add(key, self.entries.len());
             }
             _ => self.index = None,
         }
-        self.entries.push(entry);
     }
 
     /// Adds an entry, or replaces the one that has its key.
@@ -63,6 +71,7 @@ impl<'a> DictBuilder<'a> {
     }
 
     /// The dict.
+    #[inline]
     pub fn finish(self) -> &'a Dict<'a> {
         Dict::new(self.entries.bump(), self.entries.into_bump_slice())
     }

@@ -67,6 +67,7 @@ pub struct Dict<'a> {
 
 impl<'a> Dict<'a> {
     /// A dict of entries whose keys all differ.
+    #[inline]
     pub fn new(arena: &'a Arena, entries: &'a [Entry<'a>]) -> &'a Self {
         arena.alloc(Self {
             arena,
@@ -120,14 +121,23 @@ impl<'a> Dict<'a> {
     }
 
     /// All the entries.
+    #[inline]
     pub fn entries(&self) -> &'a [Entry<'a>] {
-        if let Some(unread) = self.unread.take() {
-            self.entries.set(unread.entries(self.arena));
+        if self.is_unread() {
+            self.read_whole();
         }
         self.entries.get()
     }
 
+    #[cold]
+    fn read_whole(&self) {
+        if let Some(unread) = self.unread.take() {
+            self.entries.set(unread.entries(self.arena));
+        }
+    }
+
     /// Whether it has no entries.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         match self.unread.get() {
             Some(unread) => unread.is_empty(),
@@ -136,6 +146,7 @@ impl<'a> Dict<'a> {
     }
 
     /// The value for a key.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
         match self.unread.get() {
             Some(unread) => unread.get(self.arena, key),
@@ -144,11 +155,17 @@ impl<'a> Dict<'a> {
     }
 
     /// The entry for a key.
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&'a Entry<'a>> {
         let entries = self.entries();
         if entries.len() <= index::SCAN_LIMIT {
             return entries.iter().find(|entry| entry.key == key);
         }
+        self.look_up(entries, key)
+    }
+
+    #[inline(never)]
+    fn look_up(&self, entries: &'a [Entry<'a>], key: &str) -> Option<&'a Entry<'a>> {
         let index = self.index.get().unwrap_or_else(|| {
             let index = &*self.arena.alloc(Index::of(self.arena, entries));
             self.index.set(Some(index));

@@ -64,20 +64,32 @@ pub struct Depth(u32);
 
 impl Depth {
     /// One level further in.
+    #[inline]
     pub fn deeper(self) -> Result<Self> {
         match self.0 < MAX_DEPTH {
             true => Ok(Self(self.0 + 1)),
-            false => Err(Error::limit(format!("a value is nested more than {MAX_DEPTH} deep"))),
+            false => Err(too_deep()),
         }
     }
 }
 
 /// The length of a string or a list that is about to be made, if it is within [`MAX_LENGTH`].
+#[inline]
 pub fn checked_length(length: u128) -> Result<usize> {
     match length <= MAX_LENGTH as u128 {
         true => Ok(length as usize),
-        false => Err(Error::limit(format!(
-            "the result would have a length of {length}, and the limit is {MAX_LENGTH}"
-        ))),
+        false => Err(too_long(length)),
     }
+}
+
+#[cold]
+fn too_deep() -> Error {
+    Error::limit(format!("a value is nested more than {MAX_DEPTH} deep"))
+}
+
+#[cold]
+fn too_long(length: u128) -> Error {
+    Error::limit(format!(
+        "the result would have a length of {length}, and the limit is {MAX_LENGTH}"
+    ))
 }

@@ -116,6 +116,7 @@ impl<'a> Value<'a> {
     }
 
     /// Whether `if` takes this as true.
+    #[inline]
     pub fn is_truthy(self) -> bool {
         match self {
             Self::Undefined | Self::None => false,

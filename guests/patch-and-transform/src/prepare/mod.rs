@@ -17,7 +17,7 @@ use self::fields::{defer, each, non_empty, required, text, unknown};
 use crate::objects::require_kind;
 use crate::path::FieldPath;
 use crate::plan::{Check, Deferred, Detail, Entry, Expected, Patch, Plan, SecretRef, Template};
-use crate::tree::{self, Node};
+use crate::tree::Node;
 use crate::{Arena, input};
 
 /// Checks a `Resources` input, and turns it into the plan that [`run`](crate::run) follows.
@@ -148,7 +148,8 @@ impl<'a> Planner<'a> {
         // The original crashes here; its schema gives this default.
         let Some(condition) = condition else { return Ok(Check::READY) };
         let escaped = |field, name| {
-            non_empty(field, name).map(|text| self.arena.alloc(tree::text::escape(text)).as_str())
+            non_empty(field, name)
+                .map(|text| self.arena.alloc(bulkhead_scan::json::escape(text)).as_str())
         };
         Ok(Check::Condition {
             name: escaped(&condition.r#type, "matchCondition.type")?,

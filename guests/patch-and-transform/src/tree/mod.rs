@@ -3,7 +3,6 @@
 //! All text is in the form that the host writes, so equal values have equal text.
 
 mod merge;
-pub mod text;
 mod wildcard;
 
 use std::borrow::Cow;
@@ -11,6 +10,7 @@ use std::cmp::Ordering;
 
 use bulkhead_field_path::MAX_SET_INDEX;
 use bulkhead_go::{Value, json};
+use bulkhead_scan::json as text;
 use bulkhead_sdk::{Error, Result, bail};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,9 @@ use crate::Arena;
 use crate::path::{Miss, Segment, Shown};
 
 pub const NULL: Node<'_> = Node::Text("null");
+
+/// The most members that are searched one by one.
+const MAX_SCANNED: usize = 12;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Node<'a> {
@@ -44,8 +47,10 @@ impl<'a> Node<'a> {
         Ok(Self::Text(arena.alloc(json::marshal_plain(value)?)))
     }
 
-    pub fn string(text: &str, arena: &'a Arena) -> Self {
-        Self::Text(arena.alloc(serde_json::Value::from(text).to_string()))
+    pub fn string(string: &str, arena: &'a Arena) -> Self {
+        let mut json = String::with_capacity(string.len() + 2);
+        text::write_string(&mut json, string);
+        Self::Text(arena.alloc(json))
     }
 
     pub fn to_value(&self, numbers: Numbers) -> Result<Value> {
@@ -61,7 +66,7 @@ impl<'a> Node<'a> {
 
     pub fn as_str(&self) -> Option<Cow<'a, str>> {
         let Self::Text(text) = self else { return None };
-        Some(text::unescape(text.strip_prefix('"')?.strip_suffix('"')?))
+        Some(text::unescape(text::inside_quotes(text)?))
     }
 
     pub fn is_null(&self) -> bool {
@@ -106,7 +111,7 @@ impl<'a> Node<'a> {
                     out.push('"');
                     out.push_str(key);
                     out.push_str("\":");
-                    member.write(out);
+                    member.write_part(out);
                 }
                 out.push('}');
             }
@@ -116,11 +121,17 @@ impl<'a> Node<'a> {
                     if index > 0 {
                         out.push(',');
                     }
-                    item.write(out);
+                    item.write_part(out);
                 }
                 out.push(']');
             }
         }
+    }
+
+    /// Most parts are text, which is not worth a call.
+    #[inline(always)]
+    fn write_part(&self, out: &mut String) {
+        if let Self::Text(text) = self { out.push_str(text) } else { self.write(out) }
     }
 }
 
@@ -228,7 +239,15 @@ impl<'a> Node<'a> {
     }
 }
 
+/// As a binary search answers. Most keys are there, and among a few it is quickest to go by length.
+#[inline]
 fn search(members: &[(&str, Node<'_>)], key: &str) -> Result<usize, usize> {
+    let few = if members.len() <= MAX_SCANNED { members } else { &[] };
+    few.iter().position(|member| member.0 == key).map_or_else(|| bisect(members, key), Ok)
+}
+
+#[inline(never)]
+fn bisect(members: &[(&str, Node<'_>)], key: &str) -> Result<usize, usize> {
     members.binary_search_by(|member| compare(member.0, key))
 }
 

@@ -1,9 +1,10 @@
 //! Expands `[*]` in a `toFieldPath`.
 
 use bulkhead_field_path::unquote;
+use bulkhead_scan::json;
 use bulkhead_sdk::Error;
 
-use super::{Node, text};
+use super::Node;
 use crate::Arena;
 use crate::path::{FieldPath, Miss, Segment, Shown};
 
@@ -61,7 +62,7 @@ impl<'a> Node<'a> {
             Self::Object(members) => {
                 // No field path can name a key that starts or ends with a quote.
                 let reachable = |key: &&str| {
-                    let key = text::unescape(key);
+                    let key = json::unescape(key);
                     unquote(&key) == key
                 };
                 Ok(members.iter().map(|it| it.0).filter(reachable).map(Segment::Field).collect())

@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-pub use self::read::{Numbers, read};
+pub use self::read::{Numbers, read, read_from_host};
 pub use self::write::{Style, write};
 use crate::{Arena, List, ListKind, MapKind, Result, Value};
 

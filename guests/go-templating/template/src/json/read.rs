@@ -1,7 +1,9 @@
 //! Reads JSON into the arena. Strings without escapes stay where they are.
 
-use std::fmt;
+use std::borrow::Cow;
+use std::{fmt, iter};
 
+use bulkhead_scan::json::{Cursor, inside_quotes, unescape};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::{Arena, List, ListKind, Map, MapKind, Value};
@@ -25,6 +27,37 @@ pub fn read<'a>(
     deserializer.disable_recursion_limit();
     let value = Reader { arena, numbers, depth: 0 }.deserialize(&mut deserializer)?;
     deserializer.end().map(|()| value)
+}
+
+/// Reads JSON that the host wrote, with [`Numbers::Kubernetes`]. That needs no checks.
+pub fn read_from_host<'a>(arena: &'a Arena, text: &'a str) -> Value<'a> {
+    trusted(arena, &mut Cursor::new(text))
+}
+
+fn trusted<'a>(arena: &'a Arena, cursor: &mut Cursor<'a>) -> Value<'a> {
+    let string = |escaped| match unescape(escaped) {
+        Cow::Borrowed(text) => text.as_bytes(),
+        Cow::Owned(text) => &*arena.alloc_slice_copy(text.as_bytes()),
+    };
+    match cursor.peek() {
+        b'[' => {
+            let item = || cursor.next_part().then(|| trusted(arena, cursor));
+            List::of(arena, ListKind::Any, Vec::from_iter(iter::from_fn(item)))
+        }
+        b'{' => {
+            let entry =
+                || cursor.next_part().then(|| (string(cursor.key()), trusted(arena, cursor)));
+            Map::of(arena, MapKind::Any, Vec::from_iter(iter::from_fn(entry)))
+        }
+        _ => match cursor.value() {
+            text if let Some(escaped) = inside_quotes(text) => Value::String(string(escaped)),
+            "null" => Value::Nil,
+            "true" => true.into(),
+            "false" => false.into(),
+            number if let Ok(whole) = number.parse() => Value::Int64(whole),
+            number => Value::Float(number.parse().expect("the host writes JSON")),
+        },
+    }
 }
 
 /// Deeper than any document that the host hands over, and well within the stack.

@@ -21,7 +21,7 @@ pub enum Style {
 
 /// Writes a value.
 pub fn write(value: Value<'_>, style: Style) -> Result<String> {
-    let encoder = Encoder { out: String::with_capacity(512), escape_html: style != Style::Plain };
+    let encoder = Encoder { out: String::with_capacity(1024), escape_html: style != Style::Plain };
     let mut writer = Writer { encoder, indents: style == Style::Indented, depth: 0 };
     writer.value(value)?;
     Ok(writer.encoder.out)
@@ -114,10 +114,15 @@ impl Writer {
         Ok(())
     }
 
+    #[inline(always)]
     fn new_line(&mut self) {
         if self.indents {
-            self.put("\n");
-            self.put(&"  ".repeat(self.depth));
+            self.indent();
         }
+    }
+
+    fn indent(&mut self) {
+        self.put("\n");
+        self.put(&"  ".repeat(self.depth));
     }
 }

@@ -36,6 +36,7 @@ impl<'a> Machine<'a> {
             let value = self.fit(piped, type_at(arguments.nodes.len()));
             args.push(value.map_err(|error| error.calling(function.name()))?);
         }
+        self.steps.take_for_call(&args)?;
         let call = Call { arena: self.arena, args: &args, machine: self };
         (function.body)(&call).map_err(|error| error.calling(function.name()))
     }

@@ -47,6 +47,7 @@ impl<'a> Machine<'a> {
         arguments: &Arguments<'a>,
     ) -> Result<Value<'a>> {
         let operands = node.operands;
+        self.steps.take(operands.len())?;
         let value = match node.op {
             op::FUNCTION => {
                 let function = &self.library[operands.get(0) as usize][operands.get(1) as usize];

@@ -2,9 +2,11 @@
 
 mod call;
 mod evaluate;
+mod steps;
 
 use std::cell::{Cell, RefCell};
 
+use self::steps::Steps;
 use crate::code::{Code, Node, ROOT_VARIABLE, op};
 use crate::{Arena, Library, Result, Value, fail};
 
@@ -34,6 +36,7 @@ pub struct Machine<'a> {
     /// Where the running template's variables begin.
     frame: Cell<usize>,
     stack_top: usize,
+    steps: Steps,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +68,7 @@ impl<'a> Machine<'a> {
             variables: RefCell::default(),
             frame: Cell::new(0),
             stack_top: stack_position(),
+            steps: Steps::new(),
         }
     }
 
@@ -106,7 +110,9 @@ impl<'a> Machine<'a> {
         if list == 0 {
             return Ok(Flow::Next);
         }
-        for node in self.code.node(list).operands.iter() {
+        let statements = self.code.node(list).operands;
+        self.steps.take(statements.len())?;
+        for node in statements.iter() {
             let node = self.code.node(node);
             match self.statement(node, dot).map_err(|error| error.at(node.offset))? {
                 Flow::Next => {}
@@ -163,6 +169,7 @@ impl<'a> Machine<'a> {
         let (mark, mut ran) = (self.mark(), false);
         for (key, item) in over.iterate()? {
             ran = true;
+            self.steps.take(1)?;
             if second != 0 {
                 self.assign(first, key)?;
                 self.assign(second, item)?;

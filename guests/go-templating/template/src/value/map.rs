@@ -1,8 +1,10 @@
 //! Maps with string keys. They are shared and changed in place, as Go's are.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use bulkhead_go::strings::to_valid_utf8;
 use bumpalo::collections::Vec as ArenaVec;
 
 use crate::{Arena, Value};
@@ -44,6 +46,12 @@ pub type Members<'a> = &'a dyn Fn(&str) -> Value<'a>;
 
 type Entry<'a> = (&'a [u8], Value<'a>);
 
+/// Most keys differ in their first byte, which saves the call to `memcmp`.
+#[inline(always)]
+fn by_key(a: &Entry<'_>, b: &Entry<'_>) -> Ordering {
+    a.0.first().cmp(&b.0.first()).then_with(|| a.0.cmp(b.0))
+}
+
 /// A member that is still unread is [`Value::Missing`].
 enum Entries<'a> {
     Few(ArenaVec<'a, Entry<'a>>),
@@ -61,10 +69,12 @@ pub struct Map<'a> {
 
 impl<'a> Map<'a> {
     fn new(arena: &'a Arena, kind: MapKind, entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
-        let mut entries = ArenaVec::from_iter_in(entries, arena);
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+        let given = entries.into_iter();
+        let mut entries = ArenaVec::with_capacity_in(given.size_hint().0, arena);
+        given.for_each(|entry| entries.push(entry));
+        if !entries.is_sorted_by(|a, b| by_key(a, b).is_lt()) {
             entries.reverse();
-            entries.sort_by_key(|entry| entry.0);
+            entries.sort_by(by_key);
             entries.dedup_by_key(|entry| entry.0);
         }
         Self { kind, nil: false, entries: RefCell::new(Entries::Few(entries)), members: None }
@@ -213,7 +223,7 @@ impl<'a> Map<'a> {
 
     fn read(&self, (key, stored): Entry<'a>) -> Value<'a> {
         let (Value::Missing, Some(members)) = (stored, self.members) else { return stored };
-        let value = members(&String::from_utf8_lossy(key));
+        let value = members(&to_valid_utf8(key));
         self.set(key, value);
         value
     }

@@ -106,6 +106,7 @@ impl<'a> Value<'a> {
         match self.underlying() {
             Self::Missing | Self::Nil => false,
             Self::Bool(truth) => truth,
+            Self::String(text) => !text.is_empty(),
             Self::Float(number) => number != 0.0,
             Self::Record(_) => true,
             other => other.length().map_or(other.as_integer() != Some(0), |length| length > 0),
@@ -140,7 +141,7 @@ impl<'a> Value<'a> {
 
     /// A `string` that is UTF-8.
     pub fn as_str(self) -> Option<&'a str> {
-        str::from_utf8(self.as_bytes()?).ok()
+        bulkhead_scan::as_str(self.as_bytes()?)
     }
 
     /// A map with string keys.

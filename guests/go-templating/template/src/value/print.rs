@@ -23,6 +23,7 @@ impl<'a> Value<'a> {
     pub(crate) fn print(self, output: &mut Vec<u8>) {
         match self {
             Self::Missing | Self::Nil => output.extend_from_slice(b"<no value>"),
+            Self::String(text) => output.extend_from_slice(text),
             _ => output.extend_from_slice(&self.sprint()),
         }
     }

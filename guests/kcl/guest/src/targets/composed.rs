@@ -94,8 +94,8 @@ impl<'i, 'a> Composed<'i, 'a> {
         bail!("there is no desired resource named {name:?} to patch; {hint}")
     }
 
-    /// Takes the place of an earlier step's resource.
-    pub fn replace_desired(&self, step: &Step) -> Result<()> {
+    /// Takes the place of an earlier step's resource. `earlier` are the names of those, sorted.
+    pub fn replace_desired(&self, step: &Step, earlier: &[String]) -> Result<()> {
         let annotations = Annotations::of(self.body);
         let (readiness, body) = match annotations.get(READY) {
             Some(text) => (
@@ -106,7 +106,11 @@ impl<'i, 'a> Composed<'i, 'a> {
         };
         let desired = step.desired(self.name);
         desired.set_body_json(&data::to_json(Value::Dict(body))?);
-        desired.set_readiness(readiness);
+        if readiness != Readiness::Unspecified
+            || earlier.binary_search_by_key(&self.name, |it| it).is_ok()
+        {
+            desired.set_readiness(readiness);
+        }
         Ok(())
     }
 

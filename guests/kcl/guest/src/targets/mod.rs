@@ -91,11 +91,12 @@ fn desired_body(step: &Step, of: impl Into<Subject>) -> Result<Object> {
 }
 
 pub fn apply(step: &Step, target: &Target, items: &[Item]) -> Result<()> {
-    drop_what_function_kcl_drops(step);
+    let earlier = step.desired_names();
+    drop_what_function_kcl_drops(step, &earlier);
     warn_of_lost_line_ends(step, items);
     let mut composite = Json::Object(desired_composite(step)?);
     match target {
-        Target::Default => sort_out(step, items, &mut composite)?,
+        Target::Default => sort_out(step, items, &mut composite, &earlier)?,
         Target::Resources => {
             for resource in composed::name_all(step, items.iter())? {
                 resource.lay_over_desired(step)?;
@@ -118,7 +119,7 @@ pub fn apply(step: &Step, target: &Target, items: &[Item]) -> Result<()> {
 }
 
 /// The default target: an item is the XR's status, a message to the function, or a resource.
-fn sort_out(step: &Step, items: &[Item], composite: &mut Json) -> Result<()> {
+fn sort_out(step: &Step, items: &[Item], composite: &mut Json, earlier: &[String]) -> Result<()> {
     let mut meta = Meta::default();
     let mut resources = Vec::new();
     for item in items {
@@ -132,7 +133,7 @@ fn sort_out(step: &Step, items: &[Item], composite: &mut Json) -> Result<()> {
         }
     }
     for resource in composed::name_all(step, resources.into_iter())? {
-        resource.replace_desired(step)?;
+        resource.replace_desired(step, earlier)?;
     }
     meta.apply(step)
 }
@@ -167,7 +168,7 @@ fn patch_composed(step: &Step, bases: &[(String, String)], items: &[Item]) -> Re
 
 /// Of earlier steps' work, function-kcl keeps neither the XR's readiness nor a composed resource's
 /// connection details. Crossplane ignores the latter.
-fn drop_what_function_kcl_drops(step: &Step) {
+fn drop_what_function_kcl_drops(step: &Step, earlier: &[String]) {
     if step.desired(Composite).readiness() != Readiness::Unspecified {
         step.desired(Composite).set_readiness(Readiness::Unspecified);
         step.warn(
@@ -175,7 +176,7 @@ fn drop_what_function_kcl_drops(step: &Step) {
             "a KCL step drops the readiness that an earlier step gave the XR; swap the two steps",
         );
     }
-    for name in step.desired_names() {
+    for name in earlier {
         let resource = step.desired(name);
         resource.set_connection_details(&[]);
         if resource.body().is_none() {

@@ -1,14 +1,15 @@
 //! `format`: finds each `{field:spec}` and its value.
 
 use bulkhead_kcl_value::{Result, Value, checked_length};
+use bulkhead_scan::find;
 
 use super::spec;
 use crate::Call;
 
 pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
-    let mut out = String::with_capacity(rest.len() * 2);
+    let mut out = String::with_capacity(rest.len() + 128);
     let mut fields = Fields { call, next: 0 };
-    while let Some(at) = rest.bytes().position(|b| b == b'{' || b == b'}') {
+    while let Some(at) = find(rest.as_bytes(), 0, |block| block.equal(b'{') | block.equal(b'}')) {
         let (brace, after) = rest[at..].split_at(1);
         out.push_str(&rest[..at]);
         if let Some(after) = after.strip_prefix(brace) {
@@ -16,20 +17,28 @@ pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
             rest = after;
             continue;
         }
-        let Some((field, after)) = after.split_once('}').filter(|_| brace == "{") else {
+        let Some((name, spec, after)) = split_field(after).filter(|_| brace == "{") else {
             return Err(
                 call.error(format_args!("a '{brace}' has no partner; double it to keep it"))
             );
         };
-        let (name, spec) = field.split_once(':').unwrap_or((field, ""));
-        // A conversion such as `!r` is read, and changes nothing.
-        let name = name.split_once('!').map_or(name, |(name, _)| name);
         spec::write(call, fields.find(name)?, spec, &mut out)?;
         checked_length(out.len() as u128)?;
         rest = after;
     }
     out.push_str(rest);
     call.string(out)
+}
+
+/// A field's name and spec, and what follows its `}`.
+fn split_field(text: &str) -> Option<(&str, &str, &str)> {
+    if let Some(after) = text.strip_prefix('}') {
+        return Some(("", "", after));
+    }
+    let (field, after) = text.split_once('}')?;
+    let (name, spec) = field.split_once(':').unwrap_or((field, ""));
+    // A conversion such as `!r` is read, and changes nothing.
+    Some((name.split_once('!').map_or(name, |(name, _)| name), spec, after))
 }
 
 struct Fields<'c, 'a> {

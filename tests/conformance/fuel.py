@@ -1,0 +1,70 @@
+"""Fails when a benchmark call takes more fuel than fuel.json records for it.
+
+Fuel is the same on every machine, however busy, so this can guard speed where a clock cannot.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fn
+from google.protobuf.json_format import ParseDict
+
+from tests.e2e.client import channel, fatal
+from tests.server import Server
+
+# By function, then by a call's name in conformance/calls/FUNCTION/compositions.jsonl.
+RECORD = Path(__file__).with_suffix(".json")
+ALLOWED_GROWTH = 0.05
+
+METHOD = "/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction"
+
+
+def requests(shared: Path, function: str) -> dict[str, Any]:
+    lines = (shared / "conformance/calls" / function / "compositions.jsonl").read_bytes().splitlines()
+    return {call["name"]: call["request"] for call in map(json.loads, filter(None, lines))}
+
+
+def measure(server: Server, request: dict[str, Any]) -> int:
+    """The fuel of a call whose input is already prepared."""
+    # The host's search for a key costs by where the key stands.
+    body = ParseDict(request, fn.RunFunctionRequest()).SerializeToString(deterministic=True)
+    send = channel(server).unary_unary(METHOD, response_deserializer=fn.RunFunctionResponse.FromString)
+    for _ in range(2):
+        logged = len(server.log)
+        if message := fatal(send(body)):
+            raise SystemExit(message)
+        fuel: int = server.wait_for("ran", after=logged)["fuel"]
+    return fuel
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="the bulkhead binary")
+    parser.add_argument("shared", type=Path, help="the folder that has conformance/")
+    parser.add_argument("--record", action="store_true", help="write what is measured to fuel.json")
+    args = parser.parse_args()
+
+    record: dict[str, dict[str, int]] = json.loads(RECORD.read_bytes())
+    grown = 0
+    with Server(args.binary, "--insecure", "--debug") as server:
+        for function, calls in record.items():
+            by_name = requests(args.shared, function)
+            for name, recorded in calls.items():
+                calls[name] = fuel = measure(server, by_name[name])
+                has_grown = fuel > recorded * (1 + ALLOWED_GROWTH)
+                grown += has_grown
+                print(f"{function} {name}: {fuel:,}, recorded {recorded:,}{' GROWN' if has_grown else ''}")
+
+    if args.record:
+        RECORD.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    elif grown:
+        print(f"{grown} grew by over {ALLOWED_GROWTH:.0%}; if that is meant, run `make record-fuel`")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
