@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bulkhead_registry::cache::{Cache, Fetched, Key};
-use bulkhead_shares::CacheFigures;
 use bulkhead_registry::{Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm};
+use bulkhead_shares::CacheFigures;
 use bytes::Bytes;
 
 use super::loader::{self, Loaded, Loader, Variables};

@@ -94,7 +94,10 @@ impl<C: Checker> Webhook<C> {
             Ok(Ok(body)) => body.to_bytes(),
             Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
             _ => {
-                return Err((StatusCode::REQUEST_TIMEOUT, "the review did not arrive whole".into()));
+                return Err((
+                    StatusCode::REQUEST_TIMEOUT,
+                    "the review did not arrive whole".into(),
+                ));
             }
         };
         let review = Review::read(&body).map_err(|cause| (StatusCode::BAD_REQUEST, cause))?;

@@ -60,7 +60,9 @@ impl Runner for Fakes {
             "add" => items.push(Node::parse(&resource("Secret", data.text_at(&["name"]))).unwrap()),
             "fail" => _ = list.set("results", result("it is wrong", "error")),
             _ => {
-                return Err(Unavailable::Unknown { built_in: vec!["append".into(), "drop".into()] });
+                return Err(Unavailable::Unknown {
+                    built_in: vec!["append".into(), "drop".into()],
+                });
             }
         }
         let output = if name == "json" { list.to_json().to_string() } else { list.to_string() };
