@@ -6,6 +6,7 @@ CARGO_TARGET_DIR ?= target
 SHARED ?= ../shared
 
 BULKHEAD := $(CARGO_TARGET_DIR)/release/bulkhead
+BARE_SERVER := $(CARGO_TARGET_DIR)/release/examples/bare_server
 STATIC := $(CARGO_TARGET_DIR)/static/bulkhead
 GUESTS := $(CARGO_TARGET_DIR)/guests
 GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
@@ -54,6 +55,7 @@ conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance
 	$(PYTHON) -m tests.conformance.validate $(BULKHEAD) $(SHARED)/conformance
+	$(PYTHON) -m tests.conformance.krm $(BULKHEAD) $(SHARED)/conformance/krm
 	cargo run --locked --package bulkhead-kcl-lang --example conformance -- $(SHARED)/conformance/kcl-language
 	$(PYTHON) -m tests.conformance.kcl_language $(BULKHEAD) $(SHARED)/conformance/kcl-language
 
@@ -66,9 +68,14 @@ e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
 	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC) \
 		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED)
 
-# To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID"
+# To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID ..." ORIGINAL_BINARY=FILE
 bench: build own-guests $(VENV)/installed
+	cargo build --locked --release --example bare_server
 	$(PYTHON) -m tests.bench.cpu_per_call $(BULKHEAD) $(SHARED) $(ORIGINALS)
+	$(PYTHON) -m tests.bench.floor $(BULKHEAD) $(SHARED) $(GUEST_DIR) $(BARE_SERVER)
+	$(PYTHON) -m tests.bench.scaling $(BULKHEAD) $(SHARED)
+	$(PYTHON) -m tests.bench.start_up $(BULKHEAD) $(SHARED) $(ORIGINAL_BINARY)
+	$(PYTHON) -m tests.bench.krm_scaling $(BULKHEAD)
 	$(PYTHON) -m tests.bench.noisy_neighbour $(BULKHEAD) $(SHARED) $(GUEST_DIR)
 
 soak: build own-guests $(VENV)/installed

@@ -1,9 +1,9 @@
 //! Builds the built-in guests for WebAssembly, for `src/guests/builtin.rs` and `src/krm` to embed.
 
-use std::env;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 const GUESTS: [&str; 7] = [
@@ -24,10 +24,21 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     let folder = match env::var_os(PREBUILT) {
-        Some(folder) => PathBuf::from(folder),
+        Some(folder) => {
+            println!("cargo::rerun-if-changed={}", folder.display());
+            PathBuf::from(folder)
+        }
         None => build_guests()?,
     };
     println!("cargo::rustc-env=BULKHEAD_GUESTS={}", folder.display());
+
+    // Hashed here, so that a start that finds their native code reads none of their pages.
+    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    for guest in GUESTS {
+        let stem = format!("bulkhead_{}", guest.replace('-', "_"));
+        let digest = blake3::hash(&fs::read(folder.join(format!("{stem}.wasm")))?);
+        fs::write(out_dir.join(format!("{stem}.blake3")), digest.as_bytes())?;
+    }
     Ok(())
 }
 

@@ -94,7 +94,9 @@ def kcl_faults(binary: Path, case: Case) -> Iterator[tuple[str, str]]:
     given = {"kind": "ResourceList", "items": case["items"], "functionConfig": case["function_config"]}
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), case.get("files", {}))
-        ran = run(binary, ["run"], Path(folder), json.dumps({"apiVersion": "config.kubernetes.io/v1", **given}))
+        ran = run(
+            binary, ["run"], Path(folder), json.dumps({"apiVersion": "config.kubernetes.io/v1", **given})
+        )
     if ran.returncode != int(case["fails"]):
         yield "exit", f"{ran.returncode}, after:\n{ran.stderr}"
     elif case.get("error_contains", "") not in ran.stderr:

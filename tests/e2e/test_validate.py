@@ -121,7 +121,11 @@ def test_each_error_points_into_the_composition(validate):
 
 
 def test_what_the_host_refuses_has_its_place(validate):
-    assert only(validate(composition({"kind": "Guest", "spec": {"sorce": "a"}}))) == (1, "error", "input.spec.sorce")
+    assert only(validate(composition({"kind": "Guest", "spec": {"sorce": "a"}}))) == (
+        1,
+        "error",
+        "input.spec.sorce",
+    )
     assert only(validate(composition(guest("missing.wasm", {})))) == (1, "error", "input.spec.source")
     needing = {"kind": "Guest", "spec": {"source": "oci://registry.example/a:1", "pullCredentials": "pull"}}
     assert only(validate(composition(needing))) == (1, "error", "input.spec.pullCredentials")
@@ -152,7 +156,10 @@ def test_a_source_that_needs_the_steps_credential_gets_a_warning(validate, priva
 
 
 def test_the_policy_applies_for_the_tenant_that_is_named(validate, tmp_path):
-    rules = [{"name": "teams", "tenants": ["team-*"], "guests": ["auto-ready"]}, {"name": "rest", "tenants": ["*", "_cluster"]}]
+    rules = [
+        {"name": "teams", "tenants": ["team-*"], "guests": ["auto-ready"]},
+        {"name": "rest", "tenants": ["*", "_cluster"]},
+    ]
     (tmp_path / "policy.yaml").write_text(json.dumps({"rules": rules}))
     given, policy = composition(kcl("a = 1")), f"--policy={tmp_path / 'policy.yaml'}"
     assert validate(given, policy) == (0, [])

@@ -30,7 +30,9 @@ CRD = {
                 "name": "v1",
                 "served": True,
                 "storage": True,
-                "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+                "schema": {
+                    "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+                },
             }
         ],
     },
@@ -55,20 +57,30 @@ def register(cluster, address, certs):
     [webhook] = config["webhooks"]
     url = f"https://{address}{webhook['clientConfig']['service']['path']}"
     bundle = base64.b64encode((certs / "ca.crt").read_bytes()).decode()
-    webhook |= {"clientConfig": {"url": url, "caBundle": bundle}, "failurePolicy": "Fail", "timeoutSeconds": 30}
-    reply = cluster.call("POST", "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", config)
+    webhook |= {
+        "clientConfig": {"url": url, "caBundle": bundle},
+        "failurePolicy": "Fail",
+        "timeoutSeconds": 30,
+    }
+    reply = cluster.call(
+        "POST", "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", config
+    )
     assert reply.status == 201, reply.text
 
 
 def test_an_api_server_refuses_a_type_error_and_admits_a_source_that_is_then_warm(serve, registry, certs):
     push(registry, "app:1", saying("pulled at admission"))
-    server = serve("--insecure", "--webhook-address=127.0.0.1:0", f"--webhook-certs-dir={certs}", *registry.flags)
+    server = serve(
+        "--insecure", "--webhook-address=127.0.0.1:0", f"--webhook-certs-dir={certs}", *registry.flags
+    )
     with api_server(certs) as cluster:
 
         def create(given, query=""):
             return cluster.call("POST", COMPOSITIONS + query, given)
 
-        assert cluster.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", CRD).status == 201
+        assert (
+            cluster.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", CRD).status == 201
+        )
         cluster.wait_until(lambda: create(composition(kcl(TYPE_ERROR), "old")).status == 201)
         register(cluster, server.wait_for("webhook listening")["address"], certs)
         broken = composition(kcl(TYPE_ERROR))
@@ -85,7 +97,9 @@ def test_an_api_server_refuses_a_type_error_and_admits_a_source_that_is_then_war
         assert (warned.status, ["did you mean" in it for it in warned.warnings]) == (201, [True])
 
         assert cluster.call("PATCH", f"{COMPOSITIONS}/odd", {"spec": broken["spec"]}).status == 400
-        assert cluster.call("PATCH", f"{COMPOSITIONS}/old", {"metadata": {"labels": {"a": "b"}}}).status == 200
+        assert (
+            cluster.call("PATCH", f"{COMPOSITIONS}/old", {"metadata": {"labels": {"a": "b"}}}).status == 200
+        )
         assert cluster.call("DELETE", f"{COMPOSITIONS}/old").status == 200
 
         given = kcl(f"oci://{registry.host}/app:1")
@@ -113,7 +127,10 @@ def test_alone_it_reloads_its_certificate_and_outwaits_no_registry(binary, certs
             (certs / "kept.crt").rename(certs / "ca.crt")
 
             slow = review(server.address, trusting(certs), composition(kcl(f"oci://{host}/app:1")), "1s")
-            assert (slow["allowed"], ["still being pulled" in it for it in slow["warnings"]]) == (True, [True])
+            assert (slow["allowed"], ["still being pulled" in it for it in slow["warnings"]]) == (
+                True,
+                [True],
+            )
             server.process.terminate()
             assert server.process.wait() == 0
 

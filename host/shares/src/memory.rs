@@ -145,7 +145,7 @@ impl Memory {
         if entry.bytes >= Some(wish) {
             return Poll::Ready(());
         }
-        if ledger.wishes == 0 && self.has_room(ledger, entry, wish) {
+        if ledger.wishes == 0 && self.has_room(ledger, entry, wish, 0) {
             ledger.grant(id, wish);
             return Poll::Ready(());
         }
@@ -175,13 +175,14 @@ impl Memory {
         }
     }
 
-    fn has_room(&self, ledger: &Ledger, entry: &Entry, wish: u64) -> bool {
+    /// A holder that is not small must leave `promised` bytes free, on top of the reserve.
+    fn has_room(&self, ledger: &Ledger, entry: &Entry, wish: u64, promised: u64) -> bool {
         let (held, more) = (ledger.holding(entry), wish - entry.bytes.unwrap_or(0));
         let Some(free) = (self.bytes - ledger.total.bytes).checked_sub(more) else { return false };
         let is_small = held.instances == 0 || held.bytes + more <= self.reserve();
         let may_start =
             || held.instances < self.instances - ledger.total.instances && held.bytes <= free;
-        (is_small || free >= self.reserve()) && (entry.bytes.is_some() || may_start())
+        (is_small || free >= self.reserve() + promised) && (entry.bytes.is_some() || may_start())
     }
 
     /// Grants what there is room for, to small holders and old leases first; then makes room.
@@ -191,8 +192,14 @@ impl Memory {
         };
         let mut wishes: Vec<_> = ledger.leases.iter().filter_map(wish).collect();
         wishes.sort_unstable();
+        // A compiler's wish is large, and would never come true if instances kept starting.
+        let compilers = ledger.leases.values().filter(|entry| entry.eviction == Eviction::Never);
+        let promised = compilers.filter_map(|entry| Some(entry.wish.as_ref()?.0)).next();
         for (_, id, wish) in wishes {
-            if self.has_room(ledger, &ledger.leases[&id], wish) {
+            let entry = &ledger.leases[&id];
+            let promised =
+                promised.filter(|_| entry.bytes.is_none() && entry.eviction != Eviction::Never);
+            if self.has_room(ledger, entry, wish, promised.unwrap_or(0)) {
                 ledger.grant(id, wish);
             }
         }

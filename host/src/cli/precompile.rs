@@ -12,5 +12,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    BUILTINS.iter().try_for_each(|builtin| precompiled::write(builtin.wasm, &args.folder))
+    BUILTINS.iter().try_for_each(|builtin| precompiled::write(builtin.code.wasm, &args.folder))
 }

@@ -4,12 +4,12 @@
 
 use bulkhead_registry::Credentials;
 
-use crate::sandbox::Budget;
+use crate::sandbox::{Budget, Embedded};
 
 /// A guest inside the binary.
 pub struct Builtin {
     pub name: &'static str,
-    pub wasm: &'static [u8],
+    pub code: Embedded,
     /// The API group of its input.
     pub group: &'static str,
     /// The kinds of its input.
@@ -53,18 +53,21 @@ impl Fetches {
 /// The variable in which the `kcl` guest gets the text of `--dependencies`.
 pub const DEPENDENCIES: &str = "BULKHEAD_KCL_DEPENDENCIES";
 
-macro_rules! wasm {
+macro_rules! embedded {
     ($file:literal) => {
-        include_bytes!(concat!(env!("BULKHEAD_GUESTS"), "/bulkhead_", $file, ".wasm"))
+        $crate::sandbox::Embedded {
+            wasm: include_bytes!(concat!(env!("BULKHEAD_GUESTS"), "/bulkhead_", $file, ".wasm")),
+            digest: *include_bytes!(concat!(env!("OUT_DIR"), "/bulkhead_", $file, ".blake3")),
+        }
     };
 }
-pub(crate) use wasm;
+pub(crate) use embedded;
 
 /// In the order in which they are compiled at start.
 pub static BUILTINS: &[Builtin] = &[
     Builtin {
         name: "auto-ready",
-        wasm: wasm!("auto_ready"),
+        code: embedded!("auto_ready"),
         group: "autoready.fn.crossplane.io",
         kinds: &["Input"],
         marks: &["/ttl", "/celHealthCheckCustomization", "/celHealthCheckCustomizationFrom"],
@@ -74,7 +77,7 @@ pub static BUILTINS: &[Builtin] = &[
     },
     Builtin {
         name: "cel-filter",
-        wasm: wasm!("cel_filter"),
+        code: embedded!("cel_filter"),
         group: "cel.fn.crossplane.io",
         kinds: &["Filters"],
         marks: &[],
@@ -84,7 +87,7 @@ pub static BUILTINS: &[Builtin] = &[
     },
     Builtin {
         name: "environment-configs",
-        wasm: wasm!("environment_configs"),
+        code: embedded!("environment_configs"),
         group: "environmentconfigs.fn.crossplane.io",
         kinds: &["Input"],
         marks: &["/spec/environmentConfigs", "/spec/defaultData", "/spec/policy"],
@@ -94,7 +97,7 @@ pub static BUILTINS: &[Builtin] = &[
     },
     Builtin {
         name: "patch-and-transform",
-        wasm: wasm!("patch_and_transform"),
+        code: embedded!("patch_and_transform"),
         group: "pt.fn.crossplane.io",
         kinds: &["Resources"],
         marks: &[],
@@ -104,7 +107,7 @@ pub static BUILTINS: &[Builtin] = &[
     },
     Builtin {
         name: "go-templating",
-        wasm: wasm!("go_templating"),
+        code: embedded!("go_templating"),
         group: "gotemplating.fn.crossplane.io",
         kinds: &["GoTemplate"],
         marks: &[],
@@ -118,7 +121,7 @@ pub static BUILTINS: &[Builtin] = &[
     },
     Builtin {
         name: "kcl",
-        wasm: wasm!("kcl"),
+        code: embedded!("kcl"),
         group: "krm.kcl.dev",
         kinds: &["KCLInput", "KCLRun"],
         marks: &[],

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bulkhead_registry::Digest;
-use bulkhead_shares::{CacheFigures, Errands, FairCache, run_blocking};
+use bulkhead_shares::{CacheFigures, Errands, FairCache, Tenant, run_blocking};
 use tokio::sync::OnceCell;
 
 use super::builtin::BUILTINS;
-use crate::sandbox::{Guest, Origin, Sandbox, Stamp};
+use crate::sandbox::{Environment, Guest, Sandbox, Stamp};
 
 /// The components of the guests that stay compiled in memory, if no memory budget allows less.
 const MAX_BYTES: u64 = 512 << 20;
@@ -80,8 +80,9 @@ impl<S: Send + 'static> Loader<S> {
         }
         let (loader, builtin) = (self.clone(), &BUILTINS[index]);
         let task = tokio::spawn(async move {
-            let read = move || Ok(builtin.wasm);
-            let load = || loader.load(Origin::Builtin, builtin.environment, read);
+            let load = || {
+                loader.load(builtin.environment, |it, given| it.load_builtin(&builtin.code, given))
+            };
             loader.builtins[index].get_or_init(load).await.clone()
         });
         task.await.map_err(|_| BROKE)?
@@ -113,7 +114,8 @@ impl<S: Send + 'static> Loader<S> {
                 return loaded;
             }
             let (Key::File(.., variables) | Key::Pulled(_, variables)) = own_key;
-            let loaded = loader.load(Origin::Untrusted, variables, read).await;
+            let _room = Tenant::current().reserve(loader.sandbox.compiler_memory()).await;
+            let loaded = loader.load(variables, |it, given| it.load(read()?.as_ref(), given)).await;
             let weight = size.clamp(loader.capacity / MOST_GUESTS, loader.capacity / LEAST_GUESTS);
             loader.compiled.insert(own_key, (loaded.clone(), Instant::now()), weight);
             loaded
@@ -121,19 +123,17 @@ impl<S: Send + 'static> Loader<S> {
         self.compilers.join(key, compile).end().await.ok_or(BROKE)?
     }
 
-    async fn load<W: AsRef<[u8]> + 'static>(
+    async fn load(
         &self,
-        origin: Origin,
         own_variables: Variables,
-        read: impl FnOnce() -> io::Result<W> + Send + 'static,
+        load: impl FnOnce(&Sandbox<S>, Environment) -> anyhow::Result<Guest<S>> + Send + 'static,
     ) -> Loaded<S> {
         let (sandbox, environment) = (self.sandbox.clone(), self.environment(own_variables));
-        let load = move || sandbox.load(read()?.as_ref(), origin, environment);
-        let loaded = run_blocking(load).await.map_err(|_| BROKE)?;
+        let loaded = run_blocking(move || load(&sandbox, environment)).await.map_err(|_| BROKE)?;
         loaded.map(Arc::new).map_err(|error| format!("{error:#}"))
     }
 
-    fn environment(&self, own_variables: Variables) -> Vec<(String, String)> {
+    fn environment(&self, own_variables: Variables) -> Environment {
         let names =
             self.environment.iter().map(String::as_str).chain(own_variables.iter().copied());
         let value = |name: &str| self.given.get(name).cloned().or_else(|| std::env::var(name).ok());

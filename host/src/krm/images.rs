@@ -2,20 +2,16 @@
 
 use semver::{Version, VersionReq};
 
-use crate::guests::builtin::wasm;
+use crate::guests::builtin::embedded;
+use crate::sandbox::Embedded;
 
-/// A component for KRM functions alone, inside the binary.
-pub struct Embedded {
-    pub name: &'static str,
-    pub wasm: &'static [u8],
-}
-
-static CATALOG: Embedded = Embedded { name: "krm-catalog", wasm: wasm!("krm_catalog") };
+/// The catalog's functions, which are all in one component.
+pub static CATALOG: Embedded = embedded!("krm_catalog");
 
 /// Where a function's code is.
 #[derive(Clone, Copy)]
 pub enum Code {
-    Embedded(&'static Embedded),
+    Catalog,
     /// The guest that Compositions use too.
     Kcl,
     Oci,
@@ -38,7 +34,7 @@ const fn catalog(
     kinds: &'static [&'static str],
     patches: &'static [u64],
 ) -> Function {
-    Function { names, kinds, code: Code::Embedded(&CATALOG), patches }
+    Function { names, kinds, code: Code::Catalog, patches }
 }
 
 static FUNCTIONS: &[Function] = &[

@@ -115,7 +115,7 @@ impl Functions {
             Err(failure) => Some(format!("the function {failure}\n")),
         };
         // Some of the originals report an error, and yet succeed.
-        let succeeded = fault.is_none() && (!has_error || matches!(code, Code::Embedded(_)));
+        let succeeded = fault.is_none() && (!has_error || matches!(code, Code::Catalog));
         let list =
             if succeeded { list } else { List::parse(&call.input).map_err(|it| anyhow!(it))? };
         let stderr =

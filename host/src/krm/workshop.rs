@@ -8,12 +8,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use bulkhead_sources::Fetcher;
 
-use super::images::{Choice, Code};
+use super::images::{CATALOG, Choice, Code};
 use super::imports::{self, State};
 use crate::function::Settings;
 use crate::guests::builtin::{BUILTINS, Builtin};
 use crate::guests::{Guests, Location};
-use crate::sandbox::{Guest, Logins, Origin, Permit, Sandbox};
+use crate::sandbox::{Guest, Logins, Permit, Sandbox};
 
 /// The guest that runs KCL, for Compositions too.
 pub fn kcl() -> &'static Builtin {
@@ -26,7 +26,7 @@ pub struct Workshop {
     pub package: Option<PathBuf>,
     guests: Guests<State>,
     fetcher: Arc<Fetcher>,
-    /// The embedded guests and the files, by name.
+    /// The files by their paths, and the catalog by the empty one.
     loaded: RefCell<HashMap<PathBuf, Arc<Guest<State>>>>,
 }
 
@@ -36,7 +36,7 @@ impl Workshop {
         for_sandbox.source_dirs.splice(..0, package.map(Path::to_owned));
         let sandbox = Arc::new(Sandbox::new(&for_sandbox, imports::add_to_linker)?);
         let (registry, cache) = settings.pulling.open(for_sandbox.cache_dir.as_deref())?;
-        let fetcher = Fetcher::new(registry.clone(), cache.clone()).trusting_callers();
+        let fetcher = Fetcher::new(registry.clone(), cache.clone(), None).trusting_callers();
         Ok(Self {
             guests: Guests::new(sandbox.clone(), registry, cache, settings)?,
             sandbox,
@@ -55,12 +55,13 @@ impl Workshop {
         match choice.code {
             Code::Kcl => shared(kcl().name).await,
             Code::Oci => shared(&choice.image).await,
-            Code::Embedded(it) => self
-                .once(it.name.into(), |_| self.sandbox.load(it.wasm, Origin::Builtin, Vec::new())),
+            Code::Catalog => {
+                self.once(PathBuf::new(), |_| self.sandbox.load_builtin(&CATALOG, Vec::new()))
+            }
             Code::File => self.once(folder.join(&choice.image), |path| {
                 let wasm = std::fs::read(path);
                 let wasm = wasm.with_context(|| format!("cannot read {}", path.display()))?;
-                self.sandbox.load(&wasm, Origin::Untrusted, Vec::new())
+                self.sandbox.load(&wasm, Vec::new())
             }),
         }
     }
@@ -83,6 +84,12 @@ impl Workshop {
     pub fn permit(&self) -> Option<Permit> {
         let fetches = kcl().fetches.as_ref()?;
         let logins = Logins { fallback: fetches.operator_login(), ..Logins::default() };
-        Some(Permit { fetcher: self.fetcher.clone(), logins: logins.into(), only: None })
+        Some(Permit {
+            fetcher: self.fetcher.clone(),
+            logins: logins.into(),
+            grant: None,
+            only: None,
+            failure: None,
+        })
     }
 }

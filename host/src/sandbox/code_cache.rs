@@ -3,18 +3,18 @@
 //! An entry is wasmtime's artifact followed by its BLAKE3 hash. The cache is best effort: an entry
 //! that is missing, torn or from another engine is compiled again, and a failed write is ignored.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use bulkhead_shares::FairFolder;
+use wasmtime::Engine;
 use wasmtime::component::Component;
-use wasmtime::{Engine, InstanceAllocationStrategy};
 
-use super::Compiler;
+use super::precompiled;
 
 /// Disk space for all entries, and what one counts as at least. So 64 fit: enough for several
 /// releases' built-ins, and for a user's own guests.
@@ -39,66 +39,53 @@ impl CodeCache {
         Self { engine, folder: folder.map(|path| FairFolder::new(path, MAX_BYTES, weigh)) }
     }
 
-    /// With no `compiler`, it compiles in this process.
-    #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
-    pub fn compile(
+    /// The component with this digest. `compile` makes its native code, if none is kept.
+    pub fn get(
         &self,
-        wasm: &[u8],
         digest: &blake3::Hash,
-        compiler: Option<&Compiler>,
+        compile: impl FnOnce(&Engine) -> anyhow::Result<Vec<u8>>,
     ) -> anyhow::Result<Component> {
-        if let Some(component) = super::precompiled::load(&self.engine, digest) {
-            return Ok(component);
-        }
         let name = self.entry_name(digest);
-        // SAFETY: an artifact comes from `precompile`, from a pipe to our own program, or from `read`.
-        // Only this user can write to the folder, and the hash shows that our copy of the bytes is
-        // whole, as `write` got them.
-        let load = |artifact: &[u8]| unsafe { Component::deserialize(&self.engine, artifact) };
-        let kept = self.folder.as_ref().and_then(|folder| read(folder, &name));
-        if let Some(Ok(component)) = kept.map(|artifact| load(&artifact)) {
-            return Ok(component);
+        if let Some(kept) = precompiled::load(&self.engine, digest).or_else(|| self.open(&name)) {
+            return Ok(kept);
         }
-        let artifact = match compiler {
-            Some(compiler) => Ok(compiler.compile(&self.engine, wasm)?),
-            None => self.precompile(wasm),
-        };
-        let compiled = artifact.and_then(|artifact| {
-            let component = load(&artifact)?;
-            if let Some(folder) = &self.folder
-                && let Err(error) = write(&artifact, folder, &name)
-            {
-                tracing::debug!(%error, "cannot cache a compiled guest");
-            }
-            Ok(component)
-        });
-        release_free_memory();
-        compiled
-            .map_err(anyhow::Error::from)
-            .context("it is not a WebAssembly component that Bulkhead can run")
+        let artifact = compile(&self.engine)?;
+        if let Some(folder) = &self.folder
+            && let Err(error) = write(&artifact, folder, &name)
+        {
+            tracing::debug!(%error, "cannot cache a compiled guest");
+        }
+        self.open(&name).map_or_else(|| self.copy(&artifact), Ok)
     }
 
-    /// In an engine of its own, since an engine keeps its compiler's buffers for as long as it lives.
-    fn precompile(&self, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
-        let mut config = self.engine.config().clone();
-        config.allocation_strategy(InstanceAllocationStrategy::OnDemand);
-        Engine::new(&config)?.precompile_component(wasm)
+    /// Maps an entry, so that only the code that runs takes memory.
+    #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
+    fn open(&self, name: &str) -> Option<Component> {
+        let folder = self.folder.as_ref()?;
+        let path = folder.path().join(name);
+        if !is_whole(&path).ok()? {
+            return None;
+        }
+        folder.mark_used(name);
+        // SAFETY: only this user can write to the folder, an entry is replaced and never changed, and
+        // its hash shows that it is as `write` got it.
+        let mapped = unsafe { Component::deserialize_file(&self.engine, &path) };
+        // A folder that is mounted `noexec` cannot be mapped as code.
+        mapped.ok().or_else(|| self.copy(&fs::read(&path).ok()?).ok())
+    }
+
+    #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
+    fn copy(&self, artifact: &[u8]) -> anyhow::Result<Component> {
+        // SAFETY: the artifact comes from a pipe to our own program, or from a whole entry.
+        unsafe { Component::deserialize(&self.engine, artifact) }
+            .map_err(anyhow::Error::from)
+            .context("it is not a WebAssembly component that Bulkhead can run")
     }
 
     fn entry_name(&self, digest: &blake3::Hash) -> String {
         let mut engine = DefaultHasher::new();
         self.engine.precompile_compatibility_hash().hash(&mut engine);
         format!("{digest}-{:016x}.{EXTENSION}", engine.finish())
-    }
-}
-
-/// Compiling takes more memory than serving ever does, and glibc would keep it for good.
-fn release_free_memory() {
-    #[cfg(target_env = "gnu")]
-    #[expect(unsafe_code, reason = "glibc's own call has no safe wrapper")]
-    // SAFETY: it takes no pointer, and may be called from any thread at any time.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }
 
@@ -115,11 +102,13 @@ fn make_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn read(folder: &FairFolder, name: &str) -> Option<Vec<u8>> {
-    let mut artifact = fs::read(folder.path().join(name)).ok()?;
-    folder.mark_used(name);
-    let hash = artifact.split_off(artifact.len().checked_sub(blake3::OUT_LEN)?);
-    (blake3::hash(&artifact) == hash[..]).then_some(artifact)
+fn is_whole(entry: &Path) -> io::Result<bool> {
+    let mut file = File::open(entry)?;
+    let artifact_bytes = file.metadata()?.len().saturating_sub(blake3::OUT_LEN as u64);
+    let found = blake3::Hasher::new().update_reader((&file).take(artifact_bytes))?.finalize();
+    let mut stated = [0; blake3::OUT_LEN];
+    file.read_exact(&mut stated)?;
+    Ok(found == stated)
 }
 
 fn write(artifact: &[u8], folder: &FairFolder, name: &str) -> io::Result<()> {

@@ -2,13 +2,14 @@
 //!
 //! A component can make Cranelift take any amount of time or memory, or abort, and wasmtime counts
 //! none of that as a fault. The component goes in on stdin and the native code comes out on stdout,
-//! so no file is needed.
+//! so no file is needed. Compiling also takes more memory than serving ever does, and only a
+//! process's end gives all of that back.
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, anyhow, bail};
 use bytesize::ByteSize;
@@ -26,7 +27,7 @@ const TIMED_OUT: i32 = 124;
 /// Each thread works on a function of its own, so memory grows with their number.
 const MAX_THREADS: usize = 4;
 
-/// The program and the limits for compiling guests that are not built in.
+/// The program that compiles, and its limits for guests that are not built in.
 #[derive(Debug, Clone)]
 pub struct Compiler {
     /// The `bulkhead` binary.
@@ -47,10 +48,14 @@ impl Compiler {
         }
     }
 
+    pub(super) fn without_limits(&self) -> Self {
+        let timeout = Duration::from_millis(u64::MAX);
+        Self { program: self.program.clone(), timeout, memory: u64::MAX }
+    }
+
     /// Native code for `engine`. This blocks.
     pub(super) fn compile(&self, engine: &Engine, wasm: &[u8]) -> anyhow::Result<Vec<u8>> {
         check_header(wasm)?;
-        let started = Instant::now();
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let mut child = Command::new(&self.program)
             .arg(COMMAND)
@@ -74,10 +79,7 @@ impl Compiler {
         let out_of_memory =
             ["memory allocation", "ut of memory", "Cannot allocate", "os error 11", "WouldBlock"];
         match ended.status.code() {
-            Some(0) => {
-                tracing::info!(bytes = wasm.len(), time = ?started.elapsed(), "compiled");
-                Ok(ended.stdout)
-            }
+            Some(0) => Ok(ended.stdout),
             Some(TIMED_OUT) => bail!(
                 "compiling it took more than {:?}; simplify it, or raise --compile-timeout",
                 self.timeout

@@ -29,10 +29,10 @@ use std::time::Instant;
 use anyhow::Context as _;
 use bulkhead_schema::Schema;
 use tokio::sync::Semaphore;
-use wasmtime::Store;
 use wasmtime::component::{
     Component, ComponentExportIndex, ComponentNamedList, HasSelf, InstancePre, Lift, Linker, Lower,
 };
+use wasmtime::{Engine, Store};
 
 use self::code_cache::CodeCache;
 pub use self::compiler::Compiler;
@@ -56,19 +56,20 @@ pub struct Settings {
     pub cache_dir: Option<PathBuf>,
     /// The directories whose files guests may open as sources.
     pub source_dirs: Vec<PathBuf>,
-    /// What compiles the guests that are not built in.
+    /// What compiles the guests.
     pub compiler: Compiler,
     /// The most bytes for what `prepare` made, where a memory budget bounds that.
     pub cache_limit: Option<u64>,
 }
 
-/// Whose code a component is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// Ours, which is compiled in this process.
-    Builtin,
-    /// Anyone's, which the [`Compiler`] compiles.
-    Untrusted,
+/// The variables that a guest sees.
+pub(crate) type Environment = Vec<(String, String)>;
+
+/// A component inside the binary.
+pub(crate) struct Embedded {
+    pub wasm: &'static [u8],
+    /// Its BLAKE3 hash.
+    pub digest: [u8; blake3::OUT_LEN],
 }
 
 /// An engine, with the imports of one world.
@@ -89,7 +90,7 @@ pub(crate) struct Guest<S: 'static> {
     pre: InstancePre<Context<S>>,
     /// A hash of the code and of its environment: of all that `prepare` sees but input and sources.
     identity: blake3::Hash,
-    environment: Vec<(String, String)>,
+    environment: Environment,
     prepare: Option<ComponentExportIndex>,
     /// What the guest says that its input must fit.
     pub input_schema: Option<Schema>,
@@ -133,22 +134,46 @@ impl<S: Send + 'static> Sandbox<S> {
         self.room
     }
 
-    /// Compiles and links a component, which will see these environment variables. This blocks.
-    pub fn load(
+    /// The most bytes that loading a guest takes, in a child process.
+    pub fn compiler_memory(&self) -> u64 {
+        self.compiler.memory
+    }
+
+    /// Compiles and links anyone's component, which will see these environment variables. This blocks.
+    pub fn load(&self, wasm: &[u8], environment: Environment) -> anyhow::Result<Guest<S>> {
+        let compile = |engine: &_| {
+            let started = Instant::now();
+            let artifact = self.compiler.compile(engine, wasm)?;
+            tracing::info!(bytes = wasm.len(), time = ?started.elapsed(), "compiled");
+            Ok(artifact)
+        };
+        let guest = self.link(blake3::hash(wasm), compile, environment)?;
+        let input_schema = Schema::of_component(wasm).context("its input schema cannot be used")?;
+        Ok(Guest { input_schema, ..guest })
+    }
+
+    /// The same for one of ours, to which the compiler's limits do not apply.
+    pub fn load_builtin(
         &self,
-        wasm: &[u8],
-        origin: Origin,
-        environment: Vec<(String, String)>,
+        code: &Embedded,
+        environment: Environment,
     ) -> anyhow::Result<Guest<S>> {
-        let digest = blake3::hash(wasm);
-        let compiler = (origin == Origin::Untrusted).then_some(&self.compiler);
-        let component = self.code_cache.compile(wasm, &digest, compiler)?;
+        let compile = |engine: &_| self.compiler.without_limits().compile(engine, code.wasm);
+        self.link(code.digest.into(), compile, environment)
+    }
+
+    fn link(
+        &self,
+        digest: blake3::Hash,
+        compile: impl FnOnce(&Engine) -> anyhow::Result<Vec<u8>>,
+        environment: Environment,
+    ) -> anyhow::Result<Guest<S>> {
+        let component = self.code_cache.get(&digest, compile)?;
         check_world(&component)?;
         let pre = worlds::link(&self.linker, &component)?;
         let prepare = find_export(&component, bindings::PREPARER, "prepare");
         let identity = blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment)?);
-        let input_schema = Schema::of_component(wasm).context("its input schema cannot be used")?;
-        Ok(Guest { pre, identity, environment, prepare, input_schema })
+        Ok(Guest { pre, identity, environment, prepare, input_schema: None })
     }
 
     /// Calls an export in an instance of its own. Dropping the future stops the guest.

@@ -84,6 +84,22 @@ async fn a_reservation_outlives_its_call_and_is_waited_for() {
     assert_eq!(other.await.unwrap(), Ok(()));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_busy_tenant_starts_no_more_instances_while_a_reservation_waits() {
+    let scheduler = Scheduler::new(CAPACITY);
+    let mut noisy: Vec<_> = (0..8).map(|_| start(&scheduler, plain("noisy"), hold(100))).collect();
+    let tenant = start(&scheduler, plain("compiling"), async { Tenant::current() });
+    let tenant = tenant.await.unwrap().unwrap();
+    settle().await;
+    let reserving = tokio::spawn(async move { tenant.reserve(600 * MIB).await.map(drop) });
+    for turn in 0..16 {
+        settle().await;
+        noisy[turn % 8].abort();
+        noisy[turn % 8] = start(&scheduler, plain("noisy"), hold(100));
+    }
+    assert!(reserving.is_finished());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), ..Default::default() })]
 
