@@ -47,10 +47,11 @@ def check_calls(binary: Path, folder: Path) -> int:
         for call in map(json.loads, file.read_bytes().splitlines()):
             given, response = json.dumps(call["request"].get("input"), sort_keys=True), call.get("response")
             names.setdefault(given, f"{file.stem}: {call['name']}")
-            if response and all(it.get("severity") != "SEVERITY_FATAL" for it in response.get("results", [])):
-                # A step that asks for something may still fail once it has the answer.
-                if not response.get("requirements") or call["request"].get("requiredResources"):
-                    ran_well.add(given)
+            if not response or any(it.get("severity") == "SEVERITY_FATAL" for it in response.get("results", [])):
+                continue
+            # A step that asks for something may still fail once it has the answer.
+            if not response.get("requirements") or call["request"].get("requiredResources"):
+                ran_well.add(given)
 
     with tempfile.TemporaryDirectory() as scratch:
         for index, given in enumerate(names):

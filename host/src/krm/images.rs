@@ -1,5 +1,6 @@
 //! Which guest an image's name stands for.
 
+use bulkhead_krm::CONDITION_IMAGE;
 use semver::{Version, VersionReq};
 
 use crate::guests::builtin::embedded;
@@ -82,6 +83,9 @@ pub fn choose(image: &str, config_kind: Option<&str>) -> Option<Choice> {
         let kind = config_kind.unwrap_or("KCLRun");
         let function = FUNCTIONS.iter().find(|function| function.kinds.contains(&kind))?;
         return as_it_is(function.code, function.names[0]);
+    }
+    if image == CONDITION_IMAGE {
+        return as_it_is(Code::Catalog, image);
     }
     if image.starts_with("oci://") {
         return as_it_is(Code::Oci, image);

@@ -5,6 +5,7 @@
 
 mod apply_replacements;
 mod apply_setters;
+mod condition;
 mod failure;
 mod field_spec;
 mod lookup;
@@ -36,6 +37,7 @@ pub fn run(list: &ResourceList) -> Result<()> {
         "set-annotations" | "set-annotation" => set_annotations::run(list),
         "set-labels" | "set-label" => set_labels::run(list, release),
         "set-namespace" => set_namespace::run(list, release),
+        "when" => condition::run(list),
         _ => bail!("the catalog has no function {name:?}"),
     }
 }

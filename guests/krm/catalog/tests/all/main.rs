@@ -2,6 +2,7 @@
 
 mod apply_replacements;
 mod apply_setters;
+mod condition;
 mod metadata;
 mod search_replace;
 mod set_namespace;
