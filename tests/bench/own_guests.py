@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import grpc  # type: ignore[import-untyped]
 from crossplane.function.proto.v1 import run_function_pb2 as fn
 
+from tests.bench.calling import connect
 from tests.server import Server
 
 CALLS = 2000
@@ -24,8 +24,7 @@ def measure(binary: Path, guest: Path, cache: str) -> str:
     request.input.update({"kind": "Guest", "spec": {"source": guest.name, "input": {"tags": {"a": "b"}}}})
     request.observed.composite.resource.update({"spec": {"region": "eu-west-1"}})
     with Server(binary, "--insecure", "--guest-dir", guest.parent, "--cache-dir", cache) as server:
-        channel = grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)])
-        run = channel.unary_unary("/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction")
+        run = connect(server)
         marks = [cpu_seconds(server)]
         for calls in [1, CALLS]:
             for _ in range(calls):

@@ -10,28 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fn
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import ParseDict  # type: ignore[import-untyped]
 
-from tests.e2e.client import channel, fatal
+from tests.bench import recorded
+from tests.bench.calling import connect, fatal
 from tests.server import Server
 
-# By function, then by a call's name in conformance/calls/FUNCTION/compositions.jsonl.
+# By function, then by the name of a benchmark call.
 RECORD = Path(__file__).with_suffix(".json")
 ALLOWED_GROWTH = 0.05
-
-METHOD = "/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction"
-
-
-def requests(shared: Path, function: str) -> dict[str, Any]:
-    lines = (shared / "conformance/calls" / function / "compositions.jsonl").read_bytes().splitlines()
-    return {call["name"]: call["request"] for call in map(json.loads, filter(None, lines))}
 
 
 def measure(server: Server, request: dict[str, Any]) -> int:
     """The fuel of a call whose input is already prepared."""
     # The host's search for a key costs by where the key stands.
     body = ParseDict(request, fn.RunFunctionRequest()).SerializeToString(deterministic=True)
-    send = channel(server).unary_unary(METHOD, response_deserializer=fn.RunFunctionResponse.FromString)
+    send = connect(server)
     for _ in range(2):
         logged = len(server.log)
         if message := fatal(send(body)):
@@ -50,13 +44,13 @@ def main() -> int:
     record: dict[str, dict[str, int]] = json.loads(RECORD.read_bytes())
     grown = 0
     with Server(args.binary, "--insecure", "--debug") as server:
-        for function, calls in record.items():
-            by_name = requests(args.shared, function)
-            for name, recorded in calls.items():
-                calls[name] = fuel = measure(server, by_name[name])
-                has_grown = fuel > recorded * (1 + ALLOWED_GROWTH)
+        for function, names in recorded.CALLS.items():
+            for name in names:
+                before = record[function][name]
+                record[function][name] = fuel = measure(server, recorded.request(args.shared, function, name))
+                has_grown = fuel > before * (1 + ALLOWED_GROWTH)
                 grown += has_grown
-                print(f"{function} {name}: {fuel:,}, recorded {recorded:,}{' GROWN' if has_grown else ''}")
+                print(f"{function} {name}: {fuel:,}, recorded {before:,}{' GROWN' if has_grown else ''}")
 
     if args.record:
         RECORD.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")

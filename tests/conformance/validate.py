@@ -47,7 +47,9 @@ def check_calls(binary: Path, folder: Path) -> int:
         for call in map(json.loads, file.read_bytes().splitlines()):
             given, response = json.dumps(call["request"].get("input"), sort_keys=True), call.get("response")
             names.setdefault(given, f"{file.stem}: {call['name']}")
-            if not response or any(it.get("severity") == "SEVERITY_FATAL" for it in response.get("results", [])):
+            if not response or any(
+                it.get("severity") == "SEVERITY_FATAL" for it in response.get("results", [])
+            ):
                 continue
             # A step that asks for something may still fail once it has the answer.
             if not response.get("requirements") or call["request"].get("requiredResources"):

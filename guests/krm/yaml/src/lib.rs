@@ -20,7 +20,7 @@ mod read;
 mod scalar;
 mod write;
 
-pub use indent::SeqIndent;
+pub use indent::{Layout, SeqIndent};
 pub use node::{Comments, Node, Style, Value};
 pub use read::{Document, parse};
 pub use scalar::Type;

@@ -1,6 +1,6 @@
 //! What is read is written again, and means the same.
 
-use bulkhead_krm_yaml::{MAX_DEPTH, Node, SeqIndent, Style, Type, parse};
+use bulkhead_krm_yaml::{Layout, MAX_DEPTH, Node, Style, Type, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -106,9 +106,9 @@ proptest! {
     })]
 
     #[test]
-    fn writing_keeps_data_and_reading_keeps_comments(node in tree(), is_wide: bool) {
+    fn writing_keeps_data_and_reading_keeps_comments(node in tree(), maps in 1..=9usize, lists in 0..=9usize) {
         let node = Node::map_of([("root", node)]);
-        let text = node.to_yaml(if is_wide { SeqIndent::Wide } else { SeqIndent::Compact });
+        let text = node.to_yaml(Layout { maps, lists });
         let read = Node::parse(&text).map_err(|error| TestCaseError::fail(format!("{error}\n{text}")))?;
         prop_assert_eq!(read.to_json(), node.to_json(), "{}", text);
         let again = read.to_string();

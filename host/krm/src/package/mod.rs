@@ -10,7 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bulkhead_krm_yaml::Node;
+use bulkhead_krm_yaml::{Layout, Node};
 use cap_std::fs::Dir;
 
 pub use self::transaction::finish as finish_writing;
@@ -35,6 +35,7 @@ struct File {
     digest: Digest,
     /// Of its resources as they would be written. Nothing if it has none.
     tidy_digest: Option<Digest>,
+    layout: Option<Layout>,
     has_bom: bool,
     has_crlf: bool,
 }
@@ -70,6 +71,11 @@ impl Package {
             if let Some(file) = file {
                 if file.tidy_digest == Some(digest(text.as_bytes())) {
                     continue;
+                }
+                if let Some(layout) = file.layout {
+                    let documents = bulkhead_krm_yaml::parse(&text)?;
+                    let laid_out = documents.iter().map(|it| it.root.to_yaml(layout));
+                    text = laid_out.collect::<Vec<_>>().join("---\n");
                 }
                 if file.has_crlf {
                     text = text.replace('\n', "\r\n");

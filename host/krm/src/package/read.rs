@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bulkhead_krm_yaml::Node;
+use bulkhead_krm_yaml::{Layout, Node};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, FileType};
 
@@ -115,11 +115,14 @@ impl Walk<'_, '_> {
         let read = || {
             let bytes = stream::read_bytes(dir.open(name)?)?;
             let text = stream::decode(&bytes)?;
-            let resources = stream::resources(bulkhead_krm_yaml::parse(&text)?, Some(path))?;
+            let documents = bulkhead_krm_yaml::parse(&text)?;
+            let layout = Layout::unusual(&text, &documents);
+            let resources = stream::resources(documents, Some(path))?;
             let tidy = (!resources.is_empty()).then(|| stream::unwrap(resources.clone()));
             let file = File {
                 digest: digest(&bytes),
                 tidy_digest: tidy.map(|text| digest(text.as_bytes())),
+                layout,
                 has_bom: bytes.starts_with("\u{feff}".as_bytes()),
                 has_crlf: text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')),
             };

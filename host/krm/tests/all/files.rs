@@ -41,6 +41,21 @@ fn a_file_that_no_function_changed_is_not_touched() {
 }
 
 #[test]
+fn a_changed_file_keeps_the_indentation_that_it_has_throughout() {
+    let head = "apiVersion: v1\nkind: Pod\nmetadata:\n";
+    for rest in [
+        "    name: a\nspec:\n    list:\n        - a:\n              b: |4\n                   text\n",
+        "    name: a\nspec: &spec\n    list:\n    - a\nagain: *spec\n",
+        "   name: a\nspec:\n   list:\n     - - a\n",
+        "  name: a\nlist:\n    - a\n",
+    ] {
+        let folder = Folder::with(&[("a.yaml", &format!("{head}{rest}"))]);
+        folder.run("eval @ -i append -- text=x").succeeds();
+        assert_eq!(folder.read("a.yaml"), format!("{head}{rest}trail: x\n"));
+    }
+}
+
+#[test]
 fn a_changed_file_stays_as_it_was_saved() {
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let json = "{\n  \"kind\": \"Pod\",\n  \"apiVersion\": \"v1\",\n  \"metadata\": {\n    \"name\": \"b\"\n  }";

@@ -1,4 +1,4 @@
-//! Lays a tree out as go-yaml does, with two columns a level and no limit on a line's length.
+//! Lays a tree out as go-yaml does, with no limit on a line's length.
 
 mod scalar;
 
@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use std::fmt;
 
 use self::scalar::{Context, pad};
-use crate::{Node, SeqIndent, Style, Value};
+use crate::{Layout, Node, SeqIndent, Style, Value};
 
+/// The width of `- `, and the step inside brackets.
 const STEP: usize = 2;
 
 /// A longer key needs a `?` before it. YAML's limit is 1024 characters, which escapes may use up.
@@ -15,9 +16,10 @@ const MAX_SIMPLE_KEY_BYTES: usize = 128;
 
 impl Node {
     /// One document, without `---`.
-    pub fn to_yaml(&self, lists: SeqIndent) -> String {
+    pub fn to_yaml(&self, layout: impl Into<Layout>) -> String {
+        let layout = layout.into();
         let mut writer =
-            Writer { out: String::new(), lists, anchors: HashMap::new(), foot_indent: None };
+            Writer { out: String::new(), layout, anchors: HashMap::new(), foot_indent: None };
         writer.document(self);
         writer.out
     }
@@ -32,7 +34,7 @@ impl fmt::Display for Node {
 
 struct Writer<'a> {
     out: String,
-    lists: SeqIndent,
+    layout: Layout,
     anchors: HashMap<&'a str, &'a Node>,
     /// Where a foot comment has just ended. A blank line sets it apart from a next line there.
     foot_indent: Option<usize>,
@@ -172,13 +174,19 @@ impl<'a> Writer<'a> {
         if self.properties(node) {
             return self.comment_here(line, indent);
         }
+        let step = match (after, &node.value) {
+            (After::Key(_), Value::List(_)) => self.layout.lists,
+            (After::Key(_), _) => self.layout.maps,
+            _ => STEP,
+        };
         match &node.value {
             Value::Scalar(text) => {
-                let style = self.scalar(node, text, indent + STEP, Context::Block);
+                let style = self.scalar(node, text, indent + step, Context::Block);
                 if matches!(style, Style::Literal | Style::Folded) {
+                    scalar::block_header(text, step, &mut self.out);
                     self.comment_here(line.lines().next().unwrap_or_default(), indent);
                     self.end_line();
-                    scalar::block_lines(text, style, indent + STEP, &mut self.out);
+                    scalar::block_lines(text, style, indent + step, &mut self.out);
                 } else {
                     self.comment_here(line, indent);
                 }
@@ -187,13 +195,8 @@ impl<'a> Writer<'a> {
                 self.flow(node, indent);
                 self.comment_here(line, indent);
             }
-            value => {
-                let inner = match (after, value, self.lists) {
-                    (After::Nothing, ..) | (After::Key(_), Value::List(_), SeqIndent::Compact) => {
-                        indent
-                    }
-                    _ => indent + STEP,
-                };
+            _ => {
+                let inner = if matches!(after, After::Nothing) { indent } else { indent + step };
                 self.comment_here(line, inner);
                 let shares_line = matches!(after, After::Dash) && self.out.len() == start;
                 self.block(node, inner, shares_line);

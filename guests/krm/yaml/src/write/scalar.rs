@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::STEP;
 use crate::{Node, Style};
 
 /// Where a scalar stands.
@@ -53,23 +52,26 @@ pub(super) fn style(node: &Node, text: &str, context: Context) -> Style {
     }
 }
 
-/// Writes all of a scalar but a block's lines. `indent` is that of its further lines.
+/// Writes all of a scalar but a block's header and lines. `indent` is that of its further lines.
 pub(super) fn start(text: &str, style: Style, indent: usize, out: &mut String) {
     match style {
         Style::Plain | Style::Flow => out.push_str(text),
         Style::Single => single_quoted(text, indent, out),
         Style::Double => double_quoted(text, out),
-        Style::Literal | Style::Folded => {
-            out.push(if style == Style::Literal { '|' } else { '>' });
-            if text.starts_with([' ', '\t', '\n']) {
-                out.push_str(&STEP.to_string());
-            }
-            if keeps_blank_lines(text) {
-                out.push('+');
-            } else if !text.ends_with('\n') {
-                out.push('-');
-            }
-        }
+        Style::Literal => out.push('|'),
+        Style::Folded => out.push('>'),
+    }
+}
+
+/// Writes what follows `|` or `>`, for lines that stand `step` columns in.
+pub(super) fn block_header(text: &str, step: usize, out: &mut String) {
+    if text.starts_with([' ', '\t', '\n']) {
+        out.push_str(&step.to_string());
+    }
+    if keeps_blank_lines(text) {
+        out.push('+');
+    } else if !text.ends_with('\n') {
+        out.push('-');
     }
 }
 
