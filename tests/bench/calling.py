@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import grpc  # type: ignore[import-untyped]
+import grpc
 from crossplane.function.proto.v1 import run_function_pb2 as fn
-from google.protobuf.json_format import ParseDict  # type: ignore[import-untyped]
+from google.protobuf.json_format import ParseDict
 
 from tests.server import Server
 

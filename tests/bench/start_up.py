@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-import grpc  # type: ignore[import-untyped]
+import grpc
 
 from tests.bench import recorded
 from tests.bench.calling import METHOD, encode, fatal

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fn
-from google.protobuf.json_format import ParseDict  # type: ignore[import-untyped]
+from google.protobuf.json_format import ParseDict
 
 from tests.bench import recorded
 from tests.bench.calling import connect, fatal

@@ -24,9 +24,9 @@ CANNOT_HOLD = {
         "fn-config.yaml",
         "kpt adds a last line end to a file that no function changed, and Bulkhead does not touch it",
     ),
-    "kpt/fn-render/basicpipeline-semver": (
+    "catalog/tests/set-labels/empty-list/simple": (
         "Kptfile",
-        "kpt moves `tag` and drops its quotes when it writes the status, and Bulkhead keeps both",
+        "it has no last line end, and gets one with the status that kpt has since come to write",
     ),
 }
 
@@ -46,8 +46,8 @@ def write_files(folder: Path, files: dict[str, str]) -> None:
 
 
 def diff(want: str | None, got: str | None) -> str:
-    lines = [(text if text is not None else "(no file)").splitlines(keepends=True) for text in (want, got)]
-    return "".join(list(difflib.unified_diff(*lines, "want", "got", n=1))[:30])
+    old, new = ((text if text is not None else "(no file)").splitlines(keepends=True) for text in (want, got))
+    return "".join(list(difflib.unified_diff(old, new, "want", "got", n=1))[:30])
 
 
 def package_faults(binary: Path, case: Case) -> Iterator[tuple[str, str]]:

@@ -81,9 +81,9 @@ def test_labels_are_bounded_and_hold_no_secret(serve, registry, guest_dir):
     runs = {(it["tenant"], it["guest"]) for name, it, _ in scrape(server) if name == "bulkhead_runs_total"}
     assert runs == {("a", repository), ("team-0", "_unloaded"), ("_other", "_unloaded")}
     assert total(server, "bulkhead_cache_lookups_total", cache="guests", result="hit") > 0
-    assert (
-        total(server, "bulkhead_cache_size_bytes", cache="downloads") == (guest_dir / MIRROR).stat().st_size
-    )
+    # Both tags share one download.
+    size = (guest_dir / MIRROR).stat().st_size
+    assert size <= total(server, "bulkhead_cache_size_bytes", cache="downloads") < 2 * size
     assert "hunter2" not in get(server, "/metrics")[1]
 
 

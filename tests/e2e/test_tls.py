@@ -76,8 +76,8 @@ def test_it_never_serves_plain_text_by_accident(binary, tmp_path):
 
 def test_a_thousand_calls_at_once_on_one_connection(serve, authority, tmp_path):
     call = connect(serve("--tls-certs-dir", tmp_path), authority.client_credentials())
-    # These fill the pool, so that the thousand are all under way together.
-    sleepers = [call.future(hostile({"sleep": 1000})) for _ in range(256)]
+    # These fill the tenant's places, so that the thousand are all under way together.
+    sleepers = [call.future(hostile({"sleep": 1000})) for _ in range(128)]
     names = [f"app-{number}" for number in range(1000)]
     pending = [call.future(copying(name)) for name in names]
     assert [copied(answer.result()) for answer in pending] == names

@@ -49,7 +49,7 @@ pub fn annotate(resource: &mut Node, keys: &[&str], value: &str) -> Result<()> {
 /// Takes annotations out, and with them the mappings that are left empty.
 pub fn unannotate(resource: &mut Node, keys: &[&str]) {
     if let Some(annotations) = resource.at_mut(&ANNOTATIONS) {
-        remove_keys(annotations, keys);
+        keys.iter().for_each(|key| _ = annotations.remove(key));
     }
     let remove_if_empty = |parent: &mut Node, key| {
         if parent
@@ -63,12 +63,6 @@ pub fn unannotate(resource: &mut Node, keys: &[&str]) {
         remove_if_empty(metadata, "annotations");
     }
     remove_if_empty(resource, "metadata");
-}
-
-fn remove_keys(map: &mut Node, keys: &[&str]) {
-    if let Some(entries) = map.as_map_mut() {
-        entries.retain(|(key, _)| key.as_str().is_none_or(|key| !keys.contains(&key)));
-    }
 }
 
 /// Makes a resource of a document, with annotations in kyaml's order.
@@ -103,11 +97,15 @@ pub fn into_document(mut resource: Node) -> (Node, SeqIndent) {
     // An alias of the annotations has them too.
     resource.walk_mut(&mut |node| {
         if node.get(SEQ_INDENT).is_some() && node.text_at(&[PATH[1]]) == own_path {
-            remove_keys(node, &BOOKKEEPING);
+            node.remove_shared(&BOOKKEEPING);
         }
     });
     unannotate(&mut resource, &BOOKKEEPING);
-    let root = resource.remove(BARE_LIST).unwrap_or(resource);
+    let mut root = resource.remove(BARE_LIST).unwrap_or(resource);
+    // kpt leaves no blank line below a document's opening comment.
+    if let Some(head) = root.comments().head.strip_suffix('\n') {
+        root.comments_mut().head = head.into();
+    }
     (root, if is_wide { SeqIndent::Wide } else { SeqIndent::Compact })
 }
 

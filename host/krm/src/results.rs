@@ -56,14 +56,24 @@ fn normal_form(result: &Node) -> Node {
         ("path", text(&["file", "path"])),
         ("index", Node::plain(index.map(|it| it.to_string()).unwrap_or_default())),
     ];
-    without_empty([
+    let mut normal = without_empty([
         ("message", text(&["message"])),
         ("severity", text(&["severity"])),
         ("resourceRef", without_empty(["apiVersion", "kind", "name", "namespace"].map(name))),
         ("field", without_empty(field)),
         ("file", without_empty(file)),
         ("tags", text_map(&texts(result.get("tags")))),
-    ])
+    ]);
+    // kpt keeps a reference that names nothing.
+    let is_empty_reference = result.get("resourceRef").is_some_and(|it| !it.is_null())
+        && normal.get("resourceRef").is_none();
+    if let Some(members) = normal.as_map_mut().filter(|_| is_empty_reference) {
+        let before =
+            |(key, _): &&(Node, Node)| matches!(key.as_str(), Some("message" | "severity"));
+        let at = members.iter().take_while(before).count();
+        members.insert(at, (Node::string("resourceRef"), Node::map()));
+    }
+    normal
 }
 
 pub fn is_error(result: &Node) -> bool {

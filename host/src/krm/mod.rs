@@ -108,11 +108,11 @@ impl Functions {
             Ok((Err(problem),)) if is_kcl => Some(explain(problem).replace(NO_PERMIT, NO_NETWORK)),
             Ok((Err(problem),)) => Some(explain(problem)),
             Err(Failure::Limit(limit)) => Some(format!(
-                "the function {}, or raise the limit with {}\n",
+                "the function {}, or raise the limit with {}",
                 limit.describe(&limits),
                 limit.flag()
             )),
-            Err(failure) => Some(format!("the function {failure}\n")),
+            Err(failure) => Some(format!("the function {failure}")),
         };
         // Some of the originals report an error, and yet succeed.
         let succeeded = fault.is_none() && (!has_error || matches!(code, Code::Catalog));
@@ -152,8 +152,8 @@ fn check_config(schema: Option<&Schema>, list: &List) -> Result<(), Problem> {
 }
 
 fn explain(Problem { message, place }: Problem) -> String {
-    let Some(Place { pointer, position }) = place else { return message + "\n" };
+    let Some(Place { pointer, position }) = place else { return message };
     let position = position.map(|at| format!(", line {}, column {}", at.line, at.column));
     let field = pointer::to_field_path("functionConfig", &pointer);
-    format!("{field}{}: {message}\n", position.unwrap_or_default())
+    format!("{field}{}: {message}", position.unwrap_or_default())
 }

@@ -15,7 +15,7 @@ use wasmtime::{CallHook, CallHookHandler, ResourceLimiterAsync, Store, StoreCont
 
 use super::{Context, Failure, Limit, Limits};
 
-/// Fuel between yields, which are where turns, deadlines and cancellation act: about a millisecond.
+/// Fuel between yields, which are where turns, deadlines and cancellation act: about 2 ms.
 const YIELD_INTERVAL: u64 = 4_000_000;
 /// Memory that an instance's first lease covers. Growing past it ends the slice, as touching new
 /// pages takes far longer than its fuel shows.
@@ -56,6 +56,8 @@ pub struct Meter {
     limits: Limits,
     host_fuel: u64,
     memory: u64,
+    /// Memory that comes on top of [`FIRST_MEMORY`].
+    head_start: u64,
     output: u64,
     last_pause: Instant,
     share: Option<Share>,
@@ -71,16 +73,17 @@ struct Share {
 }
 
 impl Meter {
-    pub fn new(limits: &Limits) -> Self {
+    pub fn new(limits: &Limits, head_start: u64) -> Self {
         let (limits, last_pause) = (*limits, Instant::now());
-        Self { limits, host_fuel: 0, memory: 0, output: 0, last_pause, share: None }
+        Self { limits, host_fuel: 0, memory: 0, head_start, output: 0, last_pause, share: None }
     }
 
     /// Under a scheduler, waits for room for an instance with this much stack, all of which counts:
     /// nothing tells how much of it a guest touches.
     pub async fn take_share(&mut self, stack: u64) -> Result<(), Failure> {
         let Some(call) = Call::current() else { return Ok(()) };
-        let lease = call.lease(stack + FIRST_MEMORY).await.map_err(over_budget)?;
+        let lease =
+            call.lease(stack + self.head_start + FIRST_MEMORY).await.map_err(over_budget)?;
         self.share = Some(Share { call, lease, stack, reported_fuel: 0 });
         Ok(())
     }
@@ -178,7 +181,8 @@ impl Meter {
         self.check_fits(total)?;
         let before = std::mem::replace(&mut self.memory, total);
         self.extend_lease().await?;
-        if total / FIRST_MEMORY > before / FIRST_MEMORY {
+        let steps = |bytes: u64| bytes.saturating_sub(self.head_start) / FIRST_MEMORY;
+        if steps(total) > steps(before) {
             yield_now().await;
         }
         Ok(true)
@@ -256,12 +260,26 @@ impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
 
 #[cfg(test)]
 mod tests {
+    use std::task::Waker;
+
     use super::*;
+
+    #[test]
+    fn only_memory_beyond_the_head_start_ends_a_slice() {
+        let limits = Limits { fuel: 1, memory: 1 << 30, timeout: Duration::MAX, output: 1, log: 1 };
+        let yields = |head_start, bytes| {
+            let mut context = std::task::Context::from_waker(Waker::noop());
+            let mut meter = Meter::new(&limits, head_start);
+            meter.memory_growing(0, bytes, None).as_mut().poll(&mut context).is_pending()
+        };
+        let grown = [yields(0, 20 << 20), yields(20 << 20, 20 << 20), yields(20 << 20, 30 << 20)];
+        assert_eq!(grown, [true, false, true]);
+    }
 
     #[tokio::test]
     async fn memory_is_summed_over_all_memories_and_tables() {
         let limits = Limits { fuel: 1, memory: 1000, timeout: Duration::MAX, output: 1, log: 1 };
-        let mut meter = Meter::new(&limits);
+        let mut meter = Meter::new(&limits, 0);
         assert!(meter.memory_growing(0, 400, None).await.unwrap());
         assert!(meter.memory_growing(0, 400, None).await.unwrap());
         assert!(meter.table_growing(0, 200 / size_of::<usize>(), None).await.unwrap());

@@ -47,6 +47,8 @@ pub use self::meter::Usage;
 pub(crate) use self::prepare::Preparations;
 pub(crate) use self::sources::{SourceDirs, Stamp};
 
+const WASM_PAGE_BYTES: u64 = 64 << 10;
+
 /// What the operator decides for every instance.
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -92,6 +94,8 @@ pub(crate) struct Guest<S: 'static> {
     identity: blake3::Hash,
     environment: Environment,
     prepare: Option<ComponentExportIndex>,
+    /// The memory that a built-in guest starts with. Most is a stack that it is trusted to leave untouched.
+    head_start: u64,
     /// What the guest says that its input must fit.
     pub input_schema: Option<Schema>,
 }
@@ -159,7 +163,10 @@ impl<S: Send + 'static> Sandbox<S> {
         environment: Environment,
     ) -> anyhow::Result<Guest<S>> {
         let compile = |engine: &_| self.compiler.without_limits().compile(engine, code.wasm);
-        self.link(code.digest.into(), compile, environment)
+        let guest = self.link(code.digest.into(), compile, environment)?;
+        let required = guest.pre.component().resources_required();
+        let pages = required.and_then(|it| it.max_initial_memory_size).unwrap_or(0);
+        Ok(Guest { head_start: pages * WASM_PAGE_BYTES, ..guest })
     }
 
     fn link(
@@ -173,7 +180,7 @@ impl<S: Send + 'static> Sandbox<S> {
         let pre = worlds::link(&self.linker, &component)?;
         let prepare = find_export(&component, bindings::PREPARER, "prepare");
         let identity = blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment)?);
-        Ok(Guest { pre, identity, environment, prepare, input_schema: None })
+        Ok(Guest { pre, identity, environment, prepare, head_start: 0, input_schema: None })
     }
 
     /// Calls an export in an instance of its own. Dropping the future stops the guest.
@@ -192,7 +199,7 @@ impl<S: Send + 'static> Sandbox<S> {
         P: ComponentNamedList + Lower + Send + Sync,
         R: ComponentNamedList + Lift + Send + Sync + 'static,
     {
-        let mut meter = Meter::new(limits);
+        let mut meter = Meter::new(limits, guest.head_start);
         let has_share = meter.take_share(self.stack).await;
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
@@ -227,7 +234,7 @@ impl<S: 'static> Guest<S> {
     pub fn with_variables(&self, more: impl Iterator<Item = (String, String)>) -> Self {
         let all: BTreeMap<_, _> = self.environment.iter().cloned().chain(more).collect();
         let (pre, environment) = (self.pre.clone(), all.into_iter().collect());
-        Self { pre, identity: self.identity, environment, prepare: None, input_schema: None }
+        Self { pre, environment, prepare: None, input_schema: None, ..*self }
     }
 
     /// A function of an exported interface, whose version may be any that is compatible.

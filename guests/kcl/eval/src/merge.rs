@@ -14,6 +14,12 @@ pub(crate) enum Conflicts {
     LaterWins,
 }
 
+/// `key += value` where the value is no list. It is an error only once the key has a value to add to.
+fn is_lone_insert(entry: &Entry<'_>) -> bool {
+    (entry.merge, entry.index) == (Merge::Insert, None)
+        && !matches!(entry.value, Value::List(_) | Value::None | Value::Undefined)
+}
+
 impl<'a> Machine<'a> {
     pub(crate) fn merge_all(
         &mut self,
@@ -41,7 +47,7 @@ impl<'a> Machine<'a> {
             Some(earlier) => {
                 *earlier = Entry { value: self.apply(earlier.value, entry, conflicts)?, ..entry }
             }
-            None if is_plain(&entry) => into.push(entry),
+            None if is_plain(&entry) || is_lone_insert(&entry) => into.push(entry),
             None => {
                 into.push(Entry { value: self.apply(Value::Undefined, entry, conflicts)?, ..entry })
             }

@@ -74,6 +74,17 @@ impl Node {
         copy
     }
 
+    /// Removes keys that also go from any mapping that this one merges, so its `<<` still holds.
+    pub fn remove_shared(&mut self, keys: &[&str]) {
+        let Value::Map(entries) = &mut self.value else { return };
+        let gone =
+            entries.extract_if(.., |(key, _)| key.as_str().is_some_and(|it| keys.contains(&it)));
+        let inherited = gone.filter(|(key, _)| key.links().inherited.is_some()).count();
+        if let Some(merge) = self.extra.as_mut().and_then(|extra| extra.links.merge.as_mut()) {
+            merge.inherited -= inherited;
+        }
+    }
+
     /// Forgets anchors, aliases and merge keys, so that each value is written out where it is used.
     pub fn unlink(&mut self) {
         self.walk_mut(&mut |node| {

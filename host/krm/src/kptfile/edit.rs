@@ -1,18 +1,20 @@
-//! What commands write into a Kptfile. Unlike kpt, they leave the rest of it as it is.
+//! What commands write into a Kptfile. Unlike kpt, they keep its comments.
 
 use anyhow::{Context, Result};
 use bulkhead_krm_yaml::{Node, SeqIndent, Style};
 
+use super::schema;
 use crate::package::KPTFILE;
 use crate::resource::{self, SEQ_INDENT, without_empty};
 use crate::results::Report;
 
 const RENDERED: &str = "Rendered";
 
-/// The root package's Kptfile. If it has no list yet, it is set to indent them as kpt does.
+/// The root package's Kptfile, in kpt's order. If it has no list yet, it is set to indent them as kpt does.
 pub fn find(resources: &mut [Node]) -> Result<Option<&mut Node>> {
     let is_root = |it: &&mut Node| resource::path(it) == KPTFILE && resource::is_kptfile(it);
     let Some(kptfile) = resources.iter_mut().find(is_root) else { return Ok(None) };
+    schema::tidy(kptfile);
     let mut has_list = false;
     kptfile.walk_mut(&mut |node| has_list |= node.style != Style::Flow && !node.items().is_empty());
     if !has_list {
@@ -71,6 +73,7 @@ pub fn save_function(
     function: Node,
     is_same: impl Fn(&Node) -> bool,
 ) -> Result<bool> {
+    resource::annotate(kptfile, &[SEQ_INDENT], SeqIndent::Wide.name())?;
     let steps = kptfile.ensure_path(&["pipeline"]).and_then(|it| list(it, &format!("{role}s")));
     let steps =
         steps.with_context(|| format!("the Kptfile's `pipeline.{role}s` must be a list"))?;

@@ -1,6 +1,6 @@
-//! The fields that a Kptfile may have. Messages use kpt's words, with the field's path added.
+//! The fields that a Kptfile may have, in kpt's order. Messages use kpt's words, with the field's path added.
 
-use bulkhead_krm_yaml::{Node, Value};
+use bulkhead_krm_yaml::{Node, Style, Value};
 
 use self::Shape::{Any, List, Struct, Text, Texts};
 
@@ -66,6 +66,28 @@ pub fn faults(root: &Node) -> Vec<String> {
     let mut faults = Vec::new();
     check(root, &KPTFILE, "", &mut faults);
     faults
+}
+
+/// Orders and quotes the known fields as kpt does whenever it writes a Kptfile.
+pub fn tidy(root: &mut Node) {
+    tidy_as(root, &KPTFILE);
+}
+
+fn tidy_as(node: &mut Node, shape: &Shape) {
+    match (shape, &mut node.value) {
+        (Text, Value::Scalar(text)) if node.style != Style::Plain => {
+            node.style = Node::string(text.as_str()).style;
+        }
+        (List(shape), Value::List(items)) => items.iter_mut().for_each(|it| tidy_as(it, shape)),
+        (Struct(_, fields), Value::Map(members)) => {
+            let place = |key: &Node| fields.iter().position(|(name, _)| key.as_str() == Some(name));
+            members.sort_by_key(|(key, _)| place(key).unwrap_or(fields.len()));
+            for (key, value) in members {
+                tidy_as(value, place(key).map_or(&Any, |at| &fields[at].1));
+            }
+        }
+        _ => {}
+    }
 }
 
 fn check(node: &Node, shape: &Shape, path: &str, faults: &mut Vec<String>) {

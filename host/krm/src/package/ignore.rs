@@ -60,7 +60,8 @@ mod tests {
         let rules = Rules::parse(
             "# all.yaml\n*.json\n!keep.json\n/top.yaml\nout/\na/*.yaml\n{x}.yaml \n",
             "db",
-        );
+        )
+        .unwrap();
         for path in ["a.json", "deep/.b.json", "top.yaml", "a/b.yaml", "{x}.yaml"] {
             assert!(rules.ignores(&format!("db/{path}"), false), "{path}");
         }

@@ -5,7 +5,6 @@ use crate::harness::{Folder, resource};
 
 const TENDED: &str = "\
 # Licence.
-
 # About the pod.
 kind: Pod # first
 apiVersion: 'v1'
@@ -26,6 +25,13 @@ fn form_survives_even_a_function_that_keeps_none() {
         folder.run(&format!("eval @ -i {image} -- text=x")).succeeds();
         assert_eq!(folder.read("a.yaml"), format!("{TENDED}trail: x\n\n# The end.\n"), "{image}");
     }
+}
+
+#[test]
+fn the_blank_line_below_an_opening_comment_goes_as_in_kpt() {
+    let folder = Folder::with(&[("a.yaml", &TENDED.replace("Licence.\n", "Licence.\n\n"))]);
+    folder.run("eval @ -i append -- text=x").succeeds();
+    assert_eq!(folder.read("a.yaml"), format!("{TENDED}trail: x\n"));
 }
 
 #[test]

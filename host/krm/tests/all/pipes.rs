@@ -3,7 +3,7 @@ use crate::harness::{Folder, kptfile, resource};
 #[test]
 fn source_and_sink_carry_a_package() {
     let text = format!(
-        "# Head.\n{}list:\n  - a\n# Foot.\n---\n{}",
+        "# Head.\n{}list:\n  - a\nlast: b\n# Foot.\n---\n{}",
         resource("Pod", "a"),
         resource("Pod", "b")
     );

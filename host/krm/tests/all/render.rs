@@ -8,6 +8,21 @@ fn status(folder: &Folder) -> Value {
 }
 
 #[test]
+fn the_kptfile_takes_kpts_order_and_keeps_its_comments() {
+    let head =
+        "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: app\npipeline:\n  mutators:\n";
+    let step = "  - name: 'first' # why\n    image: append\n    configMap: {z: a, text: 'b'}\n";
+    let folder = Folder::with(&[("Kptfile", &format!("{head}{step}"))]);
+    folder.run("render @").succeeds();
+    let tidy = "  - image: append\n    configMap: {z: a, text: 'b'}\n    name: first # why\n";
+    assert!(
+        folder.read("Kptfile").starts_with(&format!("{head}{tidy}")),
+        "{}",
+        folder.read("Kptfile")
+    );
+}
+
+#[test]
 fn subpackages_render_in_either_order() {
     let appends = |annotations, text| {
         kptfile(annotations, &[&format!("image: append, configMap: {{text: {text}}}")])

@@ -21,7 +21,7 @@ async fn text_shows_the_line_of_a_program_and_only_the_place_of_anything_else() 
     let (verdict, printed) = validate(&[("a.yaml", BROKEN.as_bytes())], &["./a.yaml"]).await;
     assert_eq!(verdict, Verdict::Invalid);
     for part in [
-        "warning: odd\n --> a.yaml:8:7\n",
+        "warning: odd\n--> a.yaml:8:7\n",
         "error: bad\n  --> a.yaml:11:13\n   |\n11 |         b = c\n   |             ^\n",
         "in step \"one\", at spec.pipeline[0].input.code\n",
         "\n1 step in 1 pipeline: 1 error, 1 warning\n",

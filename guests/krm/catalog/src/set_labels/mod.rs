@@ -112,9 +112,9 @@ fn map_mut<'a>(node: &'a mut Node, key: &str) -> Option<&'a mut Node> {
 
 impl Labeller<'_> {
     fn resource(&mut self, reference: &Reference, root: &mut Node) -> Result<()> {
-        let is = |[group, version, kind]: [&str; 3]| {
-            !reference.kind.is_empty() && resource::is_gvk(reference, group, version, kind)
-        };
+        // A file with no kind, such as a kustomization, passes for every kind at once.
+        let is =
+            |[group, version, kind]: [&str; 3]| resource::is_gvk(reference, group, version, kind);
         let is_stateful = is(["apps", "", "StatefulSet"]);
         let is_network_policy = is(["networking.k8s.io", "", "NetworkPolicy"]);
         let is_workload = is_stateful || WORKLOADS.into_iter().any(is);
@@ -122,11 +122,15 @@ impl Labeller<'_> {
         self.set(root, METADATA, Missing::Add)?;
         if is(["", "v1", "Service"]) || is(["", "v1", "ReplicationController"]) {
             self.set(root, &["spec", "selector"], Missing::Add)?;
+        }
+        if is_stateful
+            || ["Deployment", "ReplicaSet", "DaemonSet"].iter().any(|it| is(["", "", it]))
+        {
+            self.set(root, &["spec", "selector", "matchLabels"], Missing::Add)?;
         } else if is(["batch", "", "Job"]) || is(["policy", "", "PodDisruptionBudget"]) {
             self.set(root, &["spec", "selector", "matchLabels"], Missing::Leave)?;
-        } else if is_workload {
-            self.set(root, &["spec", "selector", "matchLabels"], Missing::Add)?;
-        } else if is_network_policy {
+        }
+        if is_network_policy {
             self.set(root, &["spec", "podSelector", "matchLabels"], Missing::Leave)?;
         }
 

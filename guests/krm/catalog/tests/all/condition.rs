@@ -22,6 +22,6 @@ fn a_condition_reads_the_resources_as_yaml_types_them() {
 #[test]
 fn a_faulty_condition_fails_with_its_place() {
     assert_fails(&evaluate("true && resource"), "line 1, column 9");
-    assert_fails(&evaluate("resources[0].spec.paused"), "spec");
+    assert_fails(&evaluate("resources[0].spec.paused == true"), "spec");
     assert_fails(&evaluate("size(resources)"), "bool");
 }

@@ -17,6 +17,14 @@ fn labels_reach_selectors_and_templates_and_comments_stay() {
 }
 
 #[test]
+fn a_file_with_no_kind_gets_the_selectors_of_every_kind() {
+    let done = run("set-labels", tier(), &["resources: [a.yaml]"]);
+    let selector = json!({"tier": "on", "matchLabels": {"tier": "on"}});
+    assert_eq!(done.items()[0]["spec"], json!({"selector": selector}));
+    assert_eq!(done.messages(), ["set 4 labels in total"]);
+}
+
+#[test]
 fn some_selectors_change_only_labels_that_they_have() {
     let selector = |key: &str| json!({"podSelector": {"matchLabels": {key: "old"}}});
     let spec = json!({"ingress": [{"from": [selector("tier"), selector("other")]}]});

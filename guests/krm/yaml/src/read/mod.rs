@@ -94,7 +94,11 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), Error> {
         match self.events.next() {
             Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => Err(fault(error.marker(), error.info())),
+            Some(Err(error)) => {
+                // The parser's term for a key with no `?` means nothing to most readers.
+                let cause = error.info().replace("simple key expected", "could not find expected");
+                Err(fault(error.marker(), cause))
+            }
             None => Ok((Event::stream_end(), Span::empty(Marker::new(0, 1, 0)))),
         }
     }

@@ -84,10 +84,10 @@ impl<'a> Writer<'a> {
     fn comment_here(&mut self, comment: &str, indent: usize) {
         for (number, line) in comment.split_terminator(['\n', '\r']).enumerate() {
             if !line.is_empty() {
-                if number == 0 {
-                    self.space()
-                } else {
-                    pad(indent, &mut self.out)
+                if number > 0 {
+                    pad(indent, &mut self.out);
+                } else if !self.out.is_empty() && !self.out.ends_with([' ', '\n']) {
+                    self.out.push(' ');
                 }
                 if !line.starts_with('#') {
                     self.out.push_str("# ");
