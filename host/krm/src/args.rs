@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use clap::{Arg, ArgAction};
 
 use crate::output::Output;
 use crate::select::{Selection, Selector};
@@ -32,6 +33,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
+#[command(mut_args = takes_bool)]
 pub struct Eval {
     /// A folder, a file, or - for standard input
     #[arg(default_value = ".")]
@@ -70,6 +72,7 @@ pub struct Eval {
 }
 
 #[derive(clap::Args)]
+#[command(mut_args = takes_bool)]
 pub struct Render {
     /// The package
     #[arg(default_value = ".")]
@@ -84,6 +87,7 @@ pub struct Render {
 }
 
 #[derive(clap::Args)]
+#[command(mut_args = takes_bool)]
 pub struct Source {
     /// A folder, a file, or - for standard input
     #[arg(default_value = ".")]
@@ -99,6 +103,7 @@ pub struct Source {
 }
 
 #[derive(clap::Args)]
+#[command(mut_args = takes_bool)]
 pub struct Run {
     /// An image of kpt's catalog, oci://REFERENCE or FILE.wasm [default: by the config's kind]
     pub image: Option<String>,
@@ -123,7 +128,7 @@ pub struct Config {
 pub struct Common {
     /// Leave the files alone, and write to: stdout (a ResourceList), unwrap (documents) or a new folder
     #[arg(short, long, value_name = "WHERE")]
-    pub output: Option<Output>,
+    output: Option<Output>,
     /// A folder for results.yaml
     #[arg(long, value_name = "DIR")]
     pub results_dir: Option<PathBuf>,
@@ -189,6 +194,16 @@ pub struct SelectionFlags {
 
 const SELECTING: &str = "Selecting (a resource must fit all --match flags, and is left out if it fits all --exclude flags)";
 
+/// Lets a switch be written `--save=true` too, as kpt's can.
+fn takes_bool(arg: Arg) -> Arg {
+    if !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
+    }
+    let arg = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+    let arg = arg.default_value("false").default_missing_value("true");
+    arg.hide_default_value(true).hide_possible_values(true)
+}
+
 /// Splits `KEY=VALUE` arguments.
 pub fn pairs(arguments: &[String]) -> Result<Vec<(String, String)>> {
     let pair = |argument: &String| match argument.split_once('=') {
@@ -196,6 +211,14 @@ pub fn pairs(arguments: &[String]) -> Result<Vec<(String, String)>> {
         None => bail!("args must have keys and values separated by =, which {argument:?} lacks"),
     };
     arguments.iter().map(pair).collect()
+}
+
+impl Common {
+    /// An empty `-o "$OUT"` means in place, as it does to kpt.
+    pub fn output(&self) -> Option<&Output> {
+        let is_empty = |it: &Output| matches!(it, Output::Folder(it) if it.as_os_str().is_empty());
+        self.output.as_ref().filter(|it| !is_empty(it))
+    }
 }
 
 impl SelectionFlags {

@@ -24,7 +24,8 @@ pub async fn run(args: Eval, session: &mut Session<'_, impl Runner>) -> Result<(
         args.mount.is_empty(),
         "--mount is not supported: functions run in a sandbox, with no host files"
     );
-    common.output.iter().try_for_each(Output::check)?;
+    let output = common.output();
+    output.into_iter().try_for_each(Output::check)?;
     let (image, exec) =
         match (args.image.as_deref().unwrap_or_default(), args.exec.as_deref().unwrap_or_default())
         {
@@ -55,10 +56,7 @@ pub async fn run(args: Eval, session: &mut Session<'_, impl Runner>) -> Result<(
     };
     let folder = package.as_ref().map_or(Path::new("."), |package| &package.folder);
     let saved = if args.save {
-        ensure!(
-            !is_piped && common.output.is_none(),
-            "--save needs a package that is changed in place"
-        );
+        ensure!(!is_piped && output.is_none(), "--save needs a package that is changed in place");
         let image = function::full_image(image, "", &common.image_prefix);
         Some(Saved::new(args.role.as_deref(), &function, (&image, tag), config, folder)?)
     } else {
@@ -88,11 +86,15 @@ pub async fn run(args: Eval, session: &mut Session<'_, impl Runner>) -> Result<(
 
     let notice =
         saved.map(|saved| saved.add_to(&mut resources, &common.image_prefix)).transpose()?;
-    match (package, &common.output) {
+    // Plain documents are for kubectl, which can do nothing with these.
+    if function.selection.excludes_meta && matches!(output, Some(Output::Documents)) {
+        resources.retain(|it| !resource::is_meta(it));
+    }
+    match (package, output) {
         (Some(package), None) => {
             package.write(resources, Emptied::Delete, session.runner.program())?
         }
-        (_, output) => output.as_ref().unwrap_or(&Output::List).write(resources, session.stdout)?,
+        (_, output) => output.unwrap_or(&Output::List).write(resources, session.stdout)?,
     }
     notice.into_iter().for_each(|notice| session.console.line(notice));
     Ok(())

@@ -26,6 +26,8 @@ pub use args::Command;
 pub use runner::{CONDITION_IMAGE, Call, Ran, Runner, Unavailable};
 
 use crate::console::Console;
+use crate::package::BadFile;
+use crate::resource::NotKrm;
 
 /// The most that one file, one package, standard input or a function's output may hold. It is over
 /// 100,000 ordinary resources, and takes about 4 GiB to work on.
@@ -70,7 +72,13 @@ pub async fn run(command: Command, runner: &impl Runner, streams: Streams<'_>) -
     match ended {
         Ok(()) => return 0,
         Err(error) if error.is::<Shown>() => {}
-        Err(error) => session.console.line(format_args!("{label}: {error:#}")),
+        Err(error) => {
+            session.console.line(format_args!("{label}: {error:#}"));
+            let hint = error.downcast_ref().and_then(NotKrm::hint);
+            if let Some(hint) = hint.or_else(|| error.downcast_ref().and_then(BadFile::hint)) {
+                session.console.line(hint);
+            }
+        }
     }
     1
 }

@@ -169,12 +169,35 @@ pub fn check(resource: &Node) -> Result<()> {
     Ok(())
 }
 
+/// A document that fails [`check`]. The message is kpt's.
+#[derive(Debug, thiserror::Error)]
+#[error("{side} resource list must contain only KRM resources: {file}")]
+pub struct NotKrm {
+    side: &'static str,
+    file: String,
+    index: u64,
+}
+
+impl NotKrm {
+    /// The place and the way out, which kpt's message lacks.
+    pub fn hint(&self) -> Option<String> {
+        let Self { side, file, index } = self;
+        (*side == "input" && !file.is_empty()).then(|| {
+            format!("Complete document {} of {file}, or list the file in .krmignore.", index + 1)
+        })
+    }
+}
+
 /// [`check`]s the resources of a function's `input` or `output`.
-pub fn check_all<'a>(resources: impl IntoIterator<Item = &'a Node>, side: &str) -> Result<()> {
+pub fn check_all<'a>(
+    resources: impl IntoIterator<Item = &'a Node>,
+    side: &'static str,
+) -> Result<()> {
     resources.into_iter().try_for_each(|resource| {
-        check(resource).with_context(|| {
-            let file = join(annotation(resource, PACKAGE), path(resource));
-            format!("{side} resource list must contain only KRM resources: {file}")
+        check(resource).with_context(|| NotKrm {
+            side,
+            file: join(annotation(resource, PACKAGE), path(resource)),
+            index: either(resource, INDEX).parse::<u32>().map_or(0, u64::from),
         })
     })
 }

@@ -24,7 +24,7 @@ pub struct Ended {
 }
 
 /// The command is split into words as a shell would, but no shell runs it.
-pub fn run(command: &str, input: String) -> Result<Ended> {
+pub fn run(command: &str, env: &[(String, String)], input: String) -> Result<Ended> {
     let words = shlex::split(command).context("a quote is not closed")?;
     let (program, arguments) = words.split_first().context("the command is empty")?;
     // Files never fill up as pipes do, so only one stream needs watching.
@@ -32,7 +32,8 @@ pub fn run(command: &str, input: String) -> Result<Ended> {
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     let mut command = Command::new(program);
-    command.args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
+    command.args(arguments).envs(env.iter().cloned());
+    command.stdin(stdin).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
     let mut child = command.spawn()?;
 
     let start = Instant::now();

@@ -130,7 +130,10 @@ impl Function {
         let label = if self.exec.is_empty() { &self.image } else { &self.exec };
         let picked: Vec<_> =
             (0..resources.len()).filter(|at| self.selection.picks(&resources[*at])).collect();
-        if !self.is_wanted(picked.iter().map(|at| &resources[*at]), setting).await? {
+        let is_wanted = self.is_wanted(picked.iter().map(|at| &resources[*at]), setting).await;
+        if !is_wanted
+            .with_context(|| format!("cannot evaluate `when: {}` of {label:?}", self.when.trim()))?
+        {
             report.is_skipped = true;
             console.line(format_args!("[SKIPPED] {label:?} (celCondition not met)"));
             return Ok(());
@@ -169,7 +172,7 @@ impl Function {
         let results = results::read(Stream::parse(&ran.output)?.field("results"))?;
         match (ran.succeeded, results.first().map(|it| it.text_at(&["message"]))) {
             (true, Some(answer)) => Ok(answer == "true"),
-            (_, cause) => bail!("cannot evaluate `when`: {}", cause.unwrap_or(&ran.stderr).trim()),
+            (_, cause) => bail!("{}", cause.unwrap_or(&ran.stderr).trim()),
         }
     }
 
@@ -184,7 +187,7 @@ impl Function {
         let items = output::numbered(resources, picked)?;
         let text = if !self.exec.is_empty() {
             let input = stream::wrap(items, self.config.as_ref());
-            let ended = exec::run(&self.exec, input)
+            let ended = exec::run(&self.exec, setting.env, input)
                 .with_context(|| format!("cannot run {:?}", self.exec))?;
             (report.stderr, report.exit_code) = (ended.stderr, ended.exit_code);
             ended.stdout

@@ -70,7 +70,12 @@ fn settle(item: &mut Node, old: Option<&Node>, origin: &Origin) -> Result<()> {
         let before = old.map_or("", |old| resource::either(old, names));
         let values = [names[1], names[0]].map(|name| annotation(item, name));
         let changed = values.into_iter().find(|value| !value.is_empty() && *value != before);
-        let value = changed.unwrap_or(before).to_owned();
+        let mut value = changed.unwrap_or(before);
+        // In a render, kpt takes an absolute path to start from the package.
+        if names == PATH && origin.package.is_some() {
+            value = value.trim_start_matches('/');
+        }
+        let value = value.to_owned();
         if values != [&value; 2] {
             annotate(item, &names, &value)?;
         }

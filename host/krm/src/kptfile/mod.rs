@@ -5,9 +5,9 @@ mod schema;
 
 use std::fmt;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bulkhead_krm_yaml::Node;
 use cap_std::fs::Dir;
 
@@ -49,6 +49,14 @@ impl fmt::Display for Invalid {
     }
 }
 
+/// A Kptfile that is no YAML, or has fields of the wrong shape.
+#[derive(Debug, thiserror::Error)]
+#[error("Kptfile at {shown:?} can't be read.\n\nDetails:\n{cause}")]
+pub struct Unreadable {
+    shown: PathBuf,
+    pub cause: String,
+}
+
 /// Where a Kptfile is.
 pub struct Place<'a> {
     /// The root package.
@@ -84,12 +92,12 @@ impl Kptfile {
 
 fn read_tree(Place { dir, package, shown }: &Place) -> Result<Node> {
     let path = resource::join(package, KPTFILE);
-    let unreadable = |cause| anyhow!("Kptfile at {shown:?} can't be read.\n\nDetails:\n{cause}");
+    let unreadable = |cause| Unreadable { shown: shown.into(), cause };
     match dir.symlink_metadata(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!("No Kptfile found at {shown:?}.")
         }
-        Ok(found) if !found.is_file() => return Err(unreadable("it is a link or a folder".into())),
+        Ok(found) if !found.is_file() => bail!(unreadable("it is a link or a folder".into())),
         _ => {}
     }
     let text = dir.open(path).map_err(Into::into).and_then(stream::read_text);
@@ -104,7 +112,10 @@ fn read_tree(Place { dir, package, shown }: &Place) -> Result<Node> {
             old.trim_start_matches("kpt.dev/")
         ),
         (version, kind) => {
-            bail!("Kptfile at {shown:?} has an unknown resource type (\"{version}, Kind={kind}\").")
+            bail!(
+                "Kptfile at {shown:?} has an unknown resource type (\"{version}, Kind={kind}\").\n\
+             It must have `apiVersion: kpt.dev/v1` and `kind: Kptfile`."
+            )
         }
     }
     let faults = schema::faults(&root);
@@ -191,8 +202,8 @@ impl Step {
             let read = |clean: String| {
                 let file = resource::join(place.package, &clean);
                 ensure!(
-                    place.dir.metadata(&file).ok().is_none_or(|it| it.is_file()),
-                    "it is not a file"
+                    place.dir.symlink_metadata(&file).ok().is_none_or(|it| it.is_file()),
+                    "it is a link or a folder, and must be a file of the package"
                 );
                 let shown = Path::new(place.shown.file_name().unwrap_or_default()).join(&clean);
                 Ok((config::read(place.dir.open(file), Path::new(path), &shown)?, clean))

@@ -13,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use bulkhead_krm_yaml::{Layout, Node};
 use cap_std::fs::Dir;
 
+pub use self::read::BadFile;
 pub use self::transaction::finish as finish_writing;
 use self::transaction::{Change, Digest, STAGE, digest};
 use crate::resource::{self, INDEX};
@@ -36,6 +37,8 @@ struct File {
     /// Of its resources as they would be written. Nothing if it has none.
     tidy_digest: Option<Digest>,
     layout: Option<Layout>,
+    /// One level of a JSON file's indentation.
+    json_indent: Option<String>,
     has_bom: bool,
     has_crlf: bool,
 }
@@ -77,6 +80,11 @@ impl Package {
                     let laid_out = documents.iter().map(|it| it.root.to_yaml(layout));
                     text = laid_out.collect::<Vec<_>>().join("---\n");
                 }
+                if let Some(indent) =
+                    file.json_indent.as_ref().filter(|_| text.starts_with(['{', '[']))
+                {
+                    text = indent_json(&text, indent);
+                }
                 if file.has_crlf {
                     text = text.replace('\n', "\r\n");
                 }
@@ -88,6 +96,15 @@ impl Package {
         }
         transaction::commit(&self.folder, &changes, program)
     }
+}
+
+/// Takes JSON with two spaces to a level, where no string spans lines.
+fn indent_json(text: &str, indent: &str) -> String {
+    let line = |line: &str| {
+        let rest = line.trim_start_matches(' ');
+        indent.repeat((line.len() - rest.len()) / 2) + rest
+    };
+    text.split_inclusive('\n').map(line).collect()
 }
 
 /// Writes a folder that does not exist yet. It appears whole, or not at all.

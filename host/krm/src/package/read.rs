@@ -1,6 +1,7 @@
 //! Finds and reads the files of a package.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -18,11 +19,37 @@ use crate::{MAX_BYTES, resource, stream};
 /// Far beyond any real package. The walk recurses, and holds a folder open at each level.
 const MAX_FOLDER_DEPTH: usize = 100;
 
+/// A file that cannot be read, by its path from the root.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadFile(String);
+
+impl BadFile {
+    /// The package, if the file is its Kptfile.
+    pub fn subpackage(&self) -> Option<&str> {
+        self.0.strip_suffix(KPTFILE)?.strip_suffix('/')
+    }
+
+    pub fn hint(&self) -> Option<String> {
+        (!self.0.ends_with(KPTFILE))
+            .then(|| format!("If {} holds no resources, list it in {IGNORE_FILE}.", self.0))
+    }
+}
+
 impl Package {
     /// Reads a folder, or one file. Each resource's path starts from the folder.
     pub fn read(path: &Path, console: &mut Console) -> Result<(Self, Vec<Node>)> {
         let cannot_read = || format!("cannot read {}", path.display());
         let mut folder = path.canonicalize().with_context(cannot_read)?;
+        if path.is_symlink() {
+            let here = env::current_dir().unwrap_or_default();
+            let target = folder.strip_prefix(here).unwrap_or(&folder);
+            let target = if target == "" { Path::new(".") } else { target };
+            console.line(format_args!(
+                "[WARN] resolved symlink {path:?} to {target:?}, please note that the symlinks \
+                 within the package are ignored"
+            ));
+        }
         let only = folder.file_name().filter(|_| folder.is_file()).map(OsStr::to_owned);
         if only.is_some() {
             folder.pop();
@@ -52,6 +79,13 @@ fn text_of(name: &OsStr) -> Result<&str> {
 
 fn holds_resources(name: &str) -> bool {
     name == KPTFILE || [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// What the first indented line starts with.
+fn first_indent(text: &str) -> Option<&str> {
+    let mut indents =
+        text.lines().filter_map(|line| Some(&line[..line.find(|c| c != ' ' && c != '\t')?]));
+    indents.find(|indent| !indent.is_empty())
 }
 
 impl Walk<'_, '_> {
@@ -94,7 +128,9 @@ impl Walk<'_, '_> {
             } else if kind.is_file() && holds_resources(&shown) {
                 text_of(&name)?;
                 self.file(dir, &name, &inner)?;
-            } else if holds_resources(&shown) {
+            } else if holds_resources(&shown)
+                || kind.is_symlink() && self.package.folder.join(&inner).is_dir()
+            {
                 self.console.line(format_args!(
                     "[WARN] ignoring {inner:?}, which is a link or a special file"
                 ));
@@ -123,12 +159,15 @@ impl Walk<'_, '_> {
                 digest: digest(&bytes),
                 tidy_digest: tidy.map(|text| digest(text.as_bytes())),
                 layout,
+                json_indent: first_indent(&text)
+                    .filter(|_| path.ends_with(".json"))
+                    .map(Into::into),
                 has_bom: bytes.starts_with("\u{feff}".as_bytes()),
                 has_crlf: text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')),
             };
             anyhow::Ok((file, resources, bytes.len()))
         };
-        let (file, resources, size) = read().with_context(|| path.to_owned())?;
+        let (file, resources, size) = read().with_context(|| BadFile(path.into()))?;
         self.bytes += size as u64;
         ensure!(
             self.bytes <= MAX_BYTES,

@@ -170,7 +170,7 @@ fn carry_out(dir: &Dir, stage: &Dir) -> Result<()> {
     left.iter().try_for_each(|(_, step)| check(dir, step).with_context(|| step.path.clone()))?;
     for (name, Step { path, before, deletes }) in left {
         let done = if *deletes {
-            dir.exists(path).then(|| dir.remove_file(path)).unwrap_or(Ok(()))
+            if dir.exists(path) { dir.remove_file(path) } else { Ok(()) }
         } else {
             let folder = folders(path).next().filter(|_| before.is_none());
             folder

@@ -1,5 +1,6 @@
 //! `fn render`: the pipelines of a package and its subpackages.
 
+mod failure;
 mod tree;
 
 use anyhow::{Context, Result, ensure};
@@ -7,6 +8,7 @@ use bulkhead_krm_yaml::Node;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
+use self::failure::Failure;
 use self::tree::Tree;
 use crate::args::Render;
 use crate::console::Console;
@@ -19,13 +21,13 @@ use crate::results::{Report, ResultsFile};
 use crate::{Runner, Session};
 
 pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result<()> {
-    let (selection, output) = (args.selection.selection()?, &args.common.output);
+    let (selection, output) = (args.selection.selection()?, args.common.output());
     ensure!(
         output.is_some() || !selection.is_given(),
         "--match and --exclude flags choose what --output gets; to choose a function's input, use \
          `selectors` and `exclude` in the Kptfile"
     );
-    output.iter().try_for_each(Output::check)?;
+    output.into_iter().try_for_each(Output::check)?;
     let results_file = ResultsFile::in_folder(args.common.results_dir.as_deref())?;
     let cannot_read = || format!("cannot read the package {}", args.dir.display());
     let folder = args.dir.canonicalize().with_context(cannot_read)?;
@@ -34,9 +36,20 @@ pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result
         Kptfile::read(&Place { dir: &dir, package: ".", shown: &folder }, &args.common.image_prefix)
     };
     // A fault in the Kptfile is better told as such, and reading may finish a write that changes it.
-    let (package, resources) = Package::read(&folder, &mut session.console)
-        .map_err(|error| read_root().err().unwrap_or(error))?;
+    let read = Package::read(&args.dir, &mut session.console);
     let root = read_root()?;
+    let (package, resources) = match read {
+        Ok(read) => read,
+        Err(cause) => {
+            let failure = Failure::of_reading(cause, &dir, &args);
+            if output.is_none()
+                && let Err(error) = failure.record(&folder, &mut session.console)
+            {
+                session.console.line(format_args!("[WARN] {error:#}"));
+            }
+            return Err(failure.cause);
+        }
+    };
     let kptfile_as_read: Vec<_> =
         resources.iter().filter(|it| resource::path(it) == KPTFILE).cloned().collect();
 
@@ -64,7 +77,9 @@ pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result
             }
             None => {
                 if let Some(kptfile) = edit::find(&mut resources)? {
-                    edit::set_status(kptfile, &reports, failure.map(Failure::message).as_deref())?;
+                    let message =
+                        failure.map(|it| it.message(&package.packages, root.renders_top_down));
+                    edit::set_status(kptfile, &reports, message.as_deref())?;
                 }
                 let emptied = if failure.is_some() { Emptied::Keep } else { Emptied::Delete };
                 package.write(resources, emptied, Runner::program(session.runner))?;
@@ -96,22 +111,6 @@ fn summary(reports: &[Report], packages: usize, has_succeeded: bool) -> String {
         (count, false) => {
             format!("Partially executed {count} function(s) in {packages} package(s).")
         }
-    }
-}
-
-struct Failure {
-    cause: anyhow::Error,
-    package: String,
-    is_in_function: bool,
-}
-
-impl Failure {
-    /// For the Kptfile's status, in kpt's layout.
-    fn message(&self) -> String {
-        let package =
-            if self.package == "." { String::new() } else { format!("\n\tpkg {}:", self.package) };
-        let step = if self.is_in_function { "\n\tpipeline.run:" } else { "" };
-        format!("pkg.render: pkg .:{package}{step} {:#}", self.cause)
     }
 }
 

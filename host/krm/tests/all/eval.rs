@@ -63,3 +63,29 @@ fn saving_twice_keeps_one_step() {
     let step = "    - image: x/append\n      configMap:\n        text: b\n      selectors:\n        - kind: Pod\n";
     assert!(folder.read("Kptfile").ends_with(&format!("# ours\npipeline:\n  mutators:\n{step}")));
 }
+
+#[test]
+fn flags_take_the_forms_that_kpt_allows() {
+    let folder = Folder::with(&[("Kptfile", &kptfile("", &[])), ("a.yaml", &resource("Pod", "a"))]);
+    folder.run("eval @ --exec cat --allow-exec=false").fails_with("--allow-exec");
+    folder.run("render --allow-exec @ --allow-network=true").succeeds();
+    folder.run("eval @ -i x/append --save=true -t mutator -o '' -- text=a").succeeds();
+    folder.run("eval @ -i x/append -st validator").succeeds();
+    assert_eq!(folder.field("a.yaml", &["trail"]), "a");
+    assert_eq!(folder.read("Kptfile").matches("- image: x/append").count(), 2);
+}
+
+#[test]
+fn an_exec_function_gets_its_variables() {
+    let folder = Folder::with(&[("a.yaml", &resource("Pod", "old"))]);
+    folder.run(r#"eval @ --allow-exec -e TO=new --exec "sh -c 'sed s/old/$TO/'""#).succeeds();
+    assert_eq!(folder.read("a.yaml"), resource("Pod", "new"));
+}
+
+#[test]
+fn a_document_that_is_no_resource_is_placed() {
+    let folder = Folder::with(&[("a.yaml", &(resource("Pod", "a") + "---\nreplicas: 3\n"))]);
+    folder
+        .run("eval @ -i append")
+        .fails_with("`apiVersion`\nComplete document 2 of a.yaml, or list the file in .krmignore.");
+}

@@ -131,3 +131,26 @@ fn a_file_that_cannot_be_read_is_named() {
     fs::write(folder.path(".krmignore"), "in/\r\n").unwrap();
     assert_eq!(folder.run("source @ -o unwrap").succeeds().stdout, "");
 }
+
+#[test]
+fn a_json_file_keeps_its_indentation() {
+    let head =
+        "{\n>\"apiVersion\": \"v1\",\n>\"kind\": \"Pod\",\n>\"metadata\": {\n>>\"name\": \"a\"\n>}";
+    for indent in ["    ", "\t"] {
+        let folder = Folder::with(&[("a.json", &format!("{head}\n}}\n").replace('>', indent))]);
+        folder.run("eval @ -i append -- text=x").succeeds();
+        let expected = format!("{head},\n>\"trail\": \"x\"\n}}\n").replace('>', indent);
+        assert_eq!(folder.read("a.json"), expected);
+    }
+}
+
+#[test]
+fn links_to_folders_are_warned_of() {
+    let folder = Folder::with(&[("keep", ""), ("../base/a.yaml", &resource("Pod", "a"))]);
+    symlink("../base", folder.path("door")).unwrap();
+    let ended = folder.run("source @ -o unwrap").succeeds();
+    assert!(ended.stdout.is_empty() && ended.stderr.contains("ignoring \"door\""), "{ended:?}");
+    let ended = folder.run("source @/door -o unwrap").succeeds();
+    assert!(ended.stderr.starts_with("[WARN] resolved symlink"), "{ended:?}");
+    assert_eq!(ended.stdout, resource("Pod", "a"));
+}

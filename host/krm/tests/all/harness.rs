@@ -38,6 +38,10 @@ impl Runner for Fakes {
             ])])
         };
         match name {
+            _ if data.text_at(&["expression"]) == "?" => {
+                list.set("results", result("no kind", "error"));
+                return Ok(Ran { output: list.to_string(), ..Ran::default() });
+            }
             // True if there is an item of the kind that the expression names.
             _ if call.image == CONDITION_IMAGE => {
                 let holds =

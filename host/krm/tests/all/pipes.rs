@@ -57,6 +57,8 @@ fn output_can_leave_out_meta_resources() {
             local("true")
         );
     }
+    let ended = folder.run("eval @ -i append -o unwrap --exclude-meta-resources").succeeds();
+    assert_eq!(ended.stdout, local("false"));
     folder.run("render @ --exclude-kind Pod").fails_with("choose what --output gets");
 }
 

@@ -1,3 +1,6 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+
 use bulkhead_krm_yaml::Node;
 use serde_json::{Value, json};
 
@@ -137,4 +140,80 @@ fn the_package_context_is_generated_once() {
         folder.run("render @").succeeds();
         assert_eq!(folder.field("package-context.yaml", &["data", "name"]), "app");
     }
+}
+
+#[test]
+fn the_status_names_the_subpackage_that_failed() {
+    for (annotations, way) in [
+        ("", "pkg ./a:\n\tpkg ./a/b:\n\tpipeline.run:"),
+        ("kpt.dev/bfs-rendering: 'true'", "pkg .:\n\tpipeline.run: pkg ./a/b:"),
+    ] {
+        let folder = Folder::with(&[
+            ("Kptfile", &kptfile(annotations, &[])),
+            ("a/Kptfile", &kptfile("", &[])),
+            ("a/b/Kptfile", &kptfile("", &["image: fail"])),
+        ]);
+        folder.run("render @").fails_with("it is wrong");
+        let message = format!("pkg.render: {way} already handled error");
+        assert_eq!(status(&folder)["conditions"][0]["message"], message);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_ends_an_earlier_success() {
+    for (file, shown, recorded) in [
+        (
+            "db/a.yaml",
+            "If db/a.yaml holds no resources, list it in .krmignore.",
+            "pkg .: db/a.yaml: line 1",
+        ),
+        (
+            "db/Kptfile",
+            "db\" can't be read.\n\nDetails:\nyaml: line 1",
+            "error reading Kptfile at \"./db\": yaml: line 1",
+        ),
+    ] {
+        let folder = Folder::with(&[("Kptfile", &kptfile("", &[])), (file, &kptfile("", &[]))]);
+        folder.run("render @").succeeds();
+        fs::write(folder.path(file), "a: b: c\n").unwrap();
+        folder.run("render @ -o unwrap").fails_with(shown);
+        assert_eq!(status(&folder)["conditions"][0]["status"], "True");
+        folder.run("render @").fails_with(shown);
+        let message = status(&folder)["conditions"][0]["message"].take();
+        assert!(message.as_str().unwrap().contains(recorded), "{message}");
+    }
+}
+
+#[test]
+fn an_absolute_path_starts_from_the_package() {
+    let moves = |path| {
+        let config = format!("configMap: {{config.kubernetes.io/path: {path}}}");
+        Folder::with(&[
+            (
+                "Kptfile",
+                &kptfile("", &[&format!("image: annotate, {config}, selectors: [{{kind: Pod}}]")]),
+            ),
+            ("a.yaml", &resource("Pod", "a")),
+        ])
+    };
+    let folder = moves("/in/b.yaml");
+    folder.run("render @").succeeds();
+    assert_eq!(folder.read("in/b.yaml"), resource("Pod", "a"));
+    moves("/../b.yaml").run("render @").fails_with("outside of package");
+}
+
+#[test]
+fn a_config_that_is_a_link_is_refused_as_one() {
+    let folder = Folder::with(&[
+        ("Kptfile", &kptfile("", &["image: append, configPath: link.yaml"])),
+        ("../outside.yaml", &resource("ConfigMap", "a")),
+    ]);
+    symlink("../outside.yaml", folder.path("link.yaml")).unwrap();
+    folder.run("render @").fails_with("Reason: it is a link");
+}
+
+#[test]
+fn a_faulty_condition_is_named() {
+    let folder = Folder::with(&[("Kptfile", &kptfile("", &["image: x/append, when: '?'"]))]);
+    folder.run("render @").fails_with("cannot evaluate `when: ?` of \"x/append:latest\": no kind");
 }
