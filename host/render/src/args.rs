@@ -7,11 +7,11 @@ use std::time::Duration;
 #[derive(Clone, clap::Args)]
 #[group(id = "render")]
 pub struct Args {
-    /// A YAML file with the composite resource (XR) or its claim
+    /// A YAML file with the composite resource (XR) or its claim, or - for standard input
     #[arg(value_name = "XR")]
     pub composite_resource: PathBuf,
 
-    /// A YAML file with the Composition
+    /// A YAML file with the Composition, or - for standard input
     pub composition: PathBuf,
 
     /// A YAML file or folder of Functions, for steps that run at a development address

@@ -42,7 +42,7 @@ impl Cluster {
         let mut secret = manifest.object().clone();
         if !matches!(secret.kind(), "" | "Secret") {
             return Err(
-                manifest.error(&["kind"], format!("expected a Secret, found a {}", secret.kind()))
+                manifest.error(&["kind"], format!("expected kind Secret, found {}", secret.kind()))
             );
         }
         manifest.require(&["metadata", "name"])?;

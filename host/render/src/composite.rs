@@ -63,7 +63,7 @@ impl Composite {
         } else {
             let may_be_claim = xrd.is_none() && given.0 == wanted.api_version;
             let message = format!(
-                "this is a {} of {}, but the Composition's compositeTypeRef is {} of {}{}",
+                "this has kind {} of {}, but the Composition's compositeTypeRef is {} of {}{}",
                 given.1,
                 given.0,
                 wanted.kind,

@@ -6,12 +6,14 @@ use std::io::Write;
 use anyhow::Result;
 use bulkhead_proto::v1::resource_selector::Match;
 use bulkhead_proto::v1::{MatchLabels, ResourceSelector, SchemaSelector};
+use bulkhead_strict::pointer;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::console::Console;
 use crate::manifest::Manifest;
 use crate::object::Object;
+use crate::outline::{composition_mistakes, pipeline_mistakes};
 
 const STEP_FIELDS: [&str; 5] = ["credentials", "functionRef", "input", "requirements", "step"];
 
@@ -117,11 +119,13 @@ impl Composition {
         }
 
         let object = manifest.object();
-        let has_steps = !object.list(&["spec", "pipeline"]).is_empty();
-        if !matches!(object.text(&["spec", "mode"]), "" | "Pipeline") || !has_steps {
-            let message = "the Composition needs spec.mode: Pipeline and a list of steps in spec.pipeline; \
-                           `crossplane beta convert pipeline-composition` converts one with spec.resources";
-            return Err(manifest.error(&["spec", "mode"], message));
+        let mut mistakes = pipeline_mistakes(&object["spec"]);
+        mistakes.extend(composition_mistakes(&object["spec"]));
+        if let Some(mistake) = mistakes.first() {
+            let keys: Vec<_> = pointer::keys(&mistake.pointer).into_iter().flatten().collect();
+            let path: Vec<_> =
+                ["spec"].into_iter().chain(keys.iter().map(|key| &key[..])).collect();
+            return Err(manifest.error(&path, &mistake.message));
         }
         manifest.check_strings("labels")?;
         warn_of_unknown_fields(manifest, console);

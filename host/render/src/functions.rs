@@ -5,6 +5,7 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use bulkhead_proto::Document;
+use serde_json::Value;
 
 use crate::Runner;
 use crate::composition::Step;
@@ -15,6 +16,9 @@ use crate::object::Object;
 const RUNTIME: &str = "render.crossplane.io/runtime";
 const DEVELOPMENT_TARGET: &str = "render.crossplane.io/runtime-development-target";
 const DEFAULT_TARGET: &str = "localhost:9443";
+
+/// The fields that every input has.
+const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// Words in the names of the functions whose steps the default guest takes.
 const WITHOUT_INPUT: [&str; 2] = ["bulkhead", "auto-ready"];
@@ -65,7 +69,7 @@ impl Functions {
         for manifest in manifests {
             let kind = manifest.require(&["kind"])?;
             if kind != "Function" {
-                let message = format!("expected a Function, found a {kind}; check the arguments");
+                let message = format!("expected kind Function, found {kind}; check the arguments");
                 return Err(manifest.error(&["kind"], message));
             }
             let object = manifest.object();
@@ -103,6 +107,8 @@ impl Functions {
         let replaced = [name, &package].map(|name| Replaced::named(name));
         let is_replaced = replaced.iter().any(Option::is_some);
         let has_default = replaced.contains(&Some(Replaced::WithoutInput));
+        let given = if input.is_some() { "an input that has no fields" } else { "no input" };
+        let input = input.filter(|input| is_replaced || !is_anyones(input, runner));
         let has_guest = input.map_or(has_default, |input| runner.has_guest_for(input));
         let subject = format!("{}: step {:?} calls {name:?}", step.place, step.name);
 
@@ -115,7 +121,7 @@ impl Functions {
             _ if is_replaced => bail!("{subject} with no input, and that function needs one"),
             _ if input.is_none() && package.is_empty() && !has_words(name, "function") => {
                 console.warn(format!(
-                    "{subject} with no input, so it runs the default guest; if that is another function, \
+                    "{subject} with {given}, so it runs the default guest; if that is another function, \
                      give it a development address in FUNCTIONS"
                 ));
                 Ok(Runtime::Bulkhead)
@@ -127,6 +133,16 @@ impl Functions {
             ),
         }
     }
+}
+
+/// Whether a guest takes an input only because it has no fields, as with the `Input` of any group.
+fn is_anyones(input: &Document, runner: &impl Runner) -> bool {
+    let Ok(Value::Object(mut members)) = input.to_value() else { return false };
+    if !members.keys().all(|key| ENVELOPE.contains(&key.as_str())) || !runner.has_guest_for(input) {
+        return false;
+    }
+    members.insert("anyField".into(), true.into());
+    Document::encode(&Value::Object(members)).is_ok_and(|filled| !runner.has_guest_for(&filled))
 }
 
 fn repository(package: &str) -> &str {

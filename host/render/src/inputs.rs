@@ -1,7 +1,7 @@
 //! Loads all that the command line names.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bulkhead_yaml::Document;
@@ -30,6 +30,7 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub fn load(args: &Args, console: &mut Console<impl Write>) -> Result<Self> {
+        check_standard_input(args)?;
         let xr = manifest::read_one(&args.composite_resource, None, console)?;
         let composition = manifest::read_one(&args.composition, Some("Composition"), console)?;
         let composition = Composition::new(&composition, console)?;
@@ -59,10 +60,29 @@ impl Inputs {
     }
 }
 
+/// A second reader would find it empty, and most of them would not complain.
+fn check_standard_input(args: &Args) -> Result<()> {
+    let Args { functions, xrd, observed_resources, function_credentials, required_schemas, .. } =
+        args;
+    let optional = [functions, xrd, observed_resources, function_credentials, required_schemas];
+    let context = pairs("--context-files", &args.context_files)?;
+    let paths = [&args.composite_resource, &args.composition]
+        .into_iter()
+        .chain(optional.into_iter().flatten())
+        .chain(&args.required_resources)
+        .map(PathBuf::as_path)
+        .chain(context.into_iter().map(|(_, path)| Path::new(path)));
+    ensure!(
+        paths.filter(|path| *path == manifest::STANDARD_INPUT).count() <= 1,
+        "only one argument can be \"-\", standard input; put the others in files"
+    );
+    Ok(())
+}
+
 fn context(args: &Args) -> Result<Value> {
     let mut context = Map::new();
     for (key, path) in pairs("--context-files", &args.context_files)? {
-        let documents = bulkhead_yaml::read_file(path.as_ref());
+        let documents = manifest::documents(path.as_ref());
         let documents = documents.with_context(|| format!("--context-files {key}"))?;
         context.insert(key.into(), only_value(path, documents)?);
     }

@@ -3,7 +3,7 @@
 //!
 //! - Reading: `inputs` loads what [`Args`] names, through `manifest`, into a `composition`, a
 //!   `composite` (which may come from a `claim`, with an `xrd`'s defaults) and a `cluster` with its
-//!   `schemas`.
+//!   `schemas`. `outline` checks what is around the steps.
 //! - Running: `functions` decides where each step runs, in the [`Runner`] or at a `development`
 //!   address. `pipeline` calls the steps, and `reconcile` turns what they desire into `composed`
 //!   resources and the XR's `conditions`.
@@ -22,6 +22,7 @@ mod functions;
 mod inputs;
 mod manifest;
 mod object;
+mod outline;
 mod output;
 mod pipeline;
 mod reconcile;
@@ -35,6 +36,7 @@ pub use args::Args;
 pub use composition::{secret_names, step_mistake, unknown_step_fields};
 pub use functions::{Replaced, has_words};
 pub use manifest::objects_of;
+pub use outline::{composition_mistakes, pipeline_mistakes};
 pub use runner::{Ran, Runner};
 
 use crate::console::Console;

@@ -15,6 +15,10 @@ use walkdir::WalkDir;
 use crate::console::Console;
 use crate::object::Object;
 
+/// In place of a file's path.
+pub(crate) const STANDARD_INPUT: &str = "-";
+const STANDARD_INPUT_NAME: &str = "<stdin>";
+
 /// A mapping from a file.
 pub(crate) struct Manifest {
     file: Arc<Path>,
@@ -91,10 +95,10 @@ pub(crate) fn read_one(
                 let found = other.require(&["kind"])?;
                 other.error(
                     &["kind"],
-                    format!("expected a {kind}, found a {found}; check the arguments"),
+                    format!("expected kind {kind}, found {found}; check the arguments"),
                 )
             }
-            _ => anyhow!("{}: the file is empty", path.display()),
+            _ => anyhow!("{}: the file is empty", name_of(path).display()),
         });
     };
     if let Some(second) = fitting.next() {
@@ -115,7 +119,7 @@ pub(crate) fn read_all(path: &Path) -> Result<Vec<Manifest>> {
 
 /// A file itself, or a folder's files by name, down to `depth`.
 pub(crate) fn files(path: &Path, extensions: &[&str], depth: usize) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
+    if path == STANDARD_INPUT || !path.is_dir() {
         return Ok(vec![path.into()]);
     }
     let mut files = Vec::new();
@@ -138,9 +142,9 @@ pub(crate) fn files(path: &Path, extensions: &[&str], depth: usize) -> Result<Ve
 
 /// Reads a file's objects.
 pub(crate) fn read_file(path: &Path) -> Result<Vec<Manifest>> {
-    let file: Arc<Path> = path.into();
+    let file: Arc<Path> = name_of(path).into();
     let mut manifests = Vec::new();
-    for document in bulkhead_yaml::read_file(path)?.into_iter().flat_map(objects_of) {
+    for document in documents(path)?.into_iter().flat_map(objects_of) {
         let manifest = Manifest { file: file.clone(), document };
         if !manifest.object().is_object() {
             return Err(manifest.error(&[], "expected a mapping, with apiVersion and kind"));
@@ -148,6 +152,19 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<Manifest>> {
         manifests.push(manifest);
     }
     Ok(manifests)
+}
+
+/// Reads a file, or standard input.
+pub(crate) fn documents(path: &Path) -> Result<Vec<Document>, bulkhead_yaml::Error> {
+    if path != STANDARD_INPUT {
+        return bulkhead_yaml::read_file(path);
+    }
+    let bytes = bulkhead_yaml::read_bytes(STANDARD_INPUT_NAME, Ok(std::io::stdin()))?;
+    bulkhead_yaml::decode(STANDARD_INPUT_NAME, &bytes)
+}
+
+fn name_of(path: &Path) -> &Path {
+    if path == STANDARD_INPUT { Path::new(STANDARD_INPUT_NAME) } else { path }
 }
 
 /// A document itself, or its items if it is a `List` as `kubectl get -o yaml` prints it.

@@ -53,7 +53,7 @@ impl Xrd {
             (self.0.require(&["spec", "names", "kind"])?, self.0.require(&["spec", "group"])?);
         if defined != (&of.kind, group) {
             let message = format!(
-                "the XRD defines {} in {}, but the XR is a {} in {group}; pass the XR's own XRD",
+                "the XRD defines {} in {}, but the XR has kind {} in {group}; pass the XR's own XRD",
                 defined.0, defined.1, of.kind
             );
             return Err(self.0.error(&["spec", "names", "kind"], message));

@@ -77,9 +77,9 @@ async fn faults_are_reported_with_their_place() {
         ),
         (
             new().file("composition.yaml", XR),
-            "composition.yaml:2:1: expected a Composition, found a XBucket",
+            "composition.yaml:2:1: expected kind Composition, found XBucket",
         ),
-        (new().steps(&[]), "composition.yaml:4:1: the Composition needs spec.mode: Pipeline"),
+        (new().steps(&[]), "composition.yaml:7:3: pipeline must be a list of at least one step"),
         (new().steps(&[STEP, STEP]), "composition.yaml:9:6: an earlier step is also named \"one\""),
         (
             step("functionRef", "function"),
@@ -89,11 +89,11 @@ async fn faults_are_reported_with_their_place() {
             step("{kind: Known}", "text"),
             "composition.yaml:8:57: the input of step \"one\" must be a mapping",
         ),
-        (new().functions(XR), "functions.yaml:2:1: expected a Function, found a XBucket"),
+        (new().functions(XR), "functions.yaml:2:1: expected kind Function, found XBucket"),
         (new().with("-e", "kind: A"), "e.yaml:1:1: apiVersion is missing"),
         (
             new().with("--function-credentials", XR),
-            "function-credentials.yaml:2:1: expected a Secret",
+            "function-credentials.yaml:2:1: expected kind Secret",
         ),
         (new().flags("--xrd @missing.yaml"), "missing.yaml: cannot read it"),
     ] {
@@ -127,4 +127,23 @@ async fn the_whole_output_of_a_render_can_be_observed_by_the_next() {
     assert_eq!((second.error, second.stderr.as_str()), (None, ""));
     let observed = &second.requests[0].observed.as_ref().unwrap().resources;
     assert_eq!(observed.keys().collect::<Vec<_>>(), ["a"]);
+}
+
+#[tokio::test]
+async fn a_dash_is_standard_input() {
+    const IS_CHILD: &str = "BULKHEAD_TEST_HAS_STDIN";
+    if std::env::var_os(IS_CHILD).is_some() {
+        Scene::new().flags("-e -").render().await.fails_with("<stdin>:1:1: apiVersion is missing");
+        return;
+    }
+    let twice = Scene::new().flags("-e - --context-files a=-").render().await;
+    twice.fails_with("only one argument can be \"-\"");
+
+    // The test runs itself again, to have a standard input of its own.
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "kind: A").unwrap();
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.arg("a_dash_is_standard_input").env(IS_CHILD, "1").stdin(file.reopen().unwrap());
+    let printed = String::from_utf8(child.output().unwrap().stdout).unwrap();
+    assert!(printed.contains("1 passed"), "{printed}");
 }

@@ -22,6 +22,7 @@ async fn steps_for_replaced_functions_run_in_bulkhead() {
         ("crossplane-contrib-function-kcl", None, Some("Misspelt")),
         ("crossplane-contrib-function-auto-ready", None, None),
         ("function-bulkhead", None, None),
+        ("function-auto-ready", None, Some("Input")),
         ("function-last", Some("registry.example:5000/org/function-auto-ready:v1"), None),
         ("wasm", Some("org/function-bulkhead@sha256:00"), None),
     ] {
@@ -39,6 +40,7 @@ async fn another_function_is_refused_before_any_step_runs() {
     for (name, package, input) in [
         ("own", None, Some("Other")),
         ("function-sequencer", None, None),
+        ("function-sequencer", None, Some("Input")),
         ("ready", Some("bulkhead/function-status:v1"), None),
     ] {
         let render = render(name, package, input).await;

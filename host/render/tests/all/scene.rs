@@ -143,7 +143,9 @@ struct Fake<F> {
 
 impl<F: Fn(&RunFunctionRequest, &mut RunFunctionResponse)> Runner for Fake<F> {
     fn has_guest_for(&self, input: &Document) -> bool {
-        input.to_value().unwrap()["kind"] == "Known"
+        // Like the real routes, it takes an `Input` of any group if that has no fields.
+        let input = input.to_value().unwrap();
+        input["kind"] == "Known" || input == json!({"kind": "Input"})
     }
 
     async fn run(&self, request: RunFunctionRequest) -> Ran {

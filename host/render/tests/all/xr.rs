@@ -115,14 +115,16 @@ async fn with_no_xrd_a_claim_is_known_by_its_kind() {
     }
     let render = Scene::new().xr(CLAIM).render().await;
     assert!(
-        render.fails_with("xr.yaml:3:1: this is a Storage").ends_with("pass its XRD with --xrd")
+        render
+            .fails_with("xr.yaml:3:1: this has kind Storage")
+            .ends_with("pass its XRD with --xrd")
     );
 }
 
 #[tokio::test]
 async fn the_composition_must_fit_the_xr() {
     let other_version = Scene::new().xr(&XR.replace("/v1", "/v2")).render().await;
-    other_version.fails_with("xr.yaml:1:1: this is a XBucket of example.org/v2, but");
+    other_version.fails_with("xr.yaml:1:1: this has kind XBucket of example.org/v2, but");
 
     let select = async |tier| {
         let spec = format!(
