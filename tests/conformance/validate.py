@@ -16,6 +16,7 @@ from typing import Any
 OURS = {"name": "function-bulkhead"}
 # Stands for whatever made the desired resources of a recorded call.
 EARLIER = {"step": "earlier", "functionRef": {"name": "function-other"}}
+XR_TYPE = {"apiVersion": "example.org/v1", "kind": "App"}
 
 
 def validate(binary: Path, paths: list[Path]) -> Any:
@@ -58,7 +59,7 @@ def check_calls(binary: Path, folder: Path) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for index, given in enumerate(names):
             steps = [EARLIER, {"step": "recorded", "functionRef": OURS, "input": json.loads(given)}]
-            composition = {"kind": "Composition", "spec": {"pipeline": steps}}
+            composition = {"kind": "Composition", "spec": {"compositeTypeRef": XR_TYPE, "pipeline": steps}}
             Path(scratch, f"{index}.json").write_text(json.dumps(composition))
         found = failures(validate(binary, [Path(scratch)]))
     inputs = list(names)

@@ -15,6 +15,7 @@ apiVersion: apiextensions.crossplane.io/v1
 kind: Composition
 metadata: {name: apps}
 spec:
+  compositeTypeRef: {apiVersion: example.org/v1, kind: App}
   pipeline:
     - step: chain
       functionRef: {name: function-bulkhead}
@@ -74,7 +75,7 @@ def composition(given, name="apps", function="function-bulkhead", credential=Non
         "apiVersion": "apiextensions.crossplane.io/v1",
         "kind": "Composition",
         "metadata": {"name": name},
-        "spec": {"pipeline": [step]},
+        "spec": {"compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "App"}, "pipeline": [step]},
     }
 
 

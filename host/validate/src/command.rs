@@ -85,13 +85,19 @@ async fn check_file(
     output: &mut Output<impl Write>,
 ) -> io::Result<()> {
     for object in &file.objects {
-        let Some(pipeline) = Pipeline::of(&object.value) else { continue };
+        let Some(pipeline) = Pipeline::of(&object.value) else {
+            if let Some(finding) = Pipeline::near_miss(&object.value) {
+                output.add(Located::in_object(finding, file, object), &file.text)?;
+            }
+            continue;
+        };
         let (ours, others) = pipeline.count(scope, &**checker);
         output.summary.pipelines += 1;
         output.summary.steps += ours;
         output.summary.other_steps += others;
 
-        let findings = pipeline.check_list().into_iter();
+        let findings = pipeline.check_outline().into_iter();
+        let findings = findings.chain(pipeline.check_list(scope, &**checker));
         let findings = findings.chain(pipeline.check(scope, checker, None).await);
         let mut located: Vec<_> = findings.map(|it| Located::in_object(it, file, object)).collect();
         located.sort_by_key(|finding| (finding.line, finding.column));

@@ -148,7 +148,7 @@ impl<W: Write> Output<W> {
             Severity::Warning => &mut self.summary.warnings,
         } += 1;
         match self.format {
-            Format::Text => writeln!(self.out, "{}\n", finding.render(source))?,
+            Format::Text => self.print(&format!("{}\n", finding.render(source)))?,
             Format::Json => self.kept.push(finding),
         }
         Ok(())
@@ -156,12 +156,20 @@ impl<W: Write> Output<W> {
 
     pub fn finish(mut self) -> io::Result<Summary> {
         match self.format {
-            Format::Text => writeln!(self.out, "{}", self.summary.sentence())?,
+            Format::Text => self.print(&self.summary.sentence())?,
             Format::Json => {
                 let all = serde_json::json!({"findings": self.kept, "summary": self.summary});
-                writeln!(self.out, "{all:#}")?;
+                self.print(&format!("{all:#}"))?;
             }
         }
-        self.out.flush().map(|()| self.summary)
+        Ok(self.summary)
+    }
+
+    /// A reader that has left, as `head` does, changes nothing in the verdict.
+    fn print(&mut self, text: &str) -> io::Result<()> {
+        match writeln!(self.out, "{text}").and_then(|()| self.out.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            printed => printed,
+        }
     }
 }

@@ -3,8 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use bulkhead_render::{Replaced, secret_names, step_mistake, unknown_step_fields};
-use bulkhead_strict::pointer;
+use bulkhead_render::{
+    Replaced, composition_mistakes, pipeline_mistakes, secret_names, step_mistake,
+    unknown_step_fields,
+};
+use bulkhead_strict::{Mismatch, pointer};
 use serde_json::Value;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
@@ -21,6 +24,10 @@ const HOLDERS: [(&str, &str, &str); 5] = [
     ("ops.crossplane.io", "WatchOperation", "/spec/operationTemplate/spec/pipeline"),
 ];
 
+/// A name that is this few edits from one of [`HOLDERS`] is a misspelling. Crossplane's other
+/// kinds are all further off.
+const MAX_EDITS: usize = 2;
+
 /// A pipeline's steps are checked all at once. Real ones have a dozen or two.
 const MAX_STEPS: usize = 128;
 
@@ -28,10 +35,16 @@ const MAX_STEPS: usize = 128;
 const MAX_FINDINGS: usize = 100;
 const MAX_NEEDS: usize = 10_000;
 const MAX_TEXT_BYTES: usize = 4 << 10;
+/// Each finding has a copy of its step's name.
+const MAX_NAME_BYTES: usize = 256;
+
+const NO_MAPPING: &str = "expected a mapping, with apiVersion and kind";
 
 /// The steps of a Composition or an Operation.
 #[derive(Debug, Clone, Copy)]
 pub struct Pipeline<'a> {
+    object: &'a Value,
+    is_composition: bool,
     at: &'static str,
     steps: &'a Value,
 }
@@ -45,11 +58,31 @@ struct Started {
 impl<'a> Pipeline<'a> {
     /// `None` if objects of this kind have none.
     pub fn of(object: &'a Value) -> Option<Self> {
-        let group = object["apiVersion"].as_str().and_then(|text| text.split('/').next());
-        let (.., at) = HOLDERS.iter().find(|(own_group, kind, _)| {
+        let group = group_of(object);
+        let (_, kind, at) = HOLDERS.iter().find(|(own_group, kind, _)| {
             object["kind"] == *kind && group.is_none_or(|group| group == *own_group)
         })?;
-        Some(Self { at, steps: object.pointer(at).unwrap_or(&Value::Null) })
+        let steps = object.pointer(at).unwrap_or(&Value::Null);
+        Some(Self { object, is_composition: kind.starts_with("Composition"), at, steps })
+    }
+
+    /// For an object that has no pipeline only because its kind or its group is misspelt.
+    pub(crate) fn near_miss(object: &Value) -> Option<Finding> {
+        let (group, kind) = (group_of(object)?, object["kind"].as_str()?);
+        let is_near = |written: &str, meant: &str| {
+            written.len().abs_diff(meant.len()) <= MAX_EDITS
+                && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= MAX_EDITS
+        };
+        HOLDERS.iter().find(|(own, ..)| is_near(group, own))?;
+        let (own_group, own_kind, _) = HOLDERS.iter().find(|(_, own, _)| is_near(kind, own))?;
+        let (at, message) = match kind == *own_kind {
+            true => (
+                "/apiVersion",
+                format!("group {group:?} has no {kind}; did you mean {own_group:?}?"),
+            ),
+            false => ("/kind", format!("unknown kind {kind:?}; did you mean {own_kind:?}?")),
+        };
+        Some(Finding::new(Severity::Error, at, message))
     }
 
     pub(crate) fn kinds() -> impl Iterator<Item = &'static str> {
@@ -66,13 +99,30 @@ impl<'a> Pipeline<'a> {
         (ours, self.steps().len() - ours)
     }
 
-    /// What is wrong with the list itself, which an API server would refuse or never run.
-    pub(crate) fn check_list(&self) -> Vec<Finding> {
-        if self.steps().is_empty() {
-            let severity = if self.steps.is_null() { Severity::Warning } else { Severity::Error };
-            return vec![Finding::new(severity, self.at, "there is no list of steps to check")];
+    /// What is wrong around the steps, so that none of them would run.
+    pub fn check_outline(&self) -> Vec<Finding> {
+        let at = self.at.trim_end_matches("/pipeline");
+        let spec = self.object.pointer(at).unwrap_or(&Value::Null);
+        let mut mistakes = pipeline_mistakes(spec);
+        if self.is_composition {
+            mistakes.extend(composition_mistakes(spec));
         }
+        let error = |Mismatch { pointer, message }| {
+            Finding::new(Severity::Error, format!("{at}{pointer}"), message)
+        };
+        shorten(mistakes.into_iter().map(error).collect()).collect()
+    }
+
+    /// What else an API server would refuse or ignore.
+    pub(crate) fn check_list(&self, scope: &Scope, checker: &impl Checker) -> Vec<Finding> {
         let (mut findings, mut names) = (Vec::new(), HashSet::new());
+        for (key, value) in self.object["metadata"]["labels"].as_object().into_iter().flatten() {
+            if !value.is_string() && !value.is_null() {
+                let at = pointer::from_keys(["metadata", "labels", key]);
+                let message = format!("the label {key:?} must be a string; put it in quotes");
+                findings.push(Finding::new(Severity::Error, at, message));
+            }
+        }
         for (index, step) in self.steps().iter().enumerate() {
             let mut add = |severity, below: &str, message: String| {
                 findings.push(self.place(index, Finding::new(severity, below, message)))
@@ -82,6 +132,12 @@ impl<'a> Pipeline<'a> {
             }
             if let Some(mistake) = step_mistake(step) {
                 add(Severity::Error, &mistake.pointer, mistake.message);
+            }
+            if !step["input"].is_null()
+                && !step["input"].is_object()
+                && !is_ours(step, scope, checker)
+            {
+                add(Severity::Error, "/input", NO_MAPPING.into());
             }
             if let Some(name) = step["step"].as_str().filter(|name| !names.insert(*name)) {
                 let message = format!("an earlier step is also named {name:?}; rename one");
@@ -123,9 +179,14 @@ impl<'a> Pipeline<'a> {
 
     /// Puts a finding whose pointer leads into a step in its place in the object.
     fn place(&self, index: usize, finding: Finding) -> Finding {
-        let step = self.steps()[index]["step"].as_str().map(str::to_owned);
+        let step = self.steps()[index]["step"].as_str();
+        let step = step.map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
         Finding { pointer: format!("{}/{index}{}", self.at, finding.pointer), step, ..finding }
     }
+}
+
+fn group_of(object: &Value) -> Option<&str> {
+    object["apiVersion"].as_str()?.split('/').next()
 }
 
 fn function_of(step: &Value) -> &str {
@@ -149,7 +210,7 @@ fn start(step: &Value, scope: &Scope, checker: &Arc<impl Checker>) -> Started {
         return refuse("/functionRef/name", format!("{function:?} needs an input"));
     }
     if !input.is_null() && !input.is_object() {
-        return refuse("/input", "expected a mapping, with apiVersion and kind".into());
+        return refuse("/input", NO_MAPPING.into());
     }
     let request = Request {
         input: input.is_object().then(|| input.clone()),
@@ -195,6 +256,7 @@ fn shorten(mut findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
     findings.into_iter().take(MAX_FINDINGS + 1).map(|mut finding| {
         for text in [&mut finding.message, &mut finding.pointer] {
             text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
+            text.shrink_to_fit();
         }
         finding
     })

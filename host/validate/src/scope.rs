@@ -15,7 +15,8 @@ pub enum Scope {
 }
 
 impl Scope {
-    pub(crate) fn covers(&self, function: &str, input: &Value, checker: &impl Checker) -> bool {
+    /// Whether a step that calls this Function with this input is checked.
+    pub fn covers(&self, function: &str, input: &Value, checker: &impl Checker) -> bool {
         match self {
             Self::Replaceable => Replaced::named(function).is_some() || checker.knows(input),
             Self::Functions(names) => {

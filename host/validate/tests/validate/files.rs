@@ -14,6 +14,7 @@ spec:
       code: |
         a = 1
         b = c
+  compositeTypeRef: {apiVersion: a/v1, kind: A}
 ";
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! `bulkhead validate`, with a checker whose inputs say what it is to report.
 
 mod files;
+mod outline;
 mod steps;
 
 use std::sync::Arc;

@@ -9,6 +9,7 @@ async fn checked(steps: &[(&str, &str)], flags: &[&str]) -> (Verdict, Vec<String
         text +=
             &format!(" - {{step: s{index}, functionRef: {{name: {function}}}, input: {input}}}\n");
     }
+    text += " compositeTypeRef: {apiVersion: a/v1, kind: A}";
     let (verdict, found) = findings(&[("a", text.as_bytes())], &[flags, &["./a"]].concat()).await;
     let brief = |it: &String| {
         format!("{} {}", it.split(':').nth(1).unwrap(), it.split_once(' ').unwrap().1)
@@ -77,7 +78,8 @@ async fn a_flood_of_warnings_is_cut_short_and_hides_no_error() {
 #[tokio::test]
 async fn the_list_of_steps_is_checked_too() {
     let text = b"kind: Composition\nspec:\n pipeline:\n - {step: a, functionRef: {name: f}}\n \
-                 - {step: a, functionRef: {name: f}, inputs: {}}\n - {step: b}";
+                 - {step: a, functionRef: {name: f}, inputs: {}}\n - {step: b}\n \
+                 compositeTypeRef: {apiVersion: a/v1, kind: A}";
     let (_, found) = findings(&[("a.yaml", text)], &["./"]).await;
     let starts = [
         "a.yaml:5:5 error an earlier step",
