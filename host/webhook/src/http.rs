@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bulkhead_validate::Checker;
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
@@ -79,30 +79,43 @@ impl<C: Checker> Webhook<C> {
 
     async fn validate(&self, request: Request<Incoming>) -> Result<String, Refusal> {
         let deadline = Instant::now() + patience(request.uri().query());
-        let too_large = || {
-            let text = format!("a review may take {} MiB at most", MAX_BODY_BYTES >> 20);
-            (StatusCode::PAYLOAD_TOO_LARGE, text)
-        };
-        if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
+        let size = request.body().size_hint();
+        if size.lower() > MAX_BODY_BYTES as u64 {
             return Err(too_large());
         }
-        let _turn = timeout_at(deadline, self.reviews.acquire())
-            .await
-            .map_err(|_| (StatusCode::SERVICE_UNAVAILABLE, "too many reviews at once".into()))?;
-        let body = Limited::new(request.into_body(), MAX_BODY_BYTES).collect();
-        let body = match timeout_at(deadline, body).await {
-            Ok(Ok(body)) => body.to_bytes(),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
-            _ => {
-                return Err((
-                    StatusCode::REQUEST_TIMEOUT,
-                    "the review did not arrive whole".into(),
-                ));
-            }
-        };
+        let size = size.exact().map_or(MAX_BODY_BYTES, |size| size as usize);
+        let turn = self.reviews.enter(size, deadline).await;
+        let turn =
+            turn.ok_or((StatusCode::SERVICE_UNAVAILABLE, "too many reviews at once".into()))?;
+        let body = timeout_at(deadline, read(request.into_body(), size)).await;
+        let body = body.map_err(|_| cut_short())??;
         let review = Review::read(&body).map_err(|cause| (StatusCode::BAD_REQUEST, cause))?;
-        Ok(self.answer(review, deadline).await.to_string())
+        let case = self.open(review, deadline).await;
+        drop((body, turn));
+        Ok(self.answer(case, deadline).await.to_string())
     }
+}
+
+/// Into one buffer that never grows: collecting the frames would hold a body twice.
+async fn read(mut body: Incoming, most: usize) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = Vec::with_capacity(most);
+    while let Some(frame) = body.frame().await {
+        let data = frame.map_err(|_| cut_short())?.into_data().unwrap_or_default();
+        if bytes.len() + data.len() > most {
+            return Err(too_large());
+        }
+        bytes.extend_from_slice(&data);
+    }
+    Ok(bytes)
+}
+
+fn too_large() -> Refusal {
+    let text = format!("a review may take {} MiB at most", MAX_BODY_BYTES >> 20);
+    (StatusCode::PAYLOAD_TOO_LARGE, text)
+}
+
+fn cut_short() -> Refusal {
+    (StatusCode::REQUEST_TIMEOUT, "the review did not arrive whole".into())
 }
 
 /// How long an answer may take, given the query's `timeout`.

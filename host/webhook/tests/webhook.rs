@@ -56,14 +56,19 @@ async fn review(webhook: &Arc<Webhook<Scripted>>, timeout: &str, mut request: Va
     let head =
         format!("POST /validate?timeout={timeout} HTTP/1.1\r\ncontent-length: {}", body.len());
     let (status, body) = send(webhook, &head, &body).await;
+    assert_eq!(status, 200, "{body}");
     let mut answer: Value = serde_json::from_str(&body).unwrap();
-    assert_eq!((status, &answer["response"]["uid"]), (200, &json!("id")));
+    assert_eq!(answer["response"]["uid"], "id");
     answer["response"].take()
 }
 
 fn composition(steps: &[(&str, &str)]) -> Value {
     let step = |(name, act): &(&str, &str)| json!({"step": act, "functionRef": {"name": name}, "input": {"do": act}});
-    json!({"kind": "Composition", "spec": {"pipeline": Vec::from_iter(steps.iter().map(step))}})
+    let spec = json!({
+        "compositeTypeRef": {"apiVersion": "a/v1", "kind": "A"},
+        "pipeline": Vec::from_iter(steps.iter().map(step)),
+    });
+    json!({"kind": "Composition", "spec": spec})
 }
 
 fn creating(steps: &[(&str, &str)]) -> Value {
@@ -139,4 +144,62 @@ async fn what_is_no_review_is_refused() {
     ] {
         assert_eq!(send(&webhook, head, body).await.0, status, "{head}");
     }
+}
+
+#[tokio::test]
+async fn a_wrong_mode_is_refused_only_with_a_step_of_ours() {
+    let (webhook, _) = start();
+    for (function, allowed) in [("wasm", false), ("function-kcl", true)] {
+        let mut request = creating(&[(function, "warn")]);
+        request["object"]["spec"]["mode"] = "Resources".into();
+        assert_eq!(review(&webhook, "30s", request).await["allowed"], allowed);
+    }
+}
+
+/// A step whose input has this many small mappings, each of which takes 1 KiB as a tree.
+fn heavy(function: &str, act: &str, count: usize) -> Value {
+    let mut request = creating(&[(function, act)]);
+    request["object"]["spec"]["pipeline"][0]["input"]["more"] = vec![json!({"a": 0}); count].into();
+    request
+}
+
+#[tokio::test]
+async fn a_spec_that_would_take_too_much_memory_is_never_parsed() {
+    let (webhook, _) = start();
+    let answer = review(&webhook, "30s", heavy("wasm", "fail", 20_000)).await;
+    assert!(answer["warnings"][0].as_str().unwrap().contains("too large"), "{answer}");
+    let foreign = review(&webhook, "30s", heavy("function-own", "fail", 20_000)).await;
+    assert_eq!(foreign, json!({"uid": "id", "allowed": true}));
+
+    let mut update = creating(&[("wasm", "fail")]);
+    update["operation"] = "UPDATE".into();
+    update["oldObject"] = heavy("wasm", "fail", 20_000)["object"].take();
+    assert_eq!(review(&webhook, "30s", update).await["allowed"], false);
+}
+
+#[tokio::test]
+async fn large_trees_wait_for_each_other_and_small_ones_do_not() {
+    let (webhook, checker) = start();
+    review(&webhook, "1s", heavy("wasm", "pull", 10_000)).await;
+    let second = review(&webhook, "1s", heavy("wasm", "fail", 10_000)).await;
+    assert_eq!(second["warnings"], json!(["not checked: spec: too many checks are under way"]));
+    assert_eq!(review(&webhook, "30s", creating(&[("wasm", "fail")])).await["allowed"], false);
+    checker.pulls.add_permits(1);
+    assert_eq!(review(&webhook, "30s", heavy("wasm", "fail", 10_000)).await["allowed"], false);
+}
+
+#[tokio::test]
+async fn large_bodies_wait_for_each_other_and_small_ones_do_not() {
+    let (webhook, _) = start();
+    let head =
+        |timeout| format!("POST /validate?timeout={timeout} HTTP/1.1\r\ncontent-length: 7000000");
+    let mut stalled = Vec::new();
+    for _ in 0..40 {
+        let (mut client, server) = tokio::io::duplex(1024);
+        webhook.serve(server);
+        client.write_all(format!("{}\r\n\r\n", head("30s")).as_bytes()).await.unwrap();
+        stalled.push(client);
+    }
+    assert_eq!(review(&webhook, "5s", creating(&[("wasm", "fail")])).await["allowed"], false);
+    assert_eq!(send(&webhook, &head("20ms"), "").await.0, 503);
 }
