@@ -5,7 +5,7 @@
 //! - [`Policy::grant`] finds a tenant's rule. The [`Grant`] answers every question about one
 //!   request, so a reload never changes the rule under it. A [`Refusal`] names the rule.
 //! - `pattern` matches names, `place` registries and URLs, and `objects` what a step requires or
-//!   composes.
+//!   composes. `futile` finds what could never match.
 //!
 //! ```
 //! # use bulkhead_policy::{Code, Policy};
@@ -18,6 +18,7 @@
 #![forbid(unsafe_code)]
 
 mod file;
+mod futile;
 mod grant;
 mod objects;
 mod pattern;

@@ -8,6 +8,7 @@ use bulkhead_strict::{Mismatch, pointer, unknown};
 use bulkhead_yaml::Document;
 use serde_json::Value;
 
+use crate::futile::{self, Taken};
 use crate::pattern::Pattern;
 use crate::place::Place;
 use crate::rule::{Contents, Entry, PublicKeys, Rule};
@@ -75,7 +76,31 @@ fn read(document: &Document, builtins: &[&str]) -> Result<Vec<Rule>, Mismatch> {
         };
         checked.map_err(below(format!("/rules/{index}")))?;
     }
+    check_order(&rules)?;
     Ok(rules)
+}
+
+/// A rule that is never reached leaves its tenants to an earlier one, which is often looser.
+fn check_order(rules: &[Rule]) -> Result<(), Mismatch> {
+    let mut taken = Taken::default();
+    for (index, rule) in rules.iter().enumerate() {
+        let lost = rule.tenants.iter().filter_map(|tenant| Some((tenant, taken.by(tenant)?)));
+        let lost: Vec<_> = lost.collect();
+        if let Some((tenant, first)) = lost.iter().min_by_key(|(_, by)| *by) {
+            let (name, tenant, earlier) = (&rule.name, tenant.text(), &rules[*first].name);
+            let cause = format!(
+                "the earlier rule {earlier:?} matches {tenant:?}, and the first match counts; \
+                 move {name:?} above it, or narrow the tenants of one of them"
+            );
+            if lost.len() == rule.tenants.len() {
+                let message = format!("rule {name:?} is never used: {cause}");
+                return Err(fault(format!("/rules/{index}/tenants"), message));
+            }
+            tracing::warn!("policy rule {name:?} does not get all of its tenants: {cause}");
+        }
+        taken.add(index, rule);
+    }
+    Ok(())
 }
 
 /// A list whose items are all commented out reads as null, which must not come to allow everything.
@@ -112,17 +137,20 @@ fn check_rule(
     }
     for (field, entries) in [("require", &rule.require), ("compose", &rule.compose)] {
         for (index, entry) in entries.iter().flatten().enumerate() {
-            let holds = |list: &[Pattern], mark| list.iter().any(|it| it.text().contains(mark));
-            let at = |name| format!("/{field}/{index}/{name}");
-            if holds(&entry.kinds, '.') || holds(&entry.kinds, '/') {
-                return Err(fault(at("kinds"), "write the Kind alone, and its group in apiGroups"));
-            }
-            if holds(entry.api_groups.as_deref().unwrap_or_default(), '/') {
-                return Err(fault(at("apiGroups"), "write the group with no version"));
-            }
+            let groups = entry.api_groups.as_deref().unwrap_or_default();
+            check_each(&entry.kinds, futile::kind)
+                .map_err(below(format!("/{field}/{index}/kinds")))?;
+            check_each(groups, futile::group)
+                .map_err(below(format!("/{field}/{index}/apiGroups")))?;
         }
     }
     Ok(())
+}
+
+fn check_each(list: &[Pattern], why_not: fn(&str) -> Option<String>) -> Result<(), Mismatch> {
+    list.iter().enumerate().try_for_each(|(index, pattern)| {
+        why_not(&pattern.text()).map_or(Ok(()), |message| Err(fault(format!("/{index}"), message)))
+    })
 }
 
 fn check_guest(entry: &Entry, builtins: &[&str]) -> Result<(), Mismatch> {

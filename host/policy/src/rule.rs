@@ -18,6 +18,9 @@ use crate::place::Place;
 /// Beyond this ratio to a weight of 1, the lighter tenant would hardly run.
 const MAX_WEIGHT: u32 = 1000;
 
+/// One page of WebAssembly memory. No guest starts with less.
+const MIN_MEMORY: u64 = 64 << 10;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a mapping with `rules`")]
 pub struct Contents {
@@ -60,7 +63,7 @@ pub struct Allowance {
 #[serde(deny_unknown_fields, expecting = "a mapping with `fuel` or `memory`")]
 struct Limits {
     fuel: Option<Amount>,
-    memory: Option<Amount>,
+    memory: Option<Memory>,
 }
 
 /// Kinds of objects, and where.
@@ -101,6 +104,10 @@ pub struct PublicKeys(pub Keys);
 struct Amount(u64);
 
 #[derive(Debug, Deserialize)]
+#[serde(try_from = "Amount")]
+struct Memory(u64);
+
+#[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
 struct Weight(u32);
 
@@ -118,7 +125,8 @@ impl Rule {
             queue: self.queue.unwrap_or(Share::DEFAULT.queue),
             fuel_per_second: amount(&self.fuel_per_second),
         };
-        Allowance { share, fuel: amount(&self.limits.fuel), memory: amount(&self.limits.memory) }
+        let memory = self.limits.memory.as_ref().map(|memory| memory.0);
+        Allowance { share, fuel: amount(&self.limits.fuel), memory }
     }
 }
 
@@ -172,6 +180,20 @@ impl TryFrom<Value> for Amount {
         let written = || value.as_str()?.parse().ok().map(|ByteSize(amount)| amount);
         let amount = value.as_u64().or_else(written).filter(|amount| *amount > 0);
         amount.map(Self).ok_or("use an amount above zero, such as 500M, 2G or 64Mi")
+    }
+}
+
+impl TryFrom<Amount> for Memory {
+    type Error = String;
+
+    fn try_from(Amount(bytes): Amount) -> Result<Self, String> {
+        let advice = match bytes {
+            MIN_MEMORY.. => return Ok(Self(bytes)),
+            // It was hardly meant as MiB.
+            _ if bytes.is_multiple_of(1000) || bytes > 8192 => "use an amount such as 128Mi".into(),
+            _ => format!("did you mean {bytes}Mi?"),
+        };
+        Err(format!("this is {bytes} bytes, in which no guest can start; {advice}"))
     }
 }
 

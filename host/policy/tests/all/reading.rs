@@ -9,7 +9,7 @@ fn the_first_rule_that_matches_counts() {
         "rules:
         - {name: one, tenants: [team-a, ops]}
         - {name: teams, tenants: [team-*]}
-        - {name: late, tenants: [team-b]}",
+        - {name: late, tenants: [team-b, other]}",
     );
     let policy = policy.unwrap();
     for (tenant, rule) in [("team-a", "one"), ("ops", "one"), ("team-b", "teams")] {
@@ -68,6 +68,17 @@ fn a_fault_gets_its_place_its_field_and_the_way_out() {
         ("compose: [{kinds: [Deployment.apps]}]", "and its group in apiGroups"),
         ("compose: [{kinds: [Deployment], apiGroups: [apps/v1]}]", "with no version"),
         ("\n- {name: teams, tenants: [b]}", "5:4: rules[1].name: rules[0] has this name too"),
+        ("limits: {memory: 128}", "4:12: rules[0].limits.memory: this is 128 bytes"),
+        ("limits: {memory: '128'}", "did you mean 128Mi?"),
+        ("limits: {memory: 32Ki}", "use an amount such as 128Mi"),
+        ("require: [{kinds: [Secret, configmaps]}]", "4:30: rules[0].require[0].kinds[1]: "),
+        ("require: [{kinds: [configmaps]}]", r#"did you mean "ConfigMap"?"#),
+        ("compose: [{kinds: [buckets]}]", "as an object's `kind` has it"),
+        ("compose: [{kinds: [A], apiGroups: [v1]}]", r#"apiGroups[0]: "v1" is no group; write """#),
+        ("compose: [{kinds: [A], apiGroups: [v1beta1]}]", "is no group"),
+        ("compose: [{kinds: [A], apiGroups: [core]}]", "is no group"),
+        ("compose: [{kinds: [A], apiGroups: [Apps]}]", r#"did you mean "apps"?"#),
+        ("\n- {name: a, tenants: [team-a]}", r#"5:13: rules[1].tenants: rule "a" is never used"#),
         ("\n- {name: none, tenants: []}", "rules[1].tenants: list namespaces"),
     ] {
         let error = parse(&with_fields(fields)).unwrap_err().to_string();
@@ -103,5 +114,22 @@ fn a_file_as_people_save_it_means_the_same() {
     ] {
         let policy = Policy::parse("policy.yaml", &content, &BUILTINS).unwrap();
         assert_eq!(policy.grant("team-a").unwrap().allowance(), grant("weight: 3").allowance());
+    }
+}
+
+#[test]
+fn a_rule_is_refused_only_if_no_tenant_can_reach_it() {
+    for (first, second, is_reached) in [
+        ("a, b", "b", false),
+        ("'*'", "_cluster", false),
+        ("team-*, ops", "team-a-*, ops", false),
+        ("team-a-*", "team-*", true),
+        ("team-*", "'*-a'", true),
+        ("a", "a, b", true),
+    ] {
+        let text =
+            format!("rules: [{{name: a, tenants: [{first}]}}, {{name: b, tenants: [{second}]}}]");
+        let refusal = parse(&text).err().map(|error| error.to_string().contains("is never used"));
+        assert_eq!(refusal, (!is_reached).then_some(true), "{text}");
     }
 }
