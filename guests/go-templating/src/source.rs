@@ -97,14 +97,19 @@ fn inline(input: &Input) -> Option<Text> {
 fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
     let unreadable = |path: &str, error| {
         let cause = match error {
-            SourceError::NotFound => "it is in no directory that --source-dir names".into(),
+            SourceError::NotFound => "no such file or folder".into(),
             SourceError::Other(cause) => cause,
         };
         Error::new(format!("cannot read {path:?}: {cause}")).at(pointer)
     };
     let source = match reference.starts_with(IN_REGISTRY) {
         true => fetch(sources, reference).map_err(|error| error.at(pointer))?,
-        false => sources.open(reference).map_err(|error| unreadable(reference, error))?,
+        false => sources.open(reference).map_err(|error| match error {
+            SourceError::NotFound if !reference.starts_with('/') => {
+                unreadable(reference, SourceError::Other(not_found(sources, reference)))
+            }
+            error => unreadable(reference, error),
+        })?,
     };
     let kind = source.kind(&source.start()).map_err(|error| unreadable(reference, error))?;
     let (mut text, mut pending) = (Text::default(), vec![(source.start(), kind, 0)]);
@@ -128,6 +133,19 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         }
     }
     Ok(Source::Known(text))
+}
+
+/// A relative path often repeats the name of the source directory.
+fn not_found(sources: Sources, reference: &str) -> String {
+    let path = reference.trim_start_matches("./").trim_end_matches('/');
+    let mut tails = path.match_indices('/').map(|(at, _)| format!(".{}", &path[at..]));
+    let advice = match tails.find(|tail| sources.open(tail).is_ok()) {
+        Some(tail) => format!("did you mean {tail:?}?"),
+        None => "for that directory itself, write \".\"".into(),
+    };
+    format!(
+        "there is no <source-dir>/{path}, as a relative path starts inside a --source-dir; {advice}"
+    )
 }
 
 fn fetch(sources: Sources, reference: &str) -> Result<bulkhead_sdk::Source> {

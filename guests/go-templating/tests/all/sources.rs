@@ -52,3 +52,16 @@ fn options_are_checked_and_the_last_wins() {
     assert_eq!(with_options(json!(["missingkey=error", "missingkey=zero"])).failure(), None);
     assert_failure(&with_options(json!(["strict"])), "input.options[0]: unknown option");
 }
+
+#[test]
+fn a_missing_folder_says_which_path_was_tried() {
+    for (path, wanted) in [
+        ("templates", "there is no <source-dir>/templates, "),
+        ("templates", r#"for that directory itself, write ".""#),
+        ("templates/aws/", r#"did you mean "./aws"?"#),
+        ("/templates", "no such file or folder"),
+    ] {
+        let input = json!({"source": "FileSystem", "fileSystem": {"dirPath": path}});
+        assert_failure(&with_input(input).file("aws/a.yaml", "").run(run), wanted);
+    }
+}

@@ -1,5 +1,7 @@
 //! A step of a Composition.
 
+use std::io::ErrorKind;
+
 use bulkhead_kcl_lang::Dialect;
 use bulkhead_kcl_source::Report;
 use bulkhead_kcl_value::Value;
@@ -107,9 +109,17 @@ pub fn compile(
     let mut tree = Tree::new(sources, origin.home());
     tree.fetching = input.fetch_options(&spec);
     let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
+    let bare_path =
+        (kind == SourceKind::Inline && !origin.is_default).then(|| as_path(&spec.source)).flatten();
     let entry = match kind {
         SourceKind::Inline => tree.add_inline(spec.source),
         SourceKind::Local => tree.start().map_err(|cause| {
+            let cause = match cause.kind() {
+                ErrorKind::NotFound if !spec.source.starts_with('/') => {
+                    not_found(sources, &spec.source)
+                }
+                _ => cause.to_string(),
+            };
             Error::new(format!("cannot open {}: {cause}", spec.source)).at("/spec/source")
         })?,
         SourceKind::Remote => program::fetch_main(&mut tree, &spec.source, &mut flags)
@@ -118,9 +128,35 @@ pub fn compile(
     flags.entries.push(entry);
     flags.listed = program::listed(&mut tree, &spec.dependencies)
         .map_err(|error| error.at("/spec/dependencies"))?;
-    let (launch, code) =
-        program::compile(&mut tree, flags).map_err(|report| origin.blame(&report))?;
+    let (launch, code) = program::compile(&mut tree, flags).map_err(|report| match bare_path {
+        Some(path) if path.ends_with(".k") || path.contains('/') || sources.open(&path).is_ok() => {
+            let message = format!(
+                "{path:?} is read as a program, since a path begins with . or /; did you mean \"./{path}\"?"
+            );
+            Error::new(message).at("/spec/source")
+        }
+        _ => origin.blame(&report),
+    })?;
     Ok((tree, launch, code))
+}
+
+/// An inline source, if it has only the characters of a path.
+fn as_path(source: &str) -> Option<String> {
+    let (path, fits) = (source.trim(), |c: char| c.is_alphanumeric() || "._-/".contains(c));
+    (path.starts_with(char::is_alphanumeric) && path.chars().all(fits)).then(|| path.to_owned())
+}
+
+/// A relative path often repeats the name of the source directory.
+fn not_found(sources: Sources, reference: &str) -> String {
+    let path = reference.trim_start_matches("./").trim_end_matches('/');
+    let mut tails = path.match_indices('/').map(|(at, _)| format!(".{}", &path[at..]));
+    let advice = match tails.find(|tail| sources.open(tail).is_ok()) {
+        Some(tail) => format!("did you mean {tail:?}?"),
+        None => "for that directory itself, write \".\"".into(),
+    };
+    format!(
+        "there is no <source-dir>/{path}, as a relative path starts inside a --source-dir; {advice}"
+    )
 }
 
 pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {

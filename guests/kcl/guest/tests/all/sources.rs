@@ -75,3 +75,18 @@ fn an_inline_program_imports_from_the_source_directory_but_is_no_part_of_its_mod
     let source = format!("import lib\n{}", showing("[lib.size, None]"));
     assert_eq!(shown(&local(json!({"source": source}), &files)), json!([1, null]));
 }
+
+#[test]
+fn a_mistaken_path_says_what_was_tried_and_what_to_write() {
+    for (source, words) in [
+        ("./mod", &["there is no <source-dir>/mod, ", r#"write ".""#][..]),
+        ("./mod/main.k", &[r#"did you mean "./main.k"?"#]),
+        ("main.k", &["is read as a program", r#"did you mean "./main.k"?"#]),
+        ("other/main.k\n", &[r#"did you mean "./other/main.k"?"#]),
+        ("lib", &[r#"did you mean "./lib"?"#]),
+        ("size", &["'size' is not defined"]),
+    ] {
+        let files = [("main.k", "a = 1"), ("lib/lib.k", "")];
+        assert_fails(&local(json!({"source": source}), &files), words);
+    }
+}
