@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::endpoint::Endpoint;
 use crate::http::{body, next_chunk};
-use crate::{Digest, Error, Manifest, OciDescriptor, Progress, Repository, Result};
+use crate::{Digest, Error, ErrorKind, Manifest, OciDescriptor, Progress, Repository, Result};
 
 const TAGS_PER_PAGE: usize = 1000;
 const MAX_TAG_PAGES: usize = 100;
@@ -17,7 +17,8 @@ impl Repository {
     /// shows that this caller may pull it. Registries do not count this as a pull.
     pub async fn resolve(&self) -> Result<Digest> {
         let path = &format!("manifests/{}", self.reference.version());
-        let head = self.read(|endpoint| endpoint.request(Method::HEAD, path)).await?;
+        let head = self.read(|endpoint| endpoint.request(Method::HEAD, path)).await;
+        let head = head.map_err(missing(self.what_is_named()))?;
         let told = head.headers().get("docker-content-digest");
         match self.reference.digest().or_else(|| told?.to_str().ok()?.parse().ok()) {
             Some(digest) => Ok(digest),
@@ -38,6 +39,11 @@ impl Repository {
             }
         })
         .await
+        .map_err(missing(self.what_is_named()))
+    }
+
+    fn what_is_named(&self) -> &'static str {
+        if self.reference.digest().is_some() { "repository or digest" } else { "repository or tag" }
     }
 
     /// A layer or config, checked against its digest, its size and `--pull-limit`.
@@ -65,7 +71,14 @@ impl Repository {
 
     /// Every tag of the repository.
     pub async fn tags(&self) -> Result<Vec<String>> {
-        self.read(list_tags).await
+        self.read(list_tags).await.map_err(missing("repository"))
+    }
+}
+
+fn missing(what: &'static str) -> impl Fn(Error) -> Error {
+    move |error| match error.kind() {
+        ErrorKind::NotFound => error.context(format_args!("the {what} does not exist")),
+        _ => error,
     }
 }
 
@@ -115,4 +128,11 @@ async fn list_tags(endpoint: &Endpoint) -> Result<Vec<String>> {
         }
     }
     Err(Error::invalid("the repository has too many tags to list; name one"))
+}
+
+#[test]
+fn only_a_404_says_that_something_does_not_exist() {
+    let said = |status| missing("tag")(Error::from_status(status, b"")).to_string();
+    assert_eq!(said(404), "the tag does not exist: the server answers HTTP 404");
+    assert_eq!(said(403), "the server answers HTTP 403");
 }
