@@ -13,3 +13,4 @@ mod guests;
 mod krm;
 pub mod sandbox;
 mod server;
+mod settings;

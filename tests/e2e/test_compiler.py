@@ -44,3 +44,9 @@ def test_it_needs_no_writable_folder(serve, registry, guest_dir):
     )
     registry.kill()
     assert is_mirror(connect(server)(pulling(f"oci://{registry.host}/g:1")))
+
+
+def test_a_small_guest_compiles_in_a_small_pod(serve, registry, guest_dir, tmp_path):
+    registry.push("g:1", fresh_copy(guest_dir / MIRROR, tmp_path))
+    call = connect(serve("--insecure", "--memory-budget=512Mi", *registry.flags))
+    assert is_mirror(call(pulling(f"oci://{registry.host}/g:1")))

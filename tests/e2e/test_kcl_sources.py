@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.bench.calling import resident_megabytes
 from tests.e2e.certificates import Identity
 from tests.e2e.client import MIRROR, connect, fatal, guest, request
 from tests.e2e.test_kcl import showing, shown
@@ -149,6 +150,14 @@ def test_a_url_gives_a_file_or_an_archive(serve, git):
     assert shown(call(step(f"{url}//app-1"))) == 1
     assert "leads out of it" in fatal(call(step(git.publish("out.tgz", archive({"../main.k": ""})))))
     assert "--pull-limit" in fatal(call(step(git.publish("large.k", b"#" * 200_000))))
+
+
+def test_an_archive_unpacks_only_within_the_memory_budget(serve, git):
+    server = serve("--insecure", "--memory-budget=256Mi", *git.flags)
+    files = {"main.k": showing("1")} | {f"{index}.txt": "x" * (40 << 20) for index in range(6)}
+    assert "short of memory" in fatal(connect(server)(step(git.publish("large.tgz", archive(files)))))
+    assert resident_megabytes(server, "VmHWM") < 256
+    assert shown(connect(server)(step(git.publish("small.tgz", archive({"main.k": showing("1")}))))) == 1
 
 
 def test_dependencies_lead_through_registries_git_and_paths(serve, registry, git, tmp_path):

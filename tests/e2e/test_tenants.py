@@ -6,7 +6,8 @@ import grpc
 import pytest
 
 from tests.bench import soak
-from tests.bench.calling import InFlight, connect, fatal, hostile, resident_megabytes
+from tests.bench.calling import InFlight, connect, fatal, hostile, request_of, resident_megabytes
+from tests.e2e.client import HOSTILE, guest
 
 FOREVER = {"sleep": 3_600_000}
 NOTHING = {"sleep": 0}
@@ -52,13 +53,21 @@ def test_sleeping_guests_leave_instances_for_other_tenants(serve):
 
 
 def test_memory_bombs_stay_within_the_budget(serve):
-    # The first server compiles the guests, which takes more than serving does.
-    connect(serve("--insecure"))(hostile("quiet", NOTHING))
     server = serve("--insecure", "--memory-budget=512Mi")
     send = connect(server)
     with InFlight(send, [hostile("noisy", act) for act in ["allocation-bomb", "recurse"] * 32]) as noise:
         while noise.answered < 40:
             assert fatal(send(hostile("quiet", {"hold": 40}), timeout=60)) is None
+    assert resident_megabytes(server, "VmHWM") < 512
+
+
+def test_chains_that_pile_up_results_stay_within_the_budget(serve):
+    server = serve("--insecure", "--memory-budget=512Mi")
+    send = connect(server)
+    steps = [guest(HOSTILE, {"run": act}) for act in [{"warn": 3_000_000}] * 31 + [FOREVER]]
+    chain = request_of("noisy", {"kind": "Chain", "spec": {"steps": steps}})
+    for call in [send.future(chain, timeout=120) for _ in range(12)]:
+        assert "the Chain hit its output limit" in fatal(call.result())
     assert resident_megabytes(server, "VmHWM") < 512
 
 
@@ -68,10 +77,20 @@ def test_a_guest_that_the_budget_cannot_hold_is_told_so(serve):
     assert "raise the pod's memory limit or --memory-budget" in message
 
 
-def test_a_budget_with_no_room_for_an_instance_is_refused(binary):
-    command = [binary, "--insecure", "--memory-budget=64Mi"]
+@pytest.mark.parametrize(
+    ("flag", "advice"),
+    [
+        ("--memory-budget=64Mi", "use at least 128Mi"),
+        ("--memory-limit=256", "did you mean 256Mi?"),
+        ("--timeout=0", "use a time above zero"),
+        ("--max-recv-message-size=4Mi", "with no unit"),
+        (f"--dependencies={__file__}", "write each as in kcl.mod"),
+    ],
+)
+def test_a_setting_under_which_no_call_could_succeed_is_refused(binary, flag, advice):
+    command = [binary, "--insecure", "--address=127.0.0.1:0", flag]
     ran = subprocess.run(command, check=False, capture_output=True, text=True)
-    assert (ran.returncode, "use at least 128Mi" in ran.stderr) == (2, True)
+    assert (ran.returncode, advice in ran.stderr) == (2, True)
 
 
 def test_a_short_soak_gets_no_wrong_answer(serve, capsys):

@@ -26,7 +26,7 @@ pub struct Heap {
 struct Region(#[expect(dead_code, reason = "it is reached by address")] [u8; REGION_BYTES]);
 
 fn grains(size: usize) -> usize {
-    (size + (GRAIN - 1)) / GRAIN
+    size.div_ceil(GRAIN)
 }
 
 impl Heap {

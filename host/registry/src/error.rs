@@ -92,6 +92,12 @@ fn quote(envelope: &OciEnvelope) -> String {
     said.chars().filter(|c| !c.is_control()).take(MAX_QUOTED_CHARS).collect()
 }
 
+impl From<bulkhead_shares::Short> for Error {
+    fn from(short: bulkhead_shares::Short) -> Self {
+        Self::unavailable(short.to_string())
+    }
+}
+
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
         match error.status() {

@@ -1,5 +1,6 @@
 //! Reads from a repository.
 
+use bulkhead_shares::Scratch;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use reqwest::Method;
@@ -91,12 +92,13 @@ async fn download(
 ) -> Result<Bytes> {
     let wrong = || Error::invalid(format!("the registry sends other content than {digest}"));
     let mut response = from.request(Method::GET, &format!("blobs/{digest}")).await?;
-    let mut content = Vec::new();
+    let (mut content, mut room) = (Vec::new(), Scratch::default());
     progress(0, size);
     while (content.len() as u64) < size {
         let chunk = next_chunk(&mut response).await;
         let chunk = chunk.map_err(|error| error.context("the download broke off"))?;
         content.extend_from_slice(&chunk.ok_or_else(wrong)?);
+        room.cover(content.len() as u64)?;
         progress(size.min(content.len() as u64), size);
     }
     match content.len() as u64 == size && Digest::of(&content) == digest {

@@ -6,6 +6,7 @@
 //! - Within the call, [`Call::current`] takes its fuel, and gives each instance a [`Lease`] of the
 //!   memory budget. [`Tenant::current`] says whose work it is.
 //! - A [`MemoryBudget`] divides the process's memory between instances, requests and caches.
+//!   [`Scratch`] counts what work holds outside an instance.
 //! - A [`FairCache`] makes room at the cost of the tenant that holds most of it, and so does a
 //!   [`FairFolder`]. [`Errands`] keep a place for every tenant's downloads and compiles.
 
@@ -16,6 +17,7 @@ mod errands;
 mod folder;
 mod memory;
 mod scheduler;
+mod scratch;
 mod tenant;
 mod ticket;
 mod turns;
@@ -27,5 +29,6 @@ pub use self::errands::{Awaited, Errands, run_blocking};
 pub use self::folder::FairFolder;
 pub use self::memory::{Lease, TooLarge};
 pub use self::scheduler::{Capacity, Load, Refusal, Scheduler, Share};
+pub use self::scratch::{Scratch, Short};
 pub use self::tenant::Tenant;
 pub use self::ticket::{Ticket, yield_now};

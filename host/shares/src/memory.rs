@@ -18,6 +18,7 @@ use crate::Call;
 const RESERVE_DIVISOR: u64 = 8;
 /// A lease grows by at least this much, so that a growing guest seldom takes the lock.
 const STEP: u64 = 4 << 20;
+const SMALL_STEP: u64 = 512 << 10;
 
 /// An instance needs more than the budget could ever give it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -75,6 +76,19 @@ pub struct Lease {
 
 impl Lease {
     pub(crate) async fn open(call: Call, bytes: u64, eviction: Eviction) -> Result<Self, TooLarge> {
+        let mut lease = Self::enter(call, eviction);
+        lease.cover(bytes.max(1)).await?;
+        Ok(lease)
+    }
+
+    /// One that starts at once, with nothing, and grows by [`Lease::try_cover`].
+    pub(crate) fn empty(call: Call) -> Self {
+        let lease = Self::enter(call, Eviction::Never);
+        lease.call.0.memory.ledger.lock().grant(lease.id, 0);
+        lease
+    }
+
+    fn enter(call: Call, eviction: Eviction) -> Self {
         let id = {
             let mut ledger = call.0.memory.ledger.lock();
             ledger.opened += 1;
@@ -83,9 +97,22 @@ impl Lease {
             ledger.leases.insert(id, entry);
             id
         };
-        let mut lease = Self { call, id, bytes: 0 };
-        lease.cover(bytes.max(1)).await?;
-        Ok(lease)
+        Self { call, id, bytes: 0 }
+    }
+
+    /// Grows to this many bytes in all, if there is room now.
+    pub(crate) fn try_cover(&mut self, bytes: u64) -> bool {
+        if bytes <= self.bytes {
+            return true;
+        }
+        let (memory, wish) = (&self.call.0.memory, bytes.next_multiple_of(SMALL_STEP));
+        let ledger = &mut *memory.ledger.lock();
+        let has_room = memory.has_room(ledger, &ledger.leases[&self.id], wish, 0);
+        if has_room {
+            ledger.grant(self.id, wish);
+            self.bytes = wish;
+        }
+        has_room
     }
 
     /// What it is for now.
@@ -180,8 +207,8 @@ impl Memory {
         let (held, more) = (ledger.holding(entry), wish - entry.bytes.unwrap_or(0));
         let Some(free) = (self.bytes - ledger.total.bytes).checked_sub(more) else { return false };
         let is_small = held.instances == 0 || held.bytes + more <= self.reserve();
-        let may_start =
-            || held.instances < self.instances - ledger.total.instances && held.bytes <= free;
+        let places = self.instances.saturating_sub(ledger.total.instances);
+        let may_start = || held.instances < places && held.bytes <= free;
         (is_small || free >= self.reserve() + promised) && (entry.bytes.is_some() || may_start())
     }
 

@@ -75,6 +75,10 @@ impl Tenant {
         Lease::open(Call::new(self.clone(), memory), bytes, Eviction::Never).await.map(Some)
     }
 
+    pub(crate) fn empty_lease(&self) -> Option<Lease> {
+        Some(Lease::empty(Call::new(self.clone(), self.0.memory.clone()?)))
+    }
+
     pub(crate) fn key(&self) -> &Arc<str> {
         &self.0.name
     }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use bulkhead_shares::Scratch;
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 use tar::{Archive, Entry, EntryType};
@@ -26,9 +27,14 @@ fn index_within(archive: &[u8], limit: u64) -> Result<Index> {
     };
     // On the stream, so that headers and skipped entries count too.
     let mut archive = Archive::new(plain.take(limit + 1));
-    let mut index = Index::new(0);
-    let read = (archive.entries().map_err(damaged))
-        .and_then(|mut all| all.try_for_each(|entry| add(&mut index, entry.map_err(damaged)?)));
+    let (mut index, mut room) = (Index::new(0), Scratch::default());
+    let read = archive.entries().map_err(damaged).and_then(|mut all| {
+        all.try_for_each(|entry| {
+            let entry = entry.map_err(damaged)?;
+            room.cover(index.weight() as u64 + entry.size().min(MAX_FILE_BYTES))?;
+            add(&mut index, entry)
+        })
+    });
     if archive.into_inner().limit() == 0 {
         return Err(too_large("the archive", limit));
     }

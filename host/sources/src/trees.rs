@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use bulkhead_registry::Digest;
+use bulkhead_registry::{Digest, ErrorKind};
 use bulkhead_shares::{Errands, FairCache};
 
 use crate::Result;
@@ -21,7 +21,7 @@ const IDLE_TIME: Duration = Duration::from_secs(60);
 const MAX_UNPACKING: usize = 2;
 const MAX_UNPACKING_PER_TENANT: usize = 1;
 
-/// A refusal is kept too, as it would only recur.
+/// A refusal is kept too, as it would only recur, unless it was for want of memory.
 type Unpacked = Result<Arc<Index>>;
 
 /// By the digest of what they were made from, which a caller has only from a download of its own.
@@ -58,6 +58,9 @@ impl Trees {
                 return unpacked;
             }
             let unpacked = blocking(index).await.map(Arc::new);
+            if unpacked.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable) {
+                return unpacked;
+            }
             let weight = unpacked.as_ref().map_or(0, |index| index.weight() as u64);
             let kept = Arc::new(Kept { unpacked: unpacked.clone(), was_used: false.into() });
             tokio::spawn(trees.clone().drop_when_idle(key, Arc::downgrade(&kept)));

@@ -2,6 +2,7 @@
 
 use bulkhead_policy::Grant;
 use bulkhead_registry::{Credentials, ErrorKind, Registry, host_of, next_chunk};
+use bulkhead_shares::Scratch;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
@@ -100,13 +101,14 @@ impl Web {
     /// An answer's body, within `--pull-limit`.
     pub async fn body(&self, mut response: Response) -> Result<Bytes> {
         let limit = self.registry.flags().max_pull_bytes();
-        let mut body = Vec::new();
+        let (mut body, mut room) = (Vec::new(), Scratch::default());
         while let Some(chunk) = next_chunk(&mut response).await? {
             if (body.len() + chunk.len()) as u64 > limit {
                 let cause = format!("the download is over the limit of {}", ByteSize(limit));
                 return Err(Error::invalid(cause).hint("the operator can raise --pull-limit"));
             }
             body.extend_from_slice(&chunk);
+            room.cover(body.len() as u64)?;
         }
         Ok(body.into_boxed_slice().into())
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::feature_gates::{self, FeatureGates};
 use crate::function::{Mapping, Pulling, Settings};
-use crate::sandbox::{self, Ceilings, Compiler, parse_fuel, parse_size};
+use crate::sandbox::{self, Ceilings, Compiler, parse_fuel, parse_size, parse_timeout};
 
 /// The most that Crossplane's gRPC client accepts in a response.
 pub const CROSSPLANE_MAX_RESPONSE: u64 = 4 << 20;
@@ -16,19 +16,20 @@ const STACK_LIMITS: std::ops::RangeInclusive<u64> = 64 << 10..=64 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Guests")]
 pub struct GuestFlags {
-    /// Fuel for one run of a guest: about one unit per WebAssembly instruction [default: 2G; kcl: 5G]
+    /// Fuel for one run of a guest: about one unit per WebAssembly instruction [default: 2G; kcl: 5G;
+    /// go-templating: 50G]
     #[arg(long, value_name = "AMOUNT", value_parser = parse_fuel)]
     fuel: Option<u64>,
 
     /// Memory for one run of a guest [default: 256Mi]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory_limit: Option<u64>,
 
     /// Stack for a guest's call frames. The default lets KCL reach its own limit on nesting
     #[arg(long, value_name = "SIZE", default_value = "12Mi", value_parser = parse_stack)]
     stack_limit: usize,
 
-    /// Size of a response [default: 4Mi, or --max-recv-message-size if that is more]
+    /// Size of a response [default: 4Mi, or in a server --max-recv-message-size if that is more]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     output_limit: Option<u64>,
 
@@ -53,7 +54,7 @@ pub struct GuestFlags {
     map_guest: Vec<Mapping>,
 
     /// Time for compiling a guest that is not built in
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_timeout)]
     compile_timeout: Duration,
 
     /// Memory for compiling a guest that is not built in
@@ -115,6 +116,16 @@ impl GuestFlags {
             preload: Vec::new(),
             policy: self.policy,
         }
+    }
+}
+
+/// No guest starts with less than one page, so a smaller size lacks its unit.
+fn parse_memory(text: &str) -> Result<u64, String> {
+    match parse_size(text)? {
+        size @ ..sandbox::WASM_PAGE_BYTES => {
+            Err(format!("that is in bytes; did you mean {size}Mi?"))
+        }
+        size => Ok(size),
     }
 }
 

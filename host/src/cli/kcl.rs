@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::guest_flags::GuestFlags;
 use crate::function::{Answer, Function};
+use crate::sandbox::parse_timeout;
 
 /// No gRPC client has to accept the output, so only memory limits it.
 const DEFAULT_OUTPUT_LIMIT: u64 = 256 << 20;
@@ -78,7 +79,7 @@ pub struct Args {
     format: String,
 
     /// How long the program may take
-    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = parse_timeout)]
     timeout: Duration,
 
     #[command(flatten)]

@@ -12,6 +12,7 @@ use bulkhead_krm::{Call, Ran, Runner, Streams, Unavailable};
 use super::guest_flags::GuestFlags;
 use crate::krm::Functions;
 use crate::sandbox::Usage;
+use crate::sandbox::parse_timeout;
 
 /// Of each function. With the sandbox's allowance for rewrites, it holds 100,000 usual resources.
 const DEFAULT_OUTPUT_LIMIT: u64 = 128 << 20;
@@ -32,7 +33,7 @@ pub struct Args {
     command: bulkhead_krm::Command,
 
     /// How long one function may take
-    #[arg(long, help_heading = "Guests", value_name = "DURATION", default_value = "5m", value_parser = humantime::parse_duration)]
+    #[arg(long, help_heading = "Guests", value_name = "DURATION", default_value = "5m", value_parser = parse_timeout)]
     timeout: Duration,
 
     #[command(flatten)]

@@ -8,6 +8,7 @@ mod krm;
 mod precompile;
 mod render;
 mod serve;
+mod serving;
 mod validate;
 mod webhook;
 
@@ -66,7 +67,7 @@ pub fn main() -> ExitCode {
     match run(cli.command.unwrap_or(Command::Serve(cli.serve.into()))) {
         Ok(code) => code,
         Err(error) => {
-            eprintln!("bulkhead: {error:#}");
+            anstream::eprintln!("bulkhead: {error:#}");
             ExitCode::FAILURE
         }
     }

@@ -4,17 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context as _;
-use bulkhead_shares::MemoryBudget;
 use bulkhead_telemetry::{DEFAULT_MAX_TENANTS, Metrics, Traces};
 use clap::ArgAction;
 use tokio::runtime::Handle;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
-use crate::function::{self, Function};
-use crate::sandbox::parse_size;
+use super::serving::{BudgetFlag, start_logging};
+use crate::function::Function;
+use crate::sandbox::parse_timeout;
 use crate::server::{self, Network};
 
 /// The switches also take `=true` and `=false`, as the replaced functions' do.
@@ -68,16 +65,15 @@ pub struct Args {
     max_connection_age: Duration,
 
     /// The largest request, in MiB
-    #[arg(long, value_name = "MIB", default_value_t = 4, value_parser = clap::value_parser!(u64).range(1..=2047))]
+    #[arg(long, value_name = "MIB", default_value_t = 4, value_parser = parse_mebibytes)]
     max_recv_message_size: u64,
 
     /// Time for one run of a guest
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_timeout)]
     timeout: Duration,
 
-    /// Memory for the whole server [default: its cgroup's limit, or else the machine's memory]
-    #[arg(long, value_name = "SIZE", value_parser = parse_budget)]
-    memory_budget: Option<MemoryBudget>,
+    #[command(flatten)]
+    budget: BudgetFlag,
 
     /// Guests to pull and compile before the server reports ready
     #[arg(long, value_name = "GUEST", value_delimiter = ',')]
@@ -105,8 +101,7 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
     let mut settings = args.guests.into_settings(args.timeout, output_limit);
     settings.preload = args.preload;
     settings.pulling.serving = true;
-    let memory = args.memory_budget.unwrap_or_else(MemoryBudget::of_process);
-    fit(&mut settings, memory);
+    let memory = args.budget.apply(&mut settings);
     let function = {
         let _workers = workers.enter();
         Function::new(settings)?
@@ -127,27 +122,8 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
     server::serve(function, settings, workers.clone())
 }
 
-fn parse_budget(text: &str) -> Result<MemoryBudget, String> {
-    match parse_size(text)? {
-        bytes @ MemoryBudget::LEAST_BYTES.. => Ok(MemoryBudget::new(bytes)),
-        _ => Err(format!("use at least {}Mi", MemoryBudget::LEAST_BYTES >> 20)),
-    }
-}
-
-/// Lowers the limits that the budget has no room for.
-pub fn fit(settings: &mut function::Settings, memory: MemoryBudget) {
-    let (compiler, downloads) = (&mut settings.sandbox.compiler, &mut settings.pulling.cache);
-    compiler.memory = compiler.memory.min(memory.compiler());
-    downloads.cache_memory_limit.0 = downloads.cache_memory_limit.0.min(memory.cache());
-    settings.sandbox.cache_limit = Some(memory.cache());
-}
-
-/// One JSON object a line on stderr, so that no text of a user's can forge a line.
-pub fn start_logging(debug: bool) {
-    let level = if debug { Level::DEBUG } else { Level::INFO };
-    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
-    tracing_subscriber::registry()
-        .with(lines.with_writer(std::io::stderr))
-        .with(Targets::new().with_default(Level::WARN).with_target("bulkhead", level))
-        .init();
+/// A plain number, as the replaced functions take it.
+fn parse_mebibytes(text: &str) -> Result<u64, String> {
+    let number = text.parse().ok().filter(|number| (1..=2047).contains(number));
+    number.ok_or_else(|| "use a number of MiB from 1 to 2047, with no unit".into())
 }

@@ -9,6 +9,7 @@ use bulkhead_validate::Verdict;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 use crate::function::{Checks, Function};
+use crate::sandbox::parse_timeout;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -18,10 +19,11 @@ pub struct Args {
 
     /// The namespace whose rule in --policy applies [default: the cluster's own tenant]
     #[arg(long, value_name = "NAMESPACE", default_value = Tenant::CLUSTER, hide_default_value = true)]
+    #[arg(requires = "policy")]
     tenant: String,
 
     /// Time for preparing or checking one input, its downloads included
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_timeout)]
     timeout: Duration,
 
     #[command(flatten)]
@@ -31,7 +33,7 @@ pub struct Args {
 /// A failure of the command itself must not read as a verdict on the files.
 pub async fn run(args: Args) -> ExitCode {
     let verdict = check(args).await.unwrap_or_else(|error| {
-        eprintln!("bulkhead: {error:#}");
+        anstream::eprintln!("bulkhead: {error:#}");
         Verdict::Unchecked
     });
     ExitCode::from(verdict as u8)

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context as _;
-use bulkhead_shares::MemoryBudget;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
-use super::serve;
+use super::serving::{BudgetFlag, start_logging};
 use crate::function::Function;
+use crate::sandbox::parse_timeout;
 use crate::server::webhook::{self, Settings};
 
 #[derive(clap::Args)]
@@ -27,8 +27,11 @@ pub struct Args {
     tls_certs_dir: PathBuf,
 
     /// Time for preparing or checking one input, its downloads included
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_timeout)]
     timeout: Duration,
+
+    #[command(flatten)]
+    budget: BudgetFlag,
 
     #[command(flatten)]
     judging: Judging,
@@ -83,11 +86,10 @@ impl InsideServe {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    serve::start_logging(args.debug);
+    start_logging(args.debug);
     let mut settings = args.guests.into_settings(args.timeout, CROSSPLANE_MAX_RESPONSE);
     settings.pulling.serving = true;
-    let memory = MemoryBudget::of_process();
-    serve::fit(&mut settings, memory);
+    let memory = args.budget.apply(&mut settings);
     let function = Function::new(settings)?;
     webhook::serve(args.judging.into_settings(args.address, args.tls_certs_dir), function, memory)
         .await

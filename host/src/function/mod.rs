@@ -7,7 +7,6 @@
 mod chain;
 mod check;
 mod imports;
-mod input_schema;
 mod policing;
 mod ready;
 mod report;
@@ -15,14 +14,13 @@ mod route;
 mod state;
 pub(crate) mod tenant;
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bulkhead_policy::{PolicyFile, Refusal, Reloads};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
-use bulkhead_shares::{CacheFigures, Tenant};
+use bulkhead_shares::{CacheFigures, Scratch, Tenant};
 use bulkhead_sources::Fetcher;
 use bulkhead_strict::pointer;
 use prost::Message;
@@ -36,38 +34,12 @@ use crate::guests::{Guests, Location};
 pub use crate::guests::{Mapping, Pulling};
 use crate::sandbox::bindings::problems::Problem;
 use crate::sandbox::{
-    self, Budget, Ceilings, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage,
+    Budget, Ceilings, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage,
 };
+pub use crate::settings::Settings;
 
 /// The most of a guest's own error text that is passed on: far more than an event shows.
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
-
-/// What the operator decides.
-#[derive(Debug, Clone)]
-pub struct Settings {
-    /// For the engine.
-    pub sandbox: sandbox::Settings,
-    /// The limits of each guest's run. An input may narrow them.
-    pub ceilings: Ceilings,
-    /// How long an answer stays good, unless its guest says otherwise.
-    pub ttl: Duration,
-    /// The guest for a step with no input.
-    pub default_guest: String,
-    /// Where the files that `kind: Guest` names are.
-    pub guest_dir: Option<PathBuf>,
-    /// The names of the environment variables that guests see.
-    pub guest_env: Vec<String>,
-    /// The gates that are set, for the built-in guests that list them among their variables.
-    pub feature_gates: Vec<(&'static str, bool)>,
-    /// The operator's guests for kinds of input.
-    pub mappings: Vec<Mapping>,
-    /// How guests are pulled.
-    pub pulling: Pulling,
-    /// More guests for [`Function::warm_up`] to load.
-    pub preload: Vec<String>,
-    /// The file that says what each tenant may do.
-    pub policy: Option<PathBuf>,
-}
 
 /// The Function: everything but the transport.
 pub struct Function {
@@ -192,7 +164,7 @@ impl Function {
 
     async fn chain(&self, calls: &[Call], request: RunFunctionRequest) -> Answer {
         let step = |index: usize, request| self.call(&calls[index], request);
-        let mut answer = chain::run(calls.len(), &request, step).await;
+        let mut answer = chain::run(calls.len(), self.ceilings.output, &request, step).await;
         // Each step's response fitted, but their results and requirements add up.
         if answer.response.encoded_len() as u64 > self.ceilings.output {
             let what = Limit::Output.describe(&self.ceilings.for_guest(Budget::STANDARD));
@@ -238,6 +210,12 @@ impl Function {
             self.make_ready(call, limits, (&mut *usage, &mut *printed)).await?;
         state.prepared = prepared.map_err(Fault::Problem)?;
         state.input = call.input.clone();
+        // What this call has prepared may be too large for the cache, which would account for it.
+        let mut room = Scratch::default();
+        if usage.fuel > 0 {
+            let refuse = |short| Fault::Failure(Failure::Refused(format!("cannot run: {short}")));
+            room.cover(state.prepared.len() as u64).map_err(refuse)?;
+        }
 
         let finished =
             self.sandbox.call(&guest, &run, (), Some(std::mem::take(state)), limits, permit).await;

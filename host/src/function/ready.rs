@@ -8,7 +8,7 @@ use wasmtime::component::ComponentExportIndex;
 
 use super::route::Call;
 use super::state::State;
-use super::{Fault, Function, input_schema};
+use super::{Fault, Function};
 use crate::sandbox::bindings::RUNNER;
 use crate::sandbox::bindings::problems::Problem;
 use crate::sandbox::{Guest, Limits, Permit, Printed, Usage};
@@ -35,7 +35,7 @@ impl Function {
             Fault::Unloadable(Error::invalid(format!("it does not export `run` of {RUNNER}")))
         })?;
         let input = call.input.as_ref();
-        input_schema::check(guest.input_schema.as_ref(), input).map_err(Fault::Problem)?;
+        self.preparations.check_input(&guest, input).await.map_err(Fault::Problem)?;
         let mut permit = self.permit(call);
         let prepared =
             self.preparations.get(&self.sandbox, &guest, input, limits, &mut permit, spent);

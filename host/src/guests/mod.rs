@@ -24,8 +24,8 @@ use self::mapping::Mapped;
 pub use self::mapping::Mapping;
 use self::pulled::Pulled;
 pub use self::pulling::Pulling;
-use crate::function::Settings;
 use crate::sandbox::{Guest, Sandbox, Stamp};
+use crate::settings::Settings;
 
 pub struct Guests<S: 'static> {
     loader: Arc<Loader<S>>,
@@ -114,6 +114,9 @@ impl<S: Send + 'static> Guests<S> {
             let names: Vec<_> = BUILTINS.iter().map(|builtin| builtin.name).collect();
             let hint = match bulkhead_strict::nearest(path, names.iter().copied()) {
                 Some(likely) => format!("did you mean {likely:?}?"),
+                None if path.contains('/') && path.contains([':', '@']) => {
+                    format!("to pull it, write oci://{path}")
+                }
                 None => format!("the built-in guests are {}", names.join(", ")),
             };
             format!("it is not built in, and {cause}; {hint}")

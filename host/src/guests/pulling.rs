@@ -14,7 +14,7 @@ pub struct Pulling {
     pub cosign_key: Vec<PathBuf>,
 
     /// A file of KCL dependencies, written as in kcl.mod, that every KCL program may import
-    #[arg(long, value_name = "FILE", value_parser = |path: &str| std::fs::read_to_string(path))]
+    #[arg(long, value_name = "FILE", value_parser = read_dependencies)]
     pub dependencies: Option<String>,
 
     /// The way to registries.
@@ -41,4 +41,16 @@ impl Pulling {
             false => (registry.allow_plain_loopback(), cache.patient()),
         })
     }
+}
+
+/// A fault would otherwise show only in tenants' calls. The line is not quoted: it may hold a password.
+fn read_dependencies(path: &str) -> Result<String, String> {
+    let file = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let text = file.trim_start_matches('\u{feff}');
+    if let Err(error) = text.parse::<toml::Table>() {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let (line, cause) = (before.matches('\n').count() + 1, error.message().trim_end());
+        return Err(format!("line {line}: {cause}; write each as in kcl.mod: k8s = \"1.31\""));
+    }
+    Ok(file)
 }

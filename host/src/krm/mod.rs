@@ -20,9 +20,9 @@ use bulkhead_strict::pointer;
 use self::images::{Choice, Code};
 use self::imports::State;
 use self::workshop::Workshop;
-use crate::function::Settings;
 use crate::sandbox::bindings::problems::{Place, Problem};
 use crate::sandbox::{Budget, Failure, Limits, NO_PERMIT, Usage};
+use crate::settings::Settings;
 
 const RUNNER: &str = "bulkhead:guest/krm-runner@1.0.0";
 

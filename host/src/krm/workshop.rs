@@ -10,10 +10,10 @@ use bulkhead_sources::Fetcher;
 
 use super::images::{CATALOG, Choice, Code};
 use super::imports::{self, State};
-use crate::function::Settings;
 use crate::guests::builtin::{BUILTINS, Builtin};
 use crate::guests::{Guests, Location};
 use crate::sandbox::{Guest, Logins, Permit, Sandbox};
+use crate::settings::Settings;
 
 /// The guest that runs KCL, for Compositions too.
 pub fn kcl() -> &'static Builtin {

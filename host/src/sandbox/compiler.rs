@@ -64,6 +64,8 @@ impl Compiler {
             .args(engine.pooling_allocator_metrics().is_none().then_some("--on-demand"))
             .env_clear()
             .env("RAYON_NUM_THREADS", threads.to_string())
+            // The allocator would reserve a gibibyte at once, all of which counts toward the limit.
+            .env("MIMALLOC_ARENA_RESERVE", "0")
             .envs(
                 ["PATH", "LD_LIBRARY_PATH"].iter().filter_map(|n| Some((n, std::env::var_os(n)?))),
             )

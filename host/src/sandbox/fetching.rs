@@ -159,6 +159,7 @@ impl Fetches {
         if self.bytes > MAX_TREE_BYTES {
             return Err(Error::Other("an input's sources take more than 1 GiB together".into()));
         }
+        meter.hold(tree.weight());
         Ok(tree)
     }
 }

@@ -121,6 +121,12 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
     parse_amount(text).ok_or_else(|| "use a size above zero, such as 64Mi or 1Gi".into())
 }
 
+/// Reads a time limit: `30s`, `2m`. Zero would fail every run, and not lift the limit.
+pub fn parse_timeout(text: &str) -> Result<Duration, String> {
+    let time = humantime::parse_duration(text).ok().filter(|time| !time.is_zero());
+    time.ok_or_else(|| "use a time above zero, such as 30s or 2m".into())
+}
+
 fn parse_amount(text: &str) -> Option<u64> {
     text.parse().ok().map(|ByteSize(amount)| amount).filter(|amount| *amount > 0)
 }

@@ -2,10 +2,11 @@
 
 use std::io;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::io::AsyncWrite;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
@@ -61,7 +62,7 @@ impl Log {
     }
 
     pub fn take(self) -> Printed {
-        let buffers = lock(&self.0);
+        let buffers = self.0.lock();
         Printed {
             stdout: String::from_utf8_lossy(&buffers.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&buffers.stderr).into_owned(),
@@ -69,13 +70,9 @@ impl Log {
     }
 }
 
-fn lock(buffers: &Mutex<Buffers>) -> MutexGuard<'_, Buffers> {
-    buffers.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Stream {
     fn append(&self, bytes: &[u8]) -> Result<(), Failure> {
-        let mut buffers = lock(&self.buffers);
+        let mut buffers = self.buffers.lock();
         buffers.room =
             buffers.room.checked_sub(bytes.len() as u64).ok_or(Failure::Limit(Limit::Log))?;
         (self.select)(&mut buffers).extend_from_slice(bytes);

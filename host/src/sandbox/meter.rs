@@ -33,6 +33,9 @@ const OUTPUT_REWRITES: u64 = 4;
 /// What the host holds for each thing handed back, on top of its content.
 const OUTPUT_OVERHEAD: u64 = 64;
 
+/// The host's form of a list of short strings takes this many times the guest's.
+const COPY_GROWTH: u64 = 3;
+
 /// What calls used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
@@ -59,6 +62,8 @@ pub struct Meter {
     /// Memory that comes on top of [`FIRST_MEMORY`].
     head_start: u64,
     output: u64,
+    /// What else the host holds for the instance.
+    held: u64,
     last_pause: Instant,
     share: Option<Share>,
 }
@@ -67,7 +72,7 @@ pub struct Meter {
 struct Share {
     call: Call,
     lease: Lease,
-    /// What the lease covers besides memories and output.
+    /// What the lease covers besides [`Meter::bytes`].
     stack: u64,
     reported_fuel: u64,
 }
@@ -75,7 +80,16 @@ struct Share {
 impl Meter {
     pub fn new(limits: &Limits, head_start: u64) -> Self {
         let (limits, last_pause) = (*limits, Instant::now());
-        Self { limits, host_fuel: 0, memory: 0, head_start, output: 0, last_pause, share: None }
+        Self {
+            limits,
+            host_fuel: 0,
+            memory: 0,
+            head_start,
+            output: 0,
+            held: 0,
+            last_pause,
+            share: None,
+        }
     }
 
     /// Under a scheduler, waits for room for an instance with this much stack, all of which counts:
@@ -122,6 +136,11 @@ impl Meter {
         Ok(())
     }
 
+    /// Accounts for memory that the instance keeps alive, such as a source's files.
+    pub fn hold(&mut self, bytes: usize) {
+        self.held += bytes as u64;
+    }
+
     /// Accounts for several texts.
     pub fn keep_texts<'a>(
         &mut self,
@@ -151,11 +170,15 @@ impl Meter {
         spent
     }
 
+    fn bytes(&self) -> u64 {
+        self.memory + self.output + self.held
+    }
+
     /// Whether the slice has had its time, or the instance has outgrown its lease.
     fn must_pause(&self) -> bool {
         match &self.share {
             Some(Share { call, lease, stack, .. }) => {
-                stack + self.memory + self.output > lease.bytes() || call.slice_age() > TIME_SLICE
+                stack + self.bytes() > lease.bytes() || call.slice_age() > TIME_SLICE
             }
             None => self.last_pause.elapsed() > TIME_SLICE,
         }
@@ -171,8 +194,9 @@ impl Meter {
 
     /// Waits until the memory budget has room for what the instance holds.
     async fn extend_lease(&mut self) -> Result<(), Failure> {
+        let bytes = self.bytes();
         let Some(Share { lease, stack, .. }) = &mut self.share else { return Ok(()) };
-        lease.cover(*stack + self.memory + self.output).await.map_err(over_budget)
+        lease.cover(*stack + bytes).await.map_err(over_budget)
     }
 
     /// Traps at the limit, where a plain refusal would leave the guest to die of something vaguer.
@@ -222,8 +246,6 @@ impl ResourceLimiterAsync for Meter {
 /// Puts a store under its meter.
 pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmtime::Result<()> {
     store.limiter_async(|context| &mut context.meter);
-    // Lists can alias, so without this a guest could have the host copy far more than it holds.
-    store.set_hostcall_fuel(usize::try_from(limits.memory).unwrap_or(usize::MAX));
     store.call_hook_async(HostCalls);
     store.fuel_async_yield_interval(Some(YIELD_INTERVAL))?;
     store.set_fuel(limits.fuel)
@@ -240,6 +262,9 @@ impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
         event: CallHook,
     ) -> Pin<Box<dyn Future<Output = wasmtime::Result<()>> + Send + 'both>> {
         let fuel_left = store.get_fuel().unwrap_or(0);
+        // Lists can alias, so without this a guest could have the host copy far more than it holds.
+        let most_copied = store.data().meter.memory.saturating_mul(COPY_GROWTH);
+        store.set_hostcall_fuel(usize::try_from(most_copied).unwrap_or(usize::MAX));
         let meter = &mut store.data_mut().meter;
         match event {
             CallHook::CallingHost => _ = meter.report_fuel(fuel_left),

@@ -40,14 +40,14 @@ pub(crate) use self::context::Context;
 pub(crate) use self::failure::Failure;
 pub(crate) use self::fetching::{Logins, NO_PERMIT, Permit};
 pub(crate) use self::limits::Budget;
-pub use self::limits::{Ceilings, Limit, Limits, parse_fuel, parse_size};
+pub use self::limits::{Ceilings, Limit, Limits, parse_fuel, parse_size, parse_timeout};
 pub use self::log::Printed;
 pub(crate) use self::meter::Meter;
 pub use self::meter::Usage;
 pub(crate) use self::prepare::Preparations;
 pub(crate) use self::sources::{SourceDirs, Stamp};
 
-const WASM_PAGE_BYTES: u64 = 64 << 10;
+pub(crate) const WASM_PAGE_BYTES: u64 = 64 << 10;
 
 /// What the operator decides for every instance.
 #[derive(Debug, Clone)]

@@ -1,15 +1,18 @@
 //! Calls a guest's `prepare` once for each distinct input, and keeps the answer.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bulkhead_proto::Document;
+use bulkhead_proto::{Document, DocumentError};
 use bulkhead_registry::ErrorKind;
-use bulkhead_shares::{CacheFigures, FairCache, Tenant};
+use bulkhead_schema::Mismatch;
+use bulkhead_shares::{CacheFigures, FairCache, Tenant, yield_now};
 use bytes::Bytes;
+use parking_lot::Mutex;
+use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::bindings::problems::Problem;
+use super::bindings::problems::{Place, Problem};
 use super::fetching::{Permit, Pins};
 use super::input_digests::InputDigests;
 use super::sources::{Reads, SourceDirs};
@@ -19,6 +22,8 @@ use super::{Failure, Guest, Limits, Printed, Sandbox, Usage};
 const CAPACITY: u64 = 128 << 20;
 /// More than can be under way. One that all of its callers gave up stays until it is pushed out.
 const MAX_ATTEMPTS: u64 = 4096;
+/// About a mebibyte.
+const MAX_FITTING: u64 = 4096;
 /// What an entry takes besides its content, so that empty ones are bounded too.
 const ENTRY_OVERHEAD: usize = 512;
 /// How long an answer is trusted before the files that it was made from are looked at again.
@@ -28,6 +33,8 @@ const RECHECK_SOURCES_AFTER: Duration = Duration::from_secs(1);
 pub struct Preparations {
     digests: InputDigests,
     answers: FairCache<blake3::Hash, Arc<Preparation>>,
+    /// The pairs of a guest and an input that fits its schema.
+    fitting: FairCache<[blake3::Hash; 2], ()>,
     /// By tenant too, so that none waits for work that runs at another's pace.
     attempts: FairCache<(blake3::Hash, String), Arc<Attempt>>,
 }
@@ -50,12 +57,38 @@ impl Preparations {
         Self {
             digests: InputDigests::new(capacity / 4),
             answers: FairCache::new(capacity - capacity / 4),
+            fitting: FairCache::new(MAX_FITTING),
             attempts: FairCache::new(MAX_ATTEMPTS),
         }
     }
 
     pub fn figures(&self) -> CacheFigures {
         self.answers.figures()
+    }
+
+    /// Checks an input against the JSON Schema that its guest carries, if any.
+    ///
+    /// No input counts as `{}`, which is how every SDK shows it to a guest.
+    pub async fn check_input<S>(
+        &self,
+        guest: &Guest<S>,
+        input: Option<&Document>,
+    ) -> Result<(), Problem> {
+        let Some(schema) = &guest.input_schema else { return Ok(()) };
+        let at =
+            |pointer, message| Problem { message, place: Some(Place { pointer, position: None }) };
+        let unreadable = |error: DocumentError| at(String::new(), error.to_string());
+        let digest = input.map(|input| self.digests.of(input)).transpose().map_err(unreadable)?;
+        let key = [guest.identity, digest.unwrap_or([0; 32].into())];
+        if self.fitting.get(&key).is_none() {
+            // A check can take longer than a slice, so it leaves the thread that serves the network.
+            yield_now().await;
+            let value =
+                input.map_or_else(|| Ok(json!({})), Document::to_value).map_err(unreadable)?;
+            schema.check(&value).map_err(|Mismatch { pointer, message }| at(pointer, message))?;
+            self.fitting.insert(key, (), 1);
+        }
+        Ok(())
     }
 
     /// What the guest makes of an input. A guest's own refusal is kept; a failure never is.
@@ -172,7 +205,7 @@ impl Preparation {
             return true;
         }
         // Whoever holds the lock is checking; the others go on with what there is.
-        let Ok(mut checked) = self.checked.try_lock() else { return true };
+        let Some(mut checked) = self.checked.try_lock() else { return true };
         if checked.elapsed() < RECHECK_SOURCES_AFTER {
             return true;
         }

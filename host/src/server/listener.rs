@@ -83,8 +83,9 @@ impl Listener {
         tokio::spawn(async move {
             loop {
                 let plain = tokio::select! {
-                    plain = self.accept() => plain,
+                    biased;
                     () = ready.closed() => return,
+                    plain = self.accept() => plain,
                 };
                 let Some(certificates) = &mut certificates else {
                     _ = ready.send(Ok(Box::new(Corked::new(plain)) as Connection));

@@ -83,6 +83,7 @@ impl Running {
     /// Takes no more connections, and lets the reviews under way finish.
     pub async fn drain(self) {
         self.accepting.abort();
+        _ = self.accepting.await;
         _ = tokio::time::timeout(DRAIN_LIMIT, self.webhook.drain()).await;
     }
 }

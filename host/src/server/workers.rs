@@ -20,9 +20,12 @@ const MAX_BURST_IN_PLACE: usize = 4;
 #[derive(Clone)]
 pub struct Workers {
     pub runtime: Handle,
-    /// Each call that has arrived and not yet started holds a clone.
-    arrivals: Arc<Arc<()>>,
+    arrivals: Arc<Arrivals>,
 }
+
+/// Each call that has arrived and not yet started holds a clone of its content.
+#[derive(Default)]
+struct Arrivals(Arc<()>);
 
 impl Workers {
     pub fn new(runtime: Handle) -> Self {
@@ -59,7 +62,7 @@ impl Workers {
 
     /// How many calls wait to start, once those that came with this one have been read.
     async fn burst(&self) -> usize {
-        let arrival = Arc::clone(&*self.arrivals);
+        let arrival = self.arrivals.0.clone();
         bulkhead_shares::yield_now().await;
         Arc::strong_count(&arrival) - 1
     }

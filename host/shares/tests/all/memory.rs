@@ -1,6 +1,6 @@
 use std::future::pending;
 
-use bulkhead_shares::{Load, Refusal, Scheduler, Tenant, TooLarge, yield_now};
+use bulkhead_shares::{Load, Refusal, Scheduler, Scratch, Short, Tenant, TooLarge, yield_now};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -126,4 +126,20 @@ proptest! {
             }
         });
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn scratch_takes_what_is_free_but_the_reserve_and_never_waits() {
+    let scheduler = Scheduler::new(CAPACITY);
+    let _held = start(&scheduler, plain("noisy"), hold(500));
+    settle().await;
+    let scratch = || async {
+        let mut scratch = Scratch::default();
+        [150, 200, 201].map(|size| scratch.cover(size * MIB))
+    };
+    for _ in 0..2 {
+        let covered = start(&scheduler, plain("noisy"), scratch()).await.unwrap();
+        assert_eq!(covered, Ok([Ok(()), Ok(()), Err(Short)]));
+    }
+    assert_eq!(scratch().await, [Ok(()); 3], "with no scheduler there is no budget");
 }

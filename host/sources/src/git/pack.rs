@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use bulkhead_registry::ErrorKind;
+use bulkhead_shares::Scratch;
 use bytes::Bytes;
 use flate2::{Decompress, FlushDecompress, Status};
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY as SHA1, digest};
@@ -110,6 +111,7 @@ impl Pack {
             let bases = [Base::Offset(starts[index]), Base::Id(id)];
             bases.iter().filter_map(|base| deltas.remove(base)).flatten().collect::<Vec<_>>()
         };
+        let mut room = Scratch::default();
         for (index, kind, id) in whole {
             let waiting = deltas_on(index, id);
             if waiting.is_empty() {
@@ -134,6 +136,7 @@ impl Pack {
                 if held > MAX_HELD_BYTES {
                     return Err(too_large("a chain of deltas", MAX_HELD_BYTES as u64));
                 }
+                room.cover(held as u64)?;
                 let waiting = deltas_on(index, pack.name(index, kind, &result));
                 bases.push((index, Rc::new(result), waiting));
             }

@@ -12,7 +12,9 @@ use std::collections::BTreeMap;
 
 use bulkhead_proto::v1::{self, RunFunctionRequest, RunFunctionResponse};
 use bulkhead_proto::{Document, DocumentError, MAX_CALLS_PER_STEP};
+use bulkhead_shares::Scratch;
 use bytes::Bytes;
+use prost::Message;
 
 use self::names::Asked;
 use self::progress::{Progress, Turn};
@@ -20,13 +22,16 @@ use super::Answer;
 use super::state::{State, fatal};
 
 /// Answers a request with `steps` steps, each of which `run_step` runs by its index.
+///
+/// It stops once the response is over `output_limit`, and leaves that failure to its caller.
 pub async fn run<F: Future<Output = Answer>>(
     steps: usize,
+    output_limit: u64,
     request: &RunFunctionRequest,
     run_step: impl Fn(usize, RunFunctionRequest) -> F,
 ) -> Answer {
     let mut answer = Answer::default();
-    if let Err(message) = replay(steps, request, run_step, &mut answer).await {
+    if let Err(message) = replay(steps, output_limit, request, run_step, &mut answer).await {
         answer.response.results.push(fatal(message));
     }
     if answer.response.fatal().is_some() {
@@ -39,6 +44,7 @@ pub async fn run<F: Future<Output = Answer>>(
 
 async fn replay<F: Future<Output = Answer>>(
     steps: usize,
+    output_limit: u64,
     request: &RunFunctionRequest,
     run_step: impl Fn(usize, RunFunctionRequest) -> F,
     whole: &mut Answer,
@@ -47,6 +53,8 @@ async fn replay<F: Future<Output = Answer>>(
     let mut progress = Progress::resume(request.context.clone()).map_err(unreadable)?;
     whole.response.desired = request.desired.clone();
     whole.response.context = progress.first_context.clone();
+
+    let (request_bytes, mut room) = (request.encoded_len() as u64, Scratch::default());
 
     for index in 0..steps {
         let turn = progress.turns.remove(&index);
@@ -68,9 +76,14 @@ async fn replay<F: Future<Output = Answer>>(
         whole.usage += step.usage;
         whole.printed.append(&step.printed);
         let asked = merge(index, step.response, &mut whole.response).map_err(unreadable)?;
-        if whole.response.fatal().is_some() {
+        let bytes = whole.response.encoded_len() as u64;
+        if whole.response.fatal().is_some() || bytes > output_limit {
             return Ok(());
         }
+        // The budget allows each request a response of its own size.
+        let printed = whole.printed.stdout.len() + whole.printed.stderr.len();
+        room.cover(bytes.saturating_sub(request_bytes) + printed as u64)
+            .map_err(|short| format!("the Chain cannot go on: {short}"))?;
 
         let settled = if turn.is_some() { asked == shown } else { asked.is_within(&shown) };
         if settled {

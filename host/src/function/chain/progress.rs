@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_proto::{Document, DocumentError};
+use bulkhead_proto::{Document, DocumentError, MAX_CALLS_PER_STEP};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::names::Asked;
+use crate::function::route::MAX_CHAIN_STEPS;
 
 const CONTEXT_KEY: &str = "bulkhead.fn.crossplane.io/chain";
 const SUMMARY: &str = "summary";
@@ -53,6 +54,11 @@ impl Progress {
         let summary = saved.get(SUMMARY)?.ok_or(DocumentError::Malformed)?.to_json()?;
         let summary: Summary =
             serde_json::from_str(&summary).map_err(|_| DocumentError::Malformed)?;
+
+        // An earlier step may have forged it, and each look-up below goes through all of it.
+        if summary.asked.len() > MAX_CHAIN_STEPS || summary.calls >= MAX_CALLS_PER_STEP {
+            return Err(DocumentError::Malformed);
+        }
 
         let mut turns = BTreeMap::new();
         for (step, asked) in summary.asked {

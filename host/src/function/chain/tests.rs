@@ -93,7 +93,7 @@ async fn chained(steps: &[Asker], request: RunFunctionRequest) -> (RunFunctionRe
     let step = |index: usize, request| async move {
         Answer { response: steps[index].answer(request), ..Default::default() }
     };
-    settle(request, async |request| run(steps.len(), &request, step).await.response).await
+    settle(request, async |request| run(steps.len(), u64::MAX, &request, step).await.response).await
 }
 
 async fn apart(steps: &[Asker], mut request: RunFunctionRequest) -> RunFunctionRequest {
@@ -162,7 +162,7 @@ async fn a_fatal_step_stops_the_chain_and_drops_its_changes() {
         response.results.extend((index == 1).then(|| fatal("no".into())));
         Answer { response, ..Default::default() }
     };
-    let response = run(3, &opening(), step).await.response;
+    let response = run(3, u64::MAX, &opening(), step).await.response;
     let messages: Vec<_> = response.results.iter().map(|result| &result.message[..]).collect();
     assert_eq!(messages, ["0", "1", "no"]);
     assert_eq!((response.desired, response.context), (None, opening().context));
@@ -179,7 +179,30 @@ async fn the_shortest_ttl_above_zero_wins_and_outputs_merge() {
         };
         Answer { response, ..Default::default() }
     };
-    let response = run(4, &opening(), step).await.response;
+    let response = run(4, u64::MAX, &opening(), step).await.response;
     assert_eq!(response.meta.unwrap().ttl.unwrap().seconds, 5);
     assert_eq!(value(&response.output), json!({"last": 3, "step0": true, "step1": true}));
+}
+
+#[tokio::test]
+async fn it_stops_at_the_step_that_passes_the_output_limit() {
+    let step = |_, _| async {
+        let results = vec![v1::Result { message: "x".repeat(400), ..Default::default() }];
+        Answer {
+            response: RunFunctionResponse { results, ..Default::default() },
+            ..Default::default()
+        }
+    };
+    assert_eq!(run(32, 1000, &opening(), step).await.response.results.len(), 3);
+}
+
+#[tokio::test]
+async fn forged_progress_is_refused() {
+    let asked = serde_json::to_value(Asked::default()).unwrap();
+    for (calls, steps, is_refused) in [(1, 32, false), (1, 33, true), (6, 1, true)] {
+        let asked: BTreeMap<_, _> = (0..steps).map(|step| (step.to_string(), &asked)).collect();
+        let saved = json!({"summary": {"calls": calls, "asked": asked, "waiting": 0}});
+        let context = object(&json!({"bulkhead.fn.crossplane.io/chain": saved}));
+        assert_eq!(Progress::resume(context).is_err(), is_refused);
+    }
 }

@@ -23,7 +23,7 @@ use crate::guests::{Location, Mapping};
 use crate::sandbox::Logins;
 
 /// Several times the longest real pipeline. Each step has its own fuel, so this bounds a request's.
-const MAX_CHAIN_STEPS: usize = 32;
+pub const MAX_CHAIN_STEPS: usize = 32;
 
 type Result<T, E = Mistake> = std::result::Result<T, E>;
 
