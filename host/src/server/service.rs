@@ -30,7 +30,8 @@ impl Service {
         let ticket = self.scheduler.admit(&tenant, function.share_of(&tenant), bytes);
         let ticket = ticket.map_err(|refusal| refuse(&tenant, refusal, &mut record))?;
         record.admit(&ticket);
-        let call = ticket.run(async move { function.answer(request).await });
+        // Boxed first, or each future around it would copy its kilobytes.
+        let call = ticket.run(Box::pin(async move { function.answer(request).await }));
         let answer = self.workers.run(bytes, record.call.around(call)).await;
         record.call.outcome = match &answer {
             Some(Ok(answer)) if answer.response.fatal().is_some() => Outcome::Fatal,
