@@ -1,6 +1,7 @@
 //! `kind: Guest`: where a guest comes from, and the limits that an input sets.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Value, json};
 
@@ -96,7 +97,7 @@ async fn compiled_code_is_reused_from_disk_unless_it_is_damaged() {
         output(&run(&function, guest(MIRROR, json!({}))).await);
         let entries: Vec<_> = fs::read_dir(cache.path().join("compiled")).unwrap().collect();
         let [Ok(entry)] = &entries[..] else { panic!("one entry, not {entries:?}") };
-        (entry.path(), entry.metadata().unwrap().modified().unwrap())
+        (entry.path(), entry.metadata().unwrap().ino())
     };
     let (entry, written) = start_and_run().await;
     assert_eq!(start_and_run().await.1, written);
