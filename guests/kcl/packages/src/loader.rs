@@ -42,13 +42,12 @@ pub fn load<'a>(arena: &'a Bump, files: &dyn Files, layout: &Layout) -> Result<P
         let message = format!("there are no .k files in {}", layout.entries.join(", "));
         return Err(Report::new(ErrorKind::Import, message));
     };
-    let root = Root { name: "", folder: &loader.root_of(first) };
-    loader.program.root = root.folder.to_owned();
-    loader.package(MAIN, &paths, root)?;
+    loader.program.root = loader.root_of(first);
+    loader.package(MAIN, &paths, None)?;
     Ok(loader.program)
 }
 
-/// Where absolute imports start: the program's root, or an external package's.
+/// Where absolute imports start: an entry's root, or an external package's.
 #[derive(Clone, Copy)]
 struct Root<'r> {
     name: &'r str,
@@ -75,6 +74,17 @@ impl<'a> Loader<'a, '_> {
         upwards.find(is_root).unwrap_or(folder).to_owned()
     }
 
+    /// Entries may come from several modules, and each imports from its own.
+    fn entry_root(&self, file: &str) -> Root<'a> {
+        let folder = self.arena.alloc_str(&self.root_of(file));
+        let external = self.externals.iter().find(|(_, at)| path::join(at, "") == *folder);
+        let name = match external {
+            Some((name, _)) if *folder != self.program.root => name.replace('-', "_"),
+            _ => String::new(),
+        };
+        Root { name: self.arena.alloc_str(&name), folder }
+    }
+
     fn files_in(&self, folder: &str) -> Result<Vec<String>> {
         let names = self.files.list(folder).map_err(|cause| unreadable(folder, cause))?;
         let is_source = |name: &&String| {
@@ -83,10 +93,11 @@ impl<'a> Loader<'a, '_> {
         Ok(names.iter().filter(is_source).map(|name| path::join(folder, name)).collect())
     }
 
-    fn package(&mut self, name: &'a str, paths: &[String], root: Root) -> Result<usize> {
+    fn package(&mut self, name: &'a str, paths: &[String], root: Option<Root>) -> Result<usize> {
         self.loading.push(name);
         let mut files = paths.iter().map(|path| self.parse(path)).collect::<Result<Vec<_>>>()?;
         for file in &mut files {
+            let root = root.unwrap_or_else(|| self.entry_root(file.path));
             for statement in file.body {
                 if let StmtKind::Import { leading_dots, path, alias } = statement.kind {
                     let span = statement.span;
@@ -174,7 +185,7 @@ impl<'a> Loader<'a, '_> {
                 self.refuse(span, format!("imports are nested over {MAX_IMPORT_DEPTH} deep"))
             );
         }
-        let package = self.package(name, &paths, root)?;
+        let package = self.package(name, &paths, Some(root))?;
         self.loaded.insert(place, package);
         Ok(Imported::Package(package))
     }
@@ -225,6 +236,26 @@ mod tests {
             ("vendor/lib/util.k", ""),
         ]);
         assert_eq!(found.unwrap(), ["base.b", "base.a", "my_lib.util", "my_lib", MAIN]);
+    }
+
+    #[test]
+    fn each_entry_imports_from_its_own_module() {
+        let files = MemoryFiles::from_iter([
+            ("app/main.k", "import util\nimport lib.util as theirs"),
+            ("app/util.k", ""),
+            ("lib/kcl.mod", ""),
+            ("lib/render/render.k", "import util"),
+            ("lib/util.k", ""),
+        ]);
+        let layout = Layout {
+            entries: vec!["app/main.k".into(), "lib/render/render.k".into()],
+            externals: vec![("lib".into(), "lib".into())],
+        };
+        let arena = Bump::new();
+        let program = load(&arena, &files, &layout).unwrap();
+        let [ours, theirs] = &program.packages.last().unwrap().files[..] else { panic!() };
+        assert_eq!(theirs.imports[0].target, ours.imports[1].target);
+        assert_ne!(theirs.imports[0].target, ours.imports[0].target);
     }
 
     #[test]
