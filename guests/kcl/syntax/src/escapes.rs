@@ -3,7 +3,7 @@
 use std::str::Chars;
 
 /// The text that `written` stands for, or what is wrong with it.
-pub fn unescape(written: &str) -> Result<String, &'static str> {
+pub fn unescape(written: &str, is_long: bool) -> Result<String, &'static str> {
     let mut text = String::with_capacity(written.len());
     let mut chars = written.chars();
     while let Some(c) = chars.next() {
@@ -13,6 +13,7 @@ pub fn unescape(written: &str) -> Result<String, &'static str> {
         }
         let escape = chars.clone();
         match chars.next() {
+            Some('\n') if is_long => {}
             Some('\n') => chars = chars.as_str().trim_start_matches([' ', '\n', '\r']).chars(),
             Some(same @ ('\\' | '\'' | '"')) => text.push(same),
             Some('a') => text.push('\x07'),
@@ -63,17 +64,18 @@ mod tests {
 
     #[test]
     fn works_out_known_escapes_and_keeps_the_others() {
-        let text = unescape(r"\x41\101\u00e9\U0001F600\N{BULLET}\q\0\${a}\$");
+        let text = unescape(r"\x41\101\u00e9\U0001F600\N{BULLET}\q\0\${a}\$", false);
         assert_eq!(text.as_deref(), Ok("AAé😀•\\q\0${a}\\$"));
     }
 
     #[test]
-    fn a_joined_line_loses_its_leading_spaces() {
-        assert_eq!(unescape("a\\\n\n  b\\\n\tc").as_deref(), Ok("ab\tc"));
+    fn a_joined_line_loses_its_leading_spaces_only_in_a_short_string() {
+        assert_eq!(unescape("a\\\n\n  b\\\n\tc", false).as_deref(), Ok("ab\tc"));
+        assert_eq!(unescape("a\\\n  b", true).as_deref(), Ok("a  b"));
     }
 
     #[test]
     fn refuses_too_few_digits() {
-        assert_eq!(unescape(r"\u12"), Err("\\u needs 4 hex digits"));
+        assert_eq!(unescape(r"\u12", false), Err("\\u needs 4 hex digits"));
     }
 }

@@ -7,6 +7,7 @@
 pub mod ast;
 mod escapes;
 mod lexer;
+mod margin;
 mod parser;
 mod token;
 

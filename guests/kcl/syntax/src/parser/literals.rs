@@ -6,7 +6,7 @@ use super::{BRACKET_DEPTH, Parser};
 use crate::ast::{Expr, ExprKind, Format, Literal, Piece};
 use crate::escapes::unescape;
 use crate::token::Kind;
-use crate::{Result, error};
+use crate::{Result, error, margin};
 
 const UNITS: [&str; 14] =
     ["n", "u", "m", "k", "K", "M", "G", "T", "P", "Ki", "Mi", "Gi", "Ti", "Pi"];
@@ -26,43 +26,52 @@ impl<'a> Parser<'a> {
         let quotes = if self.is_at_long_string() { 3 } else { 1 };
         let span = self.advance().span;
         let is_raw = self.text_of(span).starts_with(['r', 'R']);
-        let mut inside =
+        let inside =
             Span { start: span.start + u32::from(is_raw) + quotes, end: span.end - quotes };
-        // A long string drops one line end at its start, even an escaped one.
-        inside.start += match self.text_of(inside).as_bytes() {
-            [b'\n', ..] if quotes == 3 => 1,
-            [b'\\', b'n', ..] if quotes == 3 && !is_raw => 2,
-            _ => 0,
-        };
         let written = self.text_of(inside);
+        // Official KCL measures with the escapes worked out, even those inside a `${}`.
+        let margin = (quotes == 3).then(|| {
+            let unescaped = (!is_raw && written.contains('\\')).then(|| unescape(written, true));
+            margin::width(unescaped.and_then(|text| text.ok()).as_deref().unwrap_or(written))
+        });
         let kind = if is_raw {
-            ExprKind::Literal(Literal::Str(written))
+            ExprKind::Literal(Literal::Str(self.dedented(written, margin, true)))
         } else if next_hole(written).is_none() {
-            ExprKind::Literal(Literal::Str(self.unescaped(written, span)?))
+            let text = self.unescaped(written, margin.is_some(), span)?;
+            ExprKind::Literal(Literal::Str(self.dedented(text, margin, true)))
         } else {
-            ExprKind::Interpolation(self.pieces(inside)?)
+            ExprKind::Interpolation(self.pieces(inside, margin)?)
         };
         Ok(self.node(span, kind))
     }
 
-    fn unescaped(&self, written: &'a str, span: Span) -> Result<&'a str> {
+    fn unescaped(&self, written: &'a str, is_long: bool, span: Span) -> Result<&'a str> {
         if !written.contains('\\') {
             return Ok(written);
         }
-        match unescape(written) {
+        match unescape(written, is_long) {
             Ok(text) => Ok(self.arena.alloc_str(&text)),
             Err(cause) => error(span, format!("{cause}; for a backslash itself, write \\\\")),
         }
     }
 
-    fn pieces(&mut self, mut rest: Span) -> Result<&'a [Piece<'a>]> {
+    /// Only a long string has a margin. It also drops a first line end, even an escaped one.
+    fn dedented(&self, text: &'a str, margin: Option<usize>, is_first: bool) -> &'a str {
+        let Some(width) = margin else { return text };
+        let text = text.strip_prefix('\n').filter(|_| is_first).unwrap_or(text);
+        if width == 0 { text } else { self.arena.alloc_str(&margin::remove(text, width, is_first)) }
+    }
+
+    fn pieces(&mut self, mut rest: Span, margin: Option<usize>) -> Result<&'a [Piece<'a>]> {
         let mut pieces = Vec::new();
         loop {
             let written = self.text_of(rest);
             let hole = next_hole(written);
             let text = &written[..hole.unwrap_or(written.len())];
+            let text = self.unescaped(text, margin.is_some(), rest)?;
+            let text = self.dedented(text, margin, pieces.is_empty());
             if !text.is_empty() {
-                pieces.push(Piece::Text(self.unescaped(text, rest)?));
+                pieces.push(Piece::Text(text));
             }
             let Some(hole) = hole else { return Ok(self.slice(&pieces)) };
             rest.start += hole as u32;
@@ -76,7 +85,7 @@ impl<'a> Parser<'a> {
     }
 
     fn hole(&mut self, inside: Span) -> Result<Piece<'a>> {
-        let written = self.text_of(inside);
+        let written = self.text_of(inside).trim_end();
         let mut parser = Parser::new(self.arena, written, inside.start, self.depth)?;
         let value = parser.nested(BRACKET_DEPTH, Parser::expression)?;
         self.deepest = self.deepest.max(parser.deepest);

@@ -1,0 +1,21 @@
+//! The indentation that the lines of a long string share, and lose.
+
+/// How many spaces and tabs each line loses. A tab counts as one.
+pub fn width(text: &str) -> usize {
+    // The line of the closing quotes counts even if it is blank, unless it is empty.
+    let counts = |line: &&str| !line.ends_with('\n') || !line.trim().is_empty();
+    text.split_inclusive('\n').filter(counts).map(indentation).min().unwrap_or(0)
+}
+
+/// A part of a long string without its margin. Only the first part begins at a line's start.
+pub fn remove(text: &str, width: usize, is_first: bool) -> String {
+    let lines = text.split_inclusive('\n').enumerate().map(|(at, line)| match at > 0 || is_first {
+        true => &line[indentation(line).min(width)..],
+        false => line,
+    });
+    lines.collect()
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
