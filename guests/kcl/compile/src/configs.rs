@@ -4,7 +4,7 @@ use bulkhead_kcl_code::nodes::{Config, Entry, EntryOp, Expr, Key, Pair};
 use bulkhead_kcl_code::{List, Ref};
 use bulkhead_kcl_source::Span;
 use bulkhead_kcl_syntax::ast::{self, ExprKind, Literal, Name, UnaryOp};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::scope::Binder;
 use crate::unify::Part;
@@ -24,7 +24,10 @@ impl<'a> Compiler<'a> {
         span: Span,
     ) -> Expr {
         let earlier = earlier.iter().map(|&(instance, file)| (instance.config, file));
-        let parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
+        let mut parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
+        if parts.len() > 1 {
+            parts = by_key(&parts);
+        }
         Expr::Instance {
             schema: self.expr(instance.schema),
             arguments: self.arguments(&instance.arguments),
@@ -33,7 +36,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// One config from its parts, the last of which is in the current file.
+    /// One config from its parts, which may be in other files.
     pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> Config {
         let first = parts.iter().find_map(|(entries, _)| first_key(entries));
         Config {
@@ -55,6 +58,7 @@ impl<'a> Compiler<'a> {
     fn entries(&mut self, parts: &[Written<'a>]) -> List<Entry> {
         let mut seen = Some(FxHashSet::default());
         let (mut compiled, mut names) = (Vec::new(), Vec::new());
+        let current = self.file;
         for &(entries, file) in parts {
             self.file = file;
             for entry in entries {
@@ -66,6 +70,7 @@ impl<'a> Compiler<'a> {
                 compiled.push(entry);
             }
         }
+        self.file = current;
         let (list, package) = (self.out.list(&compiled), self.file.package);
         self.keys
             .extend(names.into_iter().map(|(at, name)| (list.at(at), compiled[at], package, name)));
@@ -142,6 +147,27 @@ impl<'a> Compiler<'a> {
         let pair = Pair { key, index, op, value, place: self.out.place(span) };
         Entry::Pair { pair: self.out.add(pair), binds: None }
     }
+}
+
+/// Official KCL puts the entries of repeated `name: Schema {}` together by key, each key where it
+/// first came. All `**`, `if`, indexed and computed entries count as one key.
+fn by_key<'a>(parts: &[Written<'a>]) -> Vec<Written<'a>> {
+    let (mut ranks, mut ranked) = (FxHashMap::default(), Vec::new());
+    for &(entries, file) in parts {
+        for entry in entries {
+            let key = match entry {
+                ast::Entry::Pair(pair) => match pair.key.kind {
+                    ExprKind::Literal(Literal::Str(text)) => Some(text),
+                    _ => pair.key.dotted().map(|names| names[0].text),
+                },
+                _ => None,
+            };
+            let next = ranks.len();
+            ranked.push((*ranks.entry(key).or_insert(next), (std::slice::from_ref(entry), file)));
+        }
+    }
+    ranked.sort_by_key(|&(rank, _)| rank);
+    ranked.into_iter().map(|(_, part)| part).collect()
 }
 
 /// Where the first `key = value` is.

@@ -97,7 +97,8 @@ impl<'a> Machine<'a> {
                 }
             };
             grows |= more.grows();
-            self.merge_all(&mut dict, more, Conflicts::Refuse).map_err(|error| error.at(place))?;
+            self.merge_all(&mut dict, more, Conflicts::InConfig)
+                .map_err(|error| error.at(place))?;
         }
         Ok(dict.finish().growing(grows))
     }
@@ -114,7 +115,7 @@ impl<'a> Machine<'a> {
             Key::Computed { value } => (key_text(self.eval(value)?), ""),
         };
         let entry = Entry { key, value, merge: merge(pair.op), index: pair.index };
-        self.merge_entry(dict, entry, Conflicts::Refuse).map_err(|error| error.at(pair.place))?;
+        self.merge_entry(dict, entry, Conflicts::InConfig).map_err(|error| error.at(pair.place))?;
         if let Some(slot) = binds {
             self.bind_key(slot, dict.entry(name).map_or(Value::Undefined, |entry| entry.value));
         }
@@ -153,7 +154,7 @@ impl<'a> Machine<'a> {
         let mut dict = DictBuilder::new(self.arena, 4);
         self.loops(loops, 0, &mut |this| {
             let (value, key) = (this.eval(value)?, key_text(this.eval(key)?));
-            this.merge_entry(&mut dict, Entry::new(key, merge(op), value), Conflicts::Refuse)
+            this.merge_entry(&mut dict, Entry::new(key, merge(op), value), Conflicts::InConfig)
         })?;
         Ok(Value::Dict(dict.finish()))
     }

@@ -10,14 +10,15 @@ use crate::machine::Machine;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Conflicts {
     Refuse,
+    /// Refuses too, but an instance only takes the entries: nothing is computed or checked again.
+    InConfig,
     /// As a config does to a schema's defaults.
     LaterWins,
 }
 
-/// `key += value` where the value is no list. It is an error only once the key has a value to add to.
+/// `key += value` where the value is no list. A key that is new just takes the value.
 fn is_lone_insert(entry: &Entry<'_>) -> bool {
-    (entry.merge, entry.index) == (Merge::Insert, None)
-        && !matches!(entry.value, Value::List(_) | Value::None | Value::Undefined)
+    (entry.merge, entry.index) == (Merge::Insert, None) && !matches!(entry.value, Value::List(_))
 }
 
 impl<'a> Machine<'a> {
@@ -122,7 +123,7 @@ impl<'a> Machine<'a> {
         later: Value<'a>,
         conflicts: Conflicts,
     ) -> Result<Value<'a>> {
-        if conflicts == Conflicts::Refuse && !agree(earlier, later, Depth::default())? {
+        if conflicts != Conflicts::LaterWins && !agree(earlier, later, Depth::default())? {
             return Err(conflict(key, earlier, later));
         }
         self.union(earlier, later, conflicts)
@@ -177,6 +178,21 @@ impl<'a> Machine<'a> {
         let Some(instance) = left.instance().or(right.instance()) else {
             return Ok(Value::Dict(merged));
         };
+        if conflicts == Conflicts::InConfig {
+            // When it is made again, an instance has lost the entries, but a dict has kept all.
+            let instance = match left.instance() {
+                Some(_) => instance,
+                None => {
+                    let mut config = DictBuilder::new(self.arena, merged.entries().len());
+                    for entry in merged.entries() {
+                        config.push(Entry::new(entry.key, Merge::Override, entry.value));
+                    }
+                    let config = config.finish().written_at(instance.config.origin());
+                    self.arena.alloc(Instance { config, ..*instance })
+                }
+            };
+            return Ok(Value::Dict(merged.of_schema(Some(instance))));
+        }
         let arguments = right.instance().unwrap_or(instance).arguments;
         let configs = match left.instance() {
             Some(left) => [left.config, right.instance().map_or(right, |right| right.config)],
