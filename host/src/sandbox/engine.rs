@@ -29,8 +29,9 @@ const RESIDENT_MEMORY: usize = 2 * MIB;
 const RESIDENT_TABLE: usize = 64 * KIB;
 const RESIDENT_STACK: usize = 64 * KIB;
 
-/// Idle slots that keep their resident pages. More would only hold on to a burst's memory.
-const WARM_SLOTS: u32 = 16;
+/// Idle slots that keep their resident pages: two for each built-in guest. More would only hold on to
+/// a burst's memory.
+const WARM_SLOTS: u32 = 12;
 
 /// A pooling engine or, where address space is short, one that maps each instance on demand. With
 /// it comes how many instances it has room for.
