@@ -72,6 +72,7 @@ e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
 bench: build own-guests $(VENV)/installed
 	cargo build --locked --release --example bare_server
 	$(PYTHON) -m tests.bench.cpu_per_call $(BULKHEAD) $(SHARED) $(ORIGINALS)
+	$(PYTHON) -m tests.bench.first_call $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.bench.floor $(BULKHEAD) $(SHARED) $(GUEST_DIR) $(BARE_SERVER)
 	$(PYTHON) -m tests.bench.scaling $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.bench.start_up $(BULKHEAD) $(SHARED) $(ORIGINAL_BINARY)

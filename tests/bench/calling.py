@@ -1,5 +1,6 @@
 """Makes requests for a tenant, and keeps them in flight."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -41,6 +42,12 @@ def hostile(tenant: str, act: object, **limits: str) -> bytes:
 def fatal(response: bytes) -> str | None:
     results = fn.RunFunctionResponse.FromString(response).results
     return next((result.message for result in results if result.severity == fn.SEVERITY_FATAL), None)
+
+
+def cpu_seconds(server: Server) -> float:
+    """The server's, with that of the children that it has waited for."""
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def resident_megabytes(server: Server, field: str = "VmRSS") -> float:

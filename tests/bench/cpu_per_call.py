@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.bench.recorded import CALLS, file_of
+from tests.bench.calling import resident_megabytes
+from tests.bench.recorded import CALLS, file_of, others
 from tests.server import Server
 
 
@@ -27,6 +28,7 @@ def main() -> None:
         metavar="FUNCTION=HOST:PORT:PID",
         help="an original that runs on this machine with --insecure",
     )
+    parser.add_argument("--others", action="store_true", help="the other Compositions, in short passes")
     args = parser.parse_args()
     originals = dict(args.originals)
 
@@ -38,8 +40,11 @@ def main() -> None:
                 servers.append(f"original={originals[function]}")
             tool = [sys.executable, "-B", args.shared / "tools/cpu-per-call"]
             calls = file_of(args.shared, function)
-            for name in names:
-                subprocess.run([*tool, calls, name, *servers], check=True)
+            seconds = ["--seconds=0.4"] if args.others else []
+            for name in others(args.shared, function) if args.others else names:
+                subprocess.run([*tool, calls, name, *servers, *seconds], check=True)
+        own = resident_megabytes(server, "RssAnon")
+        print(f"resident: {resident_megabytes(server):.0f} MB, of which {own:.0f} is not mapped from files")
 
 
 if __name__ == "__main__":

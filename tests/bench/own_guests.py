@@ -1,22 +1,15 @@
 """Measures what guests from `bulkhead guest new` cost a server: BINARY GUEST.wasm [GUEST.wasm ...]."""
 
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 from crossplane.function.proto.v1 import run_function_pb2 as fn
 
-from tests.bench.calling import connect
+from tests.bench.calling import connect, cpu_seconds
 from tests.server import Server
 
 CALLS = 2000
-
-
-def cpu_seconds(server: Server) -> float:
-    """The server's, with that of the children that it has waited for."""
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(binary: Path, guest: Path, cache: str) -> str:

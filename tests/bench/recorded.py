@@ -30,3 +30,11 @@ def file_of(shared: Path, function: str) -> Path:
 def request(shared: Path, function: str, name: str) -> dict[str, Any]:
     cases = map(json.loads, file_of(shared, function).read_text(encoding="utf-8").splitlines())
     return dict(next(case["request"] for case in cases if case["name"] == name))
+
+
+def others(shared: Path, function: str) -> list[str]:
+    """The last call of each Composition that has no benchmark call for this function."""
+    cases = map(json.loads, file_of(shared, function).read_text(encoding="utf-8").splitlines())
+    last = {case["name"].partition("/")[0]: case["name"] for case in cases}
+    tuned = {name.partition("/")[0] for name in CALLS[function]}
+    return [name for composition, name in last.items() if composition not in tuned]

@@ -61,6 +61,10 @@ enum Command {
 /// tokio's default of 61 expects.
 const EVENT_INTERVAL: u32 = 7;
 
+/// On Linux this is each thread's own. It lets the thread that serves the network, and the small calls
+/// on it, go ahead of workers that slow guests keep busy.
+const WORKER_NICENESS: i32 = 10;
+
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -78,7 +82,11 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     if let Command::Compile(job) = command {
         return job.run().map(|()| ExitCode::SUCCESS);
     }
-    let runtime = tokio::runtime::Builder::new_multi_thread()
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if let Command::Serve(_) = command {
+        builder.on_thread_start(|| _ = rustix::process::nice(WORKER_NICENESS));
+    }
+    let runtime = builder
         .worker_threads(Capacity::threads(Capacity::cores_of_process()))
         .event_interval(EVENT_INTERVAL)
         .enable_all()
