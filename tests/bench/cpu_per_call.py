@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from tests.bench.calling import resident_megabytes
@@ -32,7 +33,11 @@ def main() -> None:
     args = parser.parse_args()
     originals = dict(args.originals)
 
-    with Server(args.binary, "--insecure") as server:
+    # With an empty cache, so that what a first start leaves in memory counts.
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        Server(args.binary, "--insecure", "--cache-dir", cache) as server,
+    ):
         for function, names in CALLS.items():
             print(function, flush=True)
             servers = [f"bulkhead={server.address}:{server.process.pid}"]

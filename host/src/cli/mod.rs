@@ -17,6 +17,8 @@ use std::process::ExitCode;
 use bulkhead_shares::Capacity;
 use clap::{Parser, Subcommand};
 
+use crate::guests::builtin::BUILTINS;
+use crate::krm::CATALOG;
 use crate::sandbox::compiler;
 
 /// A Crossplane Function that runs composition logic as sandboxed WebAssembly components.
@@ -80,7 +82,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     // Without a runtime, whose threads would count against its memory.
     if let Command::Compile(job) = command {
-        return job.run().map(|()| ExitCode::SUCCESS);
+        let builtins: Vec<_> = BUILTINS.iter().map(|it| &it.code).chain([&CATALOG]).collect();
+        return job.run(&builtins).map(|()| ExitCode::SUCCESS);
     }
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     if let Command::Serve(_) = command {

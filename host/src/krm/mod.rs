@@ -17,6 +17,7 @@ use bulkhead_krm_list::{Format, List};
 use bulkhead_schema::{Mismatch, Schema};
 use bulkhead_strict::pointer;
 
+pub(crate) use self::images::CATALOG;
 use self::images::{Choice, Code};
 use self::imports::State;
 use self::workshop::Workshop;

@@ -21,6 +21,8 @@ use super::precompiled;
 const MAX_BYTES: u64 = 2 << 30;
 const LEAST_ENTRY_BYTES: u64 = MAX_BYTES / 64;
 const EXTENSION: &str = "cwasm";
+/// Linux caches a file in pieces as large as its writes, and makes a piece resident as a whole.
+const WRITE_BYTES: usize = 64 << 10;
 
 pub struct CodeCache {
     engine: Engine,
@@ -114,7 +116,7 @@ fn is_whole(entry: &Path) -> io::Result<bool> {
 fn write(artifact: &[u8], folder: &FairFolder, name: &str) -> io::Result<()> {
     folder.make_room(artifact.len() as u64)?;
     let mut file = tempfile::NamedTempFile::new_in(folder.path())?;
-    file.write_all(artifact)?;
+    artifact.chunks(WRITE_BYTES).try_for_each(|piece| file.write_all(piece))?;
     file.write_all(blake3::hash(artifact).as_bytes())?;
     file.persist(folder.path().join(name))?;
     folder.mark_used(name);

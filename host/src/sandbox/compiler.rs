@@ -16,10 +16,10 @@ use bytesize::ByteSize;
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use wasmtime::Engine;
 
-use super::engine;
+use super::{Embedded, engine};
 
 /// The hidden command that runs [`Job`].
-pub const COMMAND: &str = "compile-from-stdin";
+pub const COMMAND: &str = "compile-component";
 
 /// How the child says that its time is up: as `timeout` does.
 const TIMED_OUT: i32 = 124;
@@ -48,20 +48,36 @@ impl Compiler {
         }
     }
 
-    pub(super) fn without_limits(&self) -> Self {
-        let timeout = Duration::from_millis(u64::MAX);
-        Self { program: self.program.clone(), timeout, memory: u64::MAX }
-    }
-
     /// Native code for `engine`. This blocks.
     pub(super) fn compile(&self, engine: &Engine, wasm: &[u8]) -> anyhow::Result<Vec<u8>> {
         check_header(wasm)?;
+        self.run_child(engine, None, wasm)
+    }
+
+    /// The same with no limits. The child reads its own copy, or all of ours would stay resident.
+    pub(super) fn compile_builtin(
+        &self,
+        engine: &Engine,
+        code: &Embedded,
+    ) -> anyhow::Result<Vec<u8>> {
+        let timeout = Duration::from_millis(u64::MAX);
+        let unlimited = Self { program: self.program.clone(), timeout, memory: u64::MAX };
+        unlimited.run_child(engine, Some(code.digest.into()), &[])
+    }
+
+    fn run_child(
+        &self,
+        engine: &Engine,
+        builtin: Option<blake3::Hash>,
+        wasm: &[u8],
+    ) -> anyhow::Result<Vec<u8>> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let mut child = Command::new(&self.program)
             .arg(COMMAND)
             .arg(format!("--timeout-ms={}", self.timeout.as_millis()))
             .arg(format!("--memory={}", self.memory))
             .args(engine.pooling_allocator_metrics().is_none().then_some("--on-demand"))
+            .args(builtin.map(|digest| format!("--builtin={digest}")))
             .env_clear()
             .env("RAYON_NUM_THREADS", threads.to_string())
             // The allocator would reserve a gibibyte at once, all of which counts toward the limit.
@@ -125,11 +141,14 @@ pub struct Job {
     memory: u64,
     #[arg(long)]
     on_demand: bool,
+    /// The digest of a built-in guest, to compile in place of stdin.
+    #[arg(long)]
+    builtin: Option<blake3::Hash>,
 }
 
 impl Job {
     /// The child keeps its own limits, so that they hold if the parent is killed.
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, builtins: &[&Embedded]) -> anyhow::Result<()> {
         let timeout = Duration::from_millis(self.timeout_ms);
         std::thread::spawn(move || {
             std::thread::sleep(timeout);
@@ -140,9 +159,16 @@ impl Job {
         // If memory runs out all the same, the kernel should take this process and not the server.
         _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 
-        let mut wasm = Vec::new();
-        io::stdin().read_to_end(&mut wasm)?;
-        let code = engine::for_compiling(self.on_demand)?.precompile_component(&wasm);
+        let mut piped = Vec::new();
+        io::stdin().read_to_end(&mut piped)?;
+        let wasm = match self.builtin {
+            Some(digest) => {
+                let code = builtins.iter().find(|code| digest == code.digest);
+                code.context("the program has been replaced since it started; restart it")?.wasm
+            }
+            None => &piped,
+        };
+        let code = engine::for_compiling(self.on_demand)?.precompile_component(wasm);
         let code = code
             .map_err(anyhow::Error::from)
             .context("it is not a WebAssembly component that Bulkhead can run")?;

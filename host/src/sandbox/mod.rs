@@ -162,7 +162,7 @@ impl<S: Send + 'static> Sandbox<S> {
         code: &Embedded,
         environment: Environment,
     ) -> anyhow::Result<Guest<S>> {
-        let compile = |engine: &_| self.compiler.without_limits().compile(engine, code.wasm);
+        let compile = |engine: &_| self.compiler.compile_builtin(engine, code);
         let guest = self.link(code.digest.into(), compile, environment)?;
         let required = guest.pre.component().resources_required();
         let pages = required.and_then(|it| it.max_initial_memory_size).unwrap_or(0);
