@@ -4,6 +4,7 @@ mod cork;
 mod listener;
 mod monitoring;
 mod service;
+mod shortcut;
 mod tls;
 pub mod webhook;
 mod workers;
@@ -20,6 +21,7 @@ use bulkhead_telemetry::{Endpoint, Metrics};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
+use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
@@ -29,6 +31,7 @@ use self::listener::Listener;
 pub use self::listener::Network;
 use self::monitoring::Figures;
 use self::service::Service;
+use self::shortcut::shortcut;
 use self::tls::Certificates;
 use self::workers::Workers;
 use crate::function::Function;
@@ -106,22 +109,19 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
     };
     let (stop, stopped) = oneshot::channel::<()>();
     let limit = settings.max_request_bytes;
-    let server = transport(settings.max_connection_age)
-        .layer(MapResponseLayer::new(monitoring::count_error))
-        .add_service(
-            v1::FunctionRunnerServiceServer::from_arc(service.clone())
-                .max_decoding_message_size(limit),
-        )
-        .add_service(
-            v1beta1::FunctionRunnerServiceServer::from_arc(service)
-                .max_decoding_message_size(limit),
-        )
+    let current = v1::FunctionRunnerServiceServer::from_arc(service.clone());
+    let beta = v1beta1::FunctionRunnerServiceServer::from_arc(service);
+    let others = Routes::new(beta.max_decoding_message_size(limit))
         .add_service(health_service)
         .add_service(reflection().build_v1()?)
-        .add_service(reflection().build_v1alpha()?)
-        .serve_with_incoming_shutdown(listener.connections(certificates), async {
-            _ = stopped.await
-        });
+        .add_service(reflection().build_v1alpha()?);
+    let server = transport(settings.max_connection_age)
+        .layer(MapResponseLayer::new(monitoring::count_error))
+        .serve_with_incoming_shutdown(
+            shortcut(current.max_decoding_message_size(limit), others),
+            listener.connections(certificates),
+            async { _ = stopped.await },
+        );
     let mut server = tokio::spawn(server);
     let memory_budget = settings.memory.total();
     tracing::info!(
