@@ -31,7 +31,7 @@ impl Function {
         spent: (&mut Usage, &mut Printed),
     ) -> Result<Ready, Fault> {
         let guest = self.guests.get(&call.guest).await.map_err(Fault::Unloadable)?;
-        let run = guest.export(RUNNER, "run").ok_or_else(|| {
+        let run = guest.run.ok_or_else(|| {
             Fault::Unloadable(Error::invalid(format!("it does not export `run` of {RUNNER}")))
         })?;
         let input = call.input.as_ref();

@@ -56,12 +56,12 @@ impl Workshop {
             Code::Kcl => shared(kcl().name).await,
             Code::Oci => shared(&choice.image).await,
             Code::Catalog => {
-                self.once(PathBuf::new(), |_| self.sandbox.load_builtin(&CATALOG, Vec::new()))
+                self.once(PathBuf::new(), |_| self.sandbox.load_builtin(&CATALOG, Arc::default()))
             }
             Code::File => self.once(folder.join(&choice.image), |path| {
                 let wasm = std::fs::read(path);
                 let wasm = wasm.with_context(|| format!("cannot read {}", path.display()))?;
-                self.sandbox.load(&wasm, Vec::new())
+                self.sandbox.load(&wasm, Arc::default())
             }),
         }
     }

@@ -9,7 +9,7 @@ use super::fetching::Fetches;
 use super::log::Log;
 use super::meter::Meter;
 use super::sources::{Reads, SourceDirs};
-use super::{Failure, Limits};
+use super::{Environment, Failure, Limits};
 
 /// Handles that a guest may hold at once: more than the objects that fit a request, in a few
 /// megabytes of the host's memory.
@@ -27,7 +27,9 @@ pub struct Context<S> {
     pub(super) source_dirs: Arc<SourceDirs>,
     pub(super) reads: Reads,
     pub(super) fetches: Fetches,
-    wasi: WasiCtx,
+    environment: Environment,
+    /// From its first use on, which most runs never get to.
+    wasi: Option<Box<WasiCtx>>,
 }
 
 impl<S> Context<S> {
@@ -35,24 +37,14 @@ impl<S> Context<S> {
         state: Option<S>,
         limits: &Limits,
         meter: Meter,
-        environment: &[(String, String)],
+        environment: Environment,
         source_dirs: Arc<SourceDirs>,
     ) -> Self {
         let log = Log::new(limits.log);
-        // No folder is preopened, and no socket can even be made.
-        let wasi = WasiCtx::builder()
-            .stdout(log.stdout())
-            .stderr(log.stderr())
-            .envs(environment)
-            .allow_tcp(false)
-            .allow_udp(false)
-            .allow_ip_name_lookup(false)
-            .max_random_size(MAX_RANDOM_BYTES)
-            .build();
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let (reads, fetches) = Default::default();
-        Self { state, meter, table, log, source_dirs, reads, fetches, wasi }
+        Self { state, meter, table, log, source_dirs, reads, fetches, environment, wasi: None }
     }
 
     /// The request's state, with the meter to charge for reading it.
@@ -66,6 +58,20 @@ impl<S> Context<S> {
 
 impl<S: Send> WasiView for Context<S> {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        let ctx = self.wasi.get_or_insert_with(|| Box::new(wasi(&self.log, &self.environment)));
+        WasiCtxView { ctx, table: &mut self.table }
     }
+}
+
+/// No folder is preopened, and no socket can even be made.
+fn wasi(log: &Log, environment: &Environment) -> WasiCtx {
+    WasiCtx::builder()
+        .stdout(log.stdout())
+        .stderr(log.stderr())
+        .envs(environment)
+        .allow_tcp(false)
+        .allow_udp(false)
+        .allow_ip_name_lookup(false)
+        .max_random_size(MAX_RANDOM_BYTES)
+        .build()
 }

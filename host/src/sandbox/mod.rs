@@ -65,7 +65,7 @@ pub struct Settings {
 }
 
 /// The variables that a guest sees.
-pub(crate) type Environment = Vec<(String, String)>;
+pub(crate) type Environment = Arc<[(String, String)]>;
 
 /// A component inside the binary.
 pub(crate) struct Embedded {
@@ -94,6 +94,8 @@ pub(crate) struct Guest<S: 'static> {
     identity: blake3::Hash,
     environment: Environment,
     prepare: Option<ComponentExportIndex>,
+    /// Its export for a step of a Composition.
+    pub run: Option<ComponentExportIndex>,
     /// The memory that a built-in guest starts with. Most is a stack that it is trusted to leave untouched.
     head_start: u64,
     /// What the guest says that its input must fit.
@@ -179,8 +181,10 @@ impl<S: Send + 'static> Sandbox<S> {
         check_world(&component)?;
         let pre = worlds::link(&self.linker, &component)?;
         let prepare = find_export(&component, bindings::PREPARER, "prepare");
-        let identity = blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment)?);
-        Ok(Guest { pre, identity, environment, prepare, head_start: 0, input_schema: None })
+        let run = find_export(&component, bindings::RUNNER, "run");
+        let identity =
+            blake3::keyed_hash(digest.as_bytes(), &serde_json::to_vec(&environment[..])?);
+        Ok(Guest { pre, identity, environment, prepare, run, head_start: 0, input_schema: None })
     }
 
     /// Calls an export in an instance of its own. Dropping the future stops the guest.
@@ -203,8 +207,8 @@ impl<S: Send + 'static> Sandbox<S> {
         let has_share = meter.take_share(self.stack).await;
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
-        let source_dirs = self.source_dirs.clone();
-        let mut context = Context::new(state, limits, meter, &guest.environment, source_dirs);
+        let (environment, source_dirs) = (guest.environment.clone(), self.source_dirs.clone());
+        let mut context = Context::new(state, limits, meter, environment, source_dirs);
         context.fetches = fetching::Fetches::new(permit);
         let mut store = Store::new(self.linker.engine(), context);
 
