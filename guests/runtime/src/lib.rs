@@ -4,11 +4,14 @@
 //!
 //! - `heap` hands out small blocks in a fifth of `malloc`'s instructions.
 //! - `compare` is `memcmp`, which in the C library goes byte by byte.
+//! - `output` is `write`, which there needs twelve more imports.
 #![cfg(any(target_family = "wasm", test))]
 #![allow(unsafe_code, reason = "allocators and C functions take raw pointers")]
 
 mod compare;
 mod heap;
+#[cfg(target_family = "wasm")]
+mod output;
 
 #[cfg(target_family = "wasm")]
 mod exports {
