@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bulkhead_proto::Finder;
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
@@ -23,6 +24,7 @@ pub struct Context<S> {
     pub(super) state: Option<S>,
     pub meter: Meter,
     pub(super) table: ResourceTable,
+    pub(super) finder: Finder,
     pub(super) log: Log,
     pub(super) source_dirs: Arc<SourceDirs>,
     pub(super) reads: Reads,
@@ -43,8 +45,19 @@ impl<S> Context<S> {
         let log = Log::new(limits.log);
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
-        let (reads, fetches) = Default::default();
-        Self { state, meter, table, log, source_dirs, reads, fetches, environment, wasi: None }
+        let (finder, reads, fetches) = Default::default();
+        Self {
+            state,
+            meter,
+            table,
+            finder,
+            log,
+            source_dirs,
+            reads,
+            fetches,
+            environment,
+            wasi: None,
+        }
     }
 
     /// The request's state, with the meter to charge for reading it.

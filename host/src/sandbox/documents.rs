@@ -1,6 +1,6 @@
 //! The `documents` import, and the way in for the JSON that guests hand back.
 
-use bulkhead_proto::{Document, DocumentError};
+use bulkhead_proto::{Document, DocumentError, Effort};
 use bulkhead_strict::pointer;
 use bytes::Bytes;
 use wasmtime::Result;
@@ -34,14 +34,16 @@ impl<S> Context<S> {
         self.meter.charge_copying(at.len());
         let Some(keys) = pointer::keys(at) else { return Ok(None) };
         let mut found = Some(self.table.get(handle)?.clone());
-        let mut passed = 0;
+        let mut effort = Effort::default();
         for key in keys {
             let Some(parent) = found else { break };
-            found = parent
-                .child(&key, pointer::index(&key), &mut passed)
+            found = self
+                .finder
+                .child(&parent, &key, pointer::index(&key), &mut effort)
                 .map_err(Failure::unreadable)?;
         }
-        self.meter.charge_items(passed);
+        self.meter.charge_items(effort.passed);
+        self.meter.hold(effort.kept);
         Ok(found)
     }
 
@@ -85,8 +87,11 @@ impl<S> HostDocument for Context<S> {
     }
 
     fn keys(&mut self, handle: Resource<Document>) -> Result<Option<Vec<String>>> {
-        let members = self.table.get(&handle)?.members().map_err(Failure::unreadable)?;
-        Ok(members.map(|members| self.meter.charge_names(members.into_keys())))
+        let mut effort = Effort::default();
+        let keys = self.table.get(&handle)?.keys(&mut effort).map_err(Failure::unreadable)?;
+        // Each name pays for itself, which leaves the repeats.
+        self.meter.charge_items(effort.passed - keys.as_ref().map_or(0, Vec::len));
+        Ok(keys.map(|keys| self.meter.charge_names(keys)))
     }
 
     fn drop(&mut self, handle: Resource<Document>) -> Result<()> {

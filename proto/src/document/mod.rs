@@ -1,5 +1,6 @@
 //! JSON values in the wire form of `google.protobuf.Struct` and `Value`.
 
+mod finder;
 mod from_json;
 mod likeness;
 mod to_json;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+pub use self::finder::{Effort, Finder};
 pub use self::likeness::Likeness;
 use self::wire::{Fields, Node};
 
@@ -137,6 +139,20 @@ impl Document {
         Ok(Some(found))
     }
 
+    /// An object's keys, sorted; `None` for any other value.
+    pub fn keys(&self, effort: &mut Effort) -> Result<Option<Vec<&str>>> {
+        let Node::Object(members) = self.node()? else { return Ok(None) };
+        let mut keys = Vec::new();
+        let mut fields = Fields::new(members);
+        while let Some(member) = fields.next_item()? {
+            keys.push(utf8(wire::member(member)?.0)?);
+        }
+        effort.passed += keys.len();
+        keys.sort_unstable();
+        keys.dedup();
+        Ok(Some(keys))
+    }
+
     /// A list's items; `None` for any other value.
     pub fn items(&self) -> Result<Option<Vec<Self>>> {
         let Node::List(items) = self.node()? else { return Ok(None) };
@@ -150,17 +166,12 @@ impl Document {
 
     /// An object's member.
     pub fn get(&self, key: &str) -> Result<Option<Self>> {
-        self.child(key, None, &mut 0)
+        self.search(key, None, &mut 0)
     }
 
     /// An object's member by `key`, or a list's item by `index`. Adds to `passed` how many members
     /// or items the search went over.
-    pub fn child(
-        &self,
-        key: &str,
-        index: Option<usize>,
-        passed: &mut usize,
-    ) -> Result<Option<Self>> {
+    fn search(&self, key: &str, index: Option<usize>, passed: &mut usize) -> Result<Option<Self>> {
         let mut found = None;
         match (self.node()?, index) {
             (Node::Object(members), _) => {

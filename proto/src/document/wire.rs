@@ -38,6 +38,10 @@ impl<'a> Fields<'a> {
         Self(message)
     }
 
+    pub fn bytes_left(&self) -> usize {
+        self.0.len()
+    }
+
     /// The next member of a `Struct` or item of a `ListValue`.
     #[inline]
     pub fn next_item(&mut self) -> Result<Option<&'a [u8]>> {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use bulkhead_proto::{Document, DocumentError, MAX_DEPTH};
+use bulkhead_proto::{Document, DocumentError, Effort, Finder, MAX_DEPTH};
 use prost::Message;
 use prost_types::{ListValue, Struct, value::Kind};
 use serde::Deserialize;
@@ -98,6 +98,9 @@ pub fn check_reads_as(document: &Document, expected: &prost_types::Value) {
         Kind::StructValue(Struct { fields }) => {
             let members = members.unwrap();
             assert!(members.keys().eq(fields.keys()));
+            assert!(
+                document.keys(&mut Effort::default()).unwrap().unwrap().iter().eq(fields.keys())
+            );
             for (key, value) in fields {
                 check_reads_as(&members[&key[..]], value);
                 assert_eq!(text(document.get(key).unwrap()), canonical(value));
@@ -109,8 +112,7 @@ pub fn check_reads_as(document: &Document, expected: &prost_types::Value) {
             assert_eq!(Document::from_struct(document.to_struct().unwrap()).to_json().ok(), json);
         }
         Kind::ListValue(ListValue { values }) => {
-            let (items, item) =
-                (items.unwrap(), |at| document.child("", Some(at), &mut 0).unwrap());
+            let (items, item) = (items.unwrap(), |at| child(document, "", at).unwrap());
             assert_eq!(items.len(), values.len());
             for (at, value) in values.iter().enumerate() {
                 check_reads_as(&items[at], value);
@@ -122,9 +124,13 @@ pub fn check_reads_as(document: &Document, expected: &prost_types::Value) {
     }
 }
 
+fn child(parent: &Document, key: &str, position: usize) -> Result<Option<Document>, DocumentError> {
+    Finder::default().child(parent, key, Some(position), &mut Effort::default())
+}
+
 /// Reads whatever parts of a faulty document can be reached, which must not panic.
 fn visit(document: &Document, depth: usize) {
-    _ = (document.as_str(), document.to_struct(), document.child("a", Some(1), &mut 0));
+    _ = (document.as_str(), document.to_struct(), child(document, "a", 1));
     let members = document.members().ok().flatten().unwrap_or_default().into_values();
     for part in members.chain(document.items().ok().flatten().unwrap_or_default()) {
         if depth > 0 {
