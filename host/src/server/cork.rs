@@ -1,26 +1,30 @@
-//! Joins the writes that a connection makes in one go.
+//! Joins the writes that a connection makes in one go, and its reads.
 //!
 //! h2 flushes after a response's data and again after its trailers, and each write to a socket costs
 //! a small call about a fifteenth of its CPU time. h2 reads whenever it is polled, so what it writes
-//! waits here for its next read, which a wake brings about at once.
+//! waits here for its next read, which a wake brings about at once. It would read a small request in
+//! three pieces.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use tokio::io::{AsyncRead, AsyncWrite, BufWriter, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, BufStream, ReadBuf};
 
-/// Most responses fit. A larger write goes straight through.
+/// Most messages fit. A larger read or write goes straight through.
 const BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Corked<S> {
-    stream: BufWriter<S>,
+    stream: BufStream<S>,
     owes_flush: bool,
 }
 
-impl<S: AsyncWrite> Corked<S> {
+impl<S: AsyncRead + AsyncWrite> Corked<S> {
     pub fn new(stream: S) -> Self {
-        Self { stream: BufWriter::with_capacity(BUFFER_BYTES, stream), owes_flush: false }
+        Self {
+            stream: BufStream::with_capacity(BUFFER_BYTES, BUFFER_BYTES, stream),
+            owes_flush: false,
+        }
     }
 
     fn owe_flush(&mut self, context: &Context<'_>) {
@@ -44,7 +48,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncRead for Corked<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Corked<S> {
+impl<S: AsyncRead + AsyncWrite + Unpin> AsyncWrite for Corked<S> {
     fn poll_write(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
