@@ -119,6 +119,18 @@ impl<'a> Runtime<'a> for Machine<'a> {
         self.host
     }
 
+    /// All uses share one value, unless a lambda could change it. So a use in a loop reads nothing anew.
+    fn option(&mut self, name: &'a str) -> Option<Value<'a>> {
+        if let Some(known) = self.options.entry(name) {
+            return Some(known.value);
+        }
+        let value = self.host.option(name)?;
+        if !self.program.mutates_arguments {
+            self.options.insert(name, value);
+        }
+        Some(value)
+    }
+
     fn call(&mut self, function: Value<'a>, arguments: &[Value<'a>]) -> Result<Value<'a>> {
         let arguments =
             Arguments { positional: self.arena.alloc_slice_copy(arguments), named: &[] };

@@ -60,6 +60,8 @@ pub(crate) struct Machine<'a> {
     /// The main package's bare expressions, merged, and the place of the last.
     pub(crate) exported: Option<(Value<'a>, Place)>,
     pub(crate) stream: Option<Stream<'a>>,
+    /// What the host has given for `option`.
+    pub(crate) options: DictBuilder<'a>,
     /// The running call of a library function.
     pub(crate) call_place: Place,
     nesting: u32,
@@ -96,6 +98,7 @@ impl<'a> Machine<'a> {
             instances: Vec::new(),
             exported: None,
             stream: None,
+            options: DictBuilder::new(arena, 1),
             call_place: 0,
             nesting: 0,
         }

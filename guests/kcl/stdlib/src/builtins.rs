@@ -52,9 +52,9 @@ fn len<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     Ok(Value::Int(length as i64))
 }
 
-fn option<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
+fn option<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
     let key = call.text(0)?;
-    match (runtime.host().option(key).or(call.get(3)), call.get(1)) {
+    match (runtime.option(key).or(call.get(3)), call.get(1)) {
         (Some(value), Some(Value::Str(wanted))) => convert::option(call, value, wanted),
         (Some(value), _) => Ok(value),
         (None, _) if call.flag(2) => fail!("option '{key}' is required; set it with -D {key}=..."),

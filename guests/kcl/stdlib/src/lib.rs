@@ -31,6 +31,9 @@ pub trait Runtime<'a> {
     /// The world outside the program.
     fn host(&self) -> &'a dyn Host<'a>;
 
+    /// The host's value for `option(name)`.
+    fn option(&mut self, name: &'a str) -> Option<Value<'a>>;
+
     /// `function(arguments...)`
     fn call(&mut self, function: Value<'a>, arguments: &[Value<'a>]) -> Result<Value<'a>>;
 
