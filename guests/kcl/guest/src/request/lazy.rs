@@ -12,6 +12,8 @@ use crate::data;
 /// `metadata.managedFields` and `status.atProvider.manifest`. Below, one call for the whole costs
 /// less than several for its parts.
 const LAZY_LEVELS: u8 = 3;
+/// The same holds at any level for going over an object with more members than this.
+const MAX_LAZY_MEMBERS: usize = 32;
 
 /// What has been fetched. A lambda may change a dict, so each use makes its own [`Value`] of it.
 #[derive(Clone, Copy)]
@@ -38,6 +40,8 @@ struct Object<'a, F> {
     keys: &'a Dict<'a>,
     parts: &'a [OnceCell<Part<'a>>],
     fetch: F,
+    /// Where to get all the members in one call, if that is best and has not been done.
+    whole: Cell<Option<&'a Document>>,
 }
 
 impl<'a> Reader<'a> {
@@ -71,13 +75,17 @@ impl<'a> Reader<'a> {
         keys: &'a [impl AsRef<str>],
         fetch: impl Fn(&'a str) -> Part<'a> + 'a,
     ) -> Part<'a> {
+        Part::Object(self.unread(keys, fetch))
+    }
+
+    fn unread<F>(self, keys: &'a [impl AsRef<str>], fetch: F) -> &'a Object<'a, F> {
         let position = |(at, key): (usize, &'a _)| {
             Entry::new(AsRef::as_ref(key), Merge::Union, Value::Int(at as i64))
         };
         let positions = self.arena.alloc_slice_fill_iter(keys.iter().enumerate().map(position));
         let parts = self.arena.alloc_slice_fill_default(keys.len());
         let keys = Dict::new(self.arena, positions);
-        Part::Object(self.arena.alloc(Object { reader: self, keys, parts, fetch }))
+        self.arena.alloc(Object { reader: self, keys, parts, fetch, whole: Cell::new(None) })
     }
 
     /// The same, for keys that the host gave.
@@ -99,14 +107,19 @@ impl<'a> Reader<'a> {
 
     fn level(self, document: Document, level: u8) -> Part<'a> {
         let Some(keys) = document.keys() else { return self.json(document.json()) };
-        self.named(keys, move |key| {
+        let (document, keys) = (&*self.arena.alloc(document), &*self.arena.alloc(keys));
+        let object = self.unread(keys, move |key: &'a str| {
             let at = pointer::from_keys([key]);
             let member = match level < LAZY_LEVELS {
                 true => document.part(&at).map(|member| self.level(member, level + 1)),
                 false => document.json_at(&at).map(|json| self.json(json)),
             };
             member.unwrap_or(Part::Json("null"))
-        })
+        });
+        object
+            .whole
+            .set((level == LAZY_LEVELS || keys.len() > MAX_LAZY_MEMBERS).then_some(document));
+        Part::Object(object)
     }
 
     pub fn value(self, part: Part<'a>) -> Value<'a> {
@@ -147,6 +160,13 @@ impl<'a, F: Fn(&'a str) -> Part<'a>> Foreign<'a> for Object<'a, F> {
     }
 
     fn entries(&self) -> &'a [Entry<'a>] {
+        if let Some(document) = self.whole.take() {
+            // The text has the keys in the same order.
+            let members = bulkhead_scan::json::members(self.reader.arena.alloc(document.json()));
+            for (part, (_, json)) in self.parts.iter().zip(members) {
+                part.get_or_init(|| Part::Json(json));
+            }
+        }
         let entries = self.keys.entries().iter().map(|it| Entry { value: self.member(it), ..*it });
         self.reader.arena.alloc_slice_fill_iter(entries)
     }

@@ -88,3 +88,15 @@ fn only_what_the_program_reads_has_to_fit() {
     assert_eq!(read("p.ctx.a.flat", fields.clone()), 1);
     assert_fails(&run_spec(json!({"source": showing("p.ctx.a.deep")}), fields), &["cannot hold"]);
 }
+
+#[test]
+fn a_wide_object_is_the_same_by_member_and_whole_at_any_level() {
+    let odd = ["", "a\"b", "a/b~", "Z", "é", "{"].map(str::to_owned);
+    let keys = odd.into_iter().chain((0..40).map(|at| format!("k{at}")));
+    let wide = Value::from_iter(keys.map(|key| (key.clone(), json!({"of": [key, 1, null]}))));
+    let fields = json!({"context": {"a": wide, "b": {"c": wide, "d": {"e": wide}}}});
+    for at in ["p.ctx.a", "p.ctx.b.c", "p.ctx.b.d.e"] {
+        let program = format!("[{at}.k7, {at}, {{k: {at}[k] for k in {at}}}]");
+        assert_eq!(read(&program, fields.clone()), json!([wide["k7"], wide, wide]), "{at}");
+    }
+}
