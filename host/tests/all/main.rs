@@ -2,6 +2,7 @@
 
 mod chain;
 mod contract;
+mod growth;
 mod guests;
 mod hostile;
 mod policy;
