@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use bulkhead_scan::json::write_escaped;
+use bulkhead_scan::{Block, find};
 
 use crate::{Value, strconv, strings};
 
@@ -106,7 +107,7 @@ impl Encoder {
 
     #[inline(always)]
     fn escaped(&mut self, text: &str) {
-        if self.escape_html {
+        if self.escape_html && find(text.as_bytes(), 0, may_be_unsafe_in_html).is_some() {
             self.escaped_for_html(text)
         } else {
             write_escaped(&mut self.out, text)
@@ -122,6 +123,12 @@ impl Encoder {
             last.chars().for_each(|c| _ = write!(self.out, "\\u{:04x}", u32::from(c)));
         }
     }
+}
+
+/// The two line separators begin with the last of these bytes.
+#[inline(always)]
+fn may_be_unsafe_in_html(block: Block) -> u32 {
+    block.equal(b'<') | block.equal(b'>') | block.equal(b'&') | block.equal(0xe2)
 }
 
 #[cfg(test)]
@@ -143,6 +150,15 @@ mod tests {
             "[100000000000000000000,1e+21,0.000001,1e-7,-0,2.5]"
         });
         assert_eq!(marshal(&Value::Float(f64::NAN)), Err(NotFinite));
+    }
+
+    #[test]
+    fn each_unsafe_character_is_escaped_by_itself() {
+        for unsafe_in_html in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+            let escaped = format!(r#""a\u{:04x}""#, u32::from(unsafe_in_html));
+            assert_eq!(again(&format!(r#""a{unsafe_in_html}""#)), escaped);
+        }
+        assert_eq!(again(r#""€""#), r#""€""#);
     }
 
     #[test]
