@@ -12,8 +12,6 @@ use crate::data;
 /// `metadata.managedFields` and `status.atProvider.manifest`. Below, one call for the whole costs
 /// less than several for its parts.
 const LAZY_LEVELS: u8 = 3;
-/// The same holds at any level for going over an object with more members than this.
-const MAX_LAZY_MEMBERS: usize = 32;
 
 /// What has been fetched. A lambda may change a dict, so each use makes its own [`Value`] of it.
 #[derive(Clone, Copy)]
@@ -40,7 +38,7 @@ struct Object<'a, F> {
     keys: &'a Dict<'a>,
     parts: &'a [OnceCell<Part<'a>>],
     fetch: F,
-    /// Where to get all the members in one call, if that is best and has not been done.
+    /// Gives all the members in one call, once, where none of them would stay unread.
     whole: Cell<Option<&'a Document>>,
 }
 
@@ -116,9 +114,7 @@ impl<'a> Reader<'a> {
             };
             member.unwrap_or(Part::Json("null"))
         });
-        object
-            .whole
-            .set((level == LAZY_LEVELS || keys.len() > MAX_LAZY_MEMBERS).then_some(document));
+        object.whole.set((level == LAZY_LEVELS).then_some(document));
         Part::Object(object)
     }
 

@@ -100,3 +100,11 @@ fn a_wide_object_is_the_same_by_member_and_whole_at_any_level() {
         assert_eq!(read(&program, fields.clone()), json!([wide["k7"], wide, wide]), "{at}");
     }
 }
+
+#[test]
+fn going_over_a_wide_object_leaves_the_objects_in_it_unread() {
+    let deep = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
+    let wide = Value::from_iter((0..40).map(|at| (format!("k{at}"), deep.clone())));
+    let fields = json!({"context": {"a": {"b": wide}}});
+    assert_eq!(read("len([key for key in p.ctx.a.b])", fields), 40);
+}
