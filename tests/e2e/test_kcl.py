@@ -108,6 +108,10 @@ def test_an_error_goes_to_standard_error_after_what_was_printed(kcl):
     assert "cannot read missing.k" in kcl({}, "missing.k").stderr
 
 
+def test_a_long_line_is_printed_whole(kcl):
+    assert printed(kcl({"main.k": "print('a€' * 5000)\nb = 1"})) == "a€" * 5000 + "\nb: 1\n"
+
+
 def test_a_program_reads_only_the_directories_that_it_is_given(kcl):
     files = {"main.k": "import file\na = file.read('../data.txt')", "../data.txt": "text"}
     assert "--source-dir" in kcl(files).stderr

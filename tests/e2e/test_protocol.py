@@ -93,6 +93,14 @@ def test_a_response_too_large_for_crossplane_becomes_a_fatal_result(serve):
     assert "--output-limit" in fatal(connect(serve("--insecure"))(hostile({"compose": 5})))
 
 
+def test_an_unknown_service_or_method_is_unimplemented(serve):
+    connection = channel(serve("--insecure"))
+    for path in [f"/{V1}/Other", f"/{V1}x/RunFunction", f"/other/{V1}/RunFunction", f"/{V1}"]:
+        with pytest.raises(grpc.RpcError) as error:
+            connection.unary_unary(path)(b"")
+        assert error.value.code() == grpc.StatusCode.UNIMPLEMENTED
+
+
 def test_bytes_that_are_no_request_get_an_error(serve):
     server = serve("--insecure")
     with pytest.raises(grpc.RpcError, match="decode"):
