@@ -39,3 +39,12 @@ async fn going_over_ten_times_the_parts_takes_about_ten_times_the_fuel() {
         assert!(large < 13 * usual, "{usual} and {large} for {input}");
     }
 }
+
+#[tokio::test]
+async fn a_table_near_the_top_is_not_read_member_by_member() {
+    let function = function_with(|settings| settings.ceilings.memory = None);
+    let top = fuel(&function, &kcl("[value for key, value in $.wide]"), 500).await;
+    let deep = fuel(&function, &kcl("[value for key, value in $.a.b.wide]"), 500).await;
+    // Searching for its first members costs something; fetching them all would triple the fuel.
+    assert!(top < 2 * deep, "{top} and {deep}");
+}

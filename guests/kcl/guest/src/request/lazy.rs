@@ -12,6 +12,9 @@ use crate::data;
 /// `metadata.managedFields` and `status.atProvider.manifest`. Below, one call for the whole costs
 /// less than several for its parts.
 const LAZY_LEVELS: u8 = 3;
+/// An object that starts with this many members that are not objects counts as a table, such as a
+/// ConfigMap's `data`. Going over it takes one call for the rest, and not four for each.
+const TABLE_START: usize = 16;
 
 /// What has been fetched. A lambda may change a dict, so each use makes its own [`Value`] of it.
 #[derive(Clone, Copy)]
@@ -38,8 +41,8 @@ struct Object<'a, F> {
     keys: &'a Dict<'a>,
     parts: &'a [OnceCell<Part<'a>>],
     fetch: F,
-    /// Gives all the members in one call, once, where none of them would stay unread.
-    whole: Cell<Option<&'a Document>>,
+    /// Can give all the members in one call, once. With it comes its level.
+    whole: Cell<Option<(&'a Document, u8)>>,
 }
 
 impl<'a> Reader<'a> {
@@ -114,7 +117,7 @@ impl<'a> Reader<'a> {
             };
             member.unwrap_or(Part::Json("null"))
         });
-        object.whole.set((level == LAZY_LEVELS).then_some(document));
+        object.whole.set(Some((document, level)));
         Part::Object(object)
     }
 
@@ -144,9 +147,19 @@ fn grow(value: Value) -> Value {
 }
 
 impl<'a, F: Fn(&'a str) -> Part<'a>> Object<'a, F> {
-    fn member(&self, key: &Entry<'a>) -> Value<'a> {
+    fn part(&self, key: &Entry<'a>) -> Part<'a> {
         let Value::Int(at) = key.value else { unreachable!("keys map to positions") };
-        self.reader.value(*self.parts[at as usize].get_or_init(|| (self.fetch)(key.key)))
+        *self.parts[at as usize].get_or_init(|| (self.fetch)(key.key))
+    }
+
+    fn member(&self, key: &Entry<'a>) -> Value<'a> {
+        self.reader.value(self.part(key))
+    }
+
+    fn is_table(&self) -> bool {
+        let keys = self.keys.entries();
+        keys.len() > TABLE_START
+            && keys[..TABLE_START].iter().all(|key| !matches!(self.part(key), Part::Object(_)))
     }
 }
 
@@ -156,11 +169,15 @@ impl<'a, F: Fn(&'a str) -> Part<'a>> Foreign<'a> for Object<'a, F> {
     }
 
     fn entries(&self) -> &'a [Entry<'a>] {
-        if let Some(document) = self.whole.take() {
+        if let Some((document, level)) = self.whole.take()
+            && (level == LAZY_LEVELS || self.is_table())
+        {
             // The text has the keys in the same order.
             let members = bulkhead_scan::json::members(self.reader.arena.alloc(document.json()));
             for (part, (_, json)) in self.parts.iter().zip(members) {
-                part.get_or_init(|| Part::Json(json));
+                if level == LAZY_LEVELS || !json.starts_with('{') {
+                    part.get_or_init(|| Part::Json(json));
+                }
             }
         }
         let entries = self.keys.entries().iter().map(|it| Entry { value: self.member(it), ..*it });

@@ -108,3 +108,17 @@ fn going_over_a_wide_object_leaves_the_objects_in_it_unread() {
     let fields = json!({"context": {"a": {"b": wide}}});
     assert_eq!(read("len([key for key in p.ctx.a.b])", fields), 40);
 }
+
+#[test]
+fn a_table_is_the_same_at_any_level_and_its_objects_stay_unread() {
+    let plain = [json!("{"), json!(1), json!(null), json!([{"a": 1}])];
+    let mut table = Value::from_iter((0..40).map(|at| (format!("k{at}"), plain[at % 4].clone())));
+    table["object"] = json!({"a": {"b": 1}});
+    let fields = json!({"context": {"a": table, "b": {"c": table, "d": {"e": table}}}});
+    for at in ["p.ctx.a", "p.ctx.b.c", "p.ctx.b.d.e"] {
+        let program = format!("[{at}.k9, {at}.object.a, {at}]");
+        assert_eq!(read(&program, fields.clone()), json!([1, {"b": 1}, table]), "{at}");
+    }
+    table["object"] = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
+    assert_eq!(read("len([key for key in p.ctx.a])", json!({"context": {"a": table}})), 41);
+}
