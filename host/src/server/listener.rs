@@ -12,6 +12,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::server::Connected;
 
 use super::cork::Corked;
+use super::late_streams::LateStreams;
 use super::tls::Certificates;
 
 /// A peer that has not proved who it is holds a socket for this long at most.
@@ -88,14 +89,14 @@ impl Listener {
                     plain = self.accept() => plain,
                 };
                 let Some(certificates) = &mut certificates else {
-                    _ = ready.send(Ok(Box::new(Corked::new(plain)) as Connection));
+                    _ = ready.send(Ok(for_h2(plain)));
                     continue;
                 };
                 let (handshake, ready) = (certificates.acceptor().accept(plain), ready.clone());
                 tokio::spawn(async move {
                     let secured = tokio::time::timeout(HANDSHAKE_LIMIT, handshake).await;
                     match secured.unwrap_or_else(|elapsed| Err(elapsed.into())) {
-                        Ok(secured) => _ = ready.send(Ok(Box::new(Corked::new(secured)))),
+                        Ok(secured) => _ = ready.send(Ok(for_h2(secured))),
                         // A TCP probe connects and hangs up.
                         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {}
                         Err(error) => tracing::info!(%error, "a TLS handshake failed"),
@@ -123,4 +124,8 @@ impl Listener {
             tokio::time::sleep(ACCEPT_BACKOFF).await;
         }
     }
+}
+
+fn for_h2(stream: impl Stream + 'static) -> Connection {
+    Box::new(LateStreams::new(Corked::new(stream)))
 }

@@ -1,6 +1,7 @@
 //! The Function's gRPC server.
 
 mod cork;
+mod late_streams;
 mod listener;
 mod monitoring;
 mod service;
@@ -170,6 +171,7 @@ async fn listen(function: Function, settings: Settings, workers: Workers) -> any
     Ok(())
 }
 
+/// No keepalive and no adaptive window: `late_streams` takes any answer to a ping for the end.
 fn transport(max_connection_age: Duration) -> Server {
     let server = Server::builder()
         .max_concurrent_streams(MAX_STREAMS)
