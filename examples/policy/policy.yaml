@@ -1,4 +1,4 @@
-# The first rule that matches a tenant counts. docs/policy.md describes each field.
+# The first rule that matches a tenant counts. docs/guides/policy.md describes each field.
 keys:
   # Put the text of your own cosign.pub here.
   platform: |
