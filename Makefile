@@ -106,12 +106,12 @@ cargo-fuzz: toolchain
 	cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 
 fuzz-documents: cargo-fuzz
-	cargo fuzz run --sanitizer none --fuzz-dir proto/.fuzz document -- \
+	cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz document -- \
 		-timeout=10 -max_len=2048 -max_total_time=$(FUZZ_SECONDS)
 
 # The sandbox bounds time and memory, so only a panic or a crash counts.
 fuzz-kcl: cargo-fuzz
-	ulimit -s 65536 && cargo fuzz run --sanitizer none --fuzz-dir guests/kcl/.fuzz program -- \
+	ulimit -s 65536 && cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz program -- \
 		-fork=1 -ignore_timeouts=1 -ignore_ooms=1 -timeout=2 -max_len=2048 -max_total_time=$(FUZZ_SECONDS)
 
 $(TOOLS)/installed: tests/install-tools

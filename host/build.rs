@@ -43,7 +43,15 @@ fn main() -> Result<()> {
 }
 
 fn build_guests() -> Result<PathBuf> {
-    for input in ["../.cargo", "../guests", "../wit", "../Cargo.toml", "../Cargo.lock"] {
+    for input in [
+        "../.cargo",
+        "../guests",
+        "../libs",
+        "../sdk/rust",
+        "../wit",
+        "../Cargo.toml",
+        "../Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={input}");
     }
     install_target()?;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use bulkhead_go::time::parse_duration;
 use bulkhead_go_template::json::{self, Style};
+use bulkhead_go_template::yaml::Document;
 use bulkhead_go_template::{Map, Value};
-use bulkhead_go_yaml::Document;
 use bulkhead_sdk::{Composite, Error, Readiness, Result, bail};
 
 use crate::request::Request;
@@ -189,7 +189,7 @@ impl<'a> Composer<'a> {
         let merged = match (earlier, status) {
             (None, None) => return Ok(()),
             (Some(Value::Map(earlier)), Some(Value::Map(status))) => {
-                bulkhead_sprig::merge(earlier, status, true);
+                bulkhead_go_template::sprig::merge(earlier, status, true);
                 return Ok(());
             }
             (Some(earlier), Some(Value::Nil)) => earlier,

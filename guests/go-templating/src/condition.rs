@@ -1,8 +1,8 @@
 //! Crossplane's `Condition` type, decoded as strictly as Go decodes it.
 
 use bulkhead_go::time::Time;
+use bulkhead_go_template::sprig::{time_of, time_value};
 use bulkhead_go_template::{Arena, Class, Form, Value};
-use bulkhead_sprig::{time_of, time_value};
 
 static CONDITION: Class = Class::plain(
     "v2.Condition",

@@ -9,7 +9,11 @@ const MAX_LINE_CHARACTERS: usize = 120;
 const SECRET_MARKS: [&str; 3] = ["kind: Secret", "CompositeConnectionDetails", "PRIVATE KEY"];
 
 #[cold]
-pub fn invalid_yaml(error: &bulkhead_go_yaml::Error, rendered: &[u8], read_secrets: bool) -> Error {
+pub fn invalid_yaml(
+    error: &bulkhead_go_template::yaml::Error,
+    rendered: &[u8],
+    read_secrets: bool,
+) -> Error {
     let rendered = String::from_utf8_lossy(rendered);
     let hides = read_secrets || SECRET_MARKS.iter().any(|mark| rendered.contains(mark));
     let mut message =

@@ -11,14 +11,14 @@ use crate::special::EXTRA_RESOURCES;
 
 pub const HELPERS: &[Function] = &[
     function("include", "sa", |c| c.machine.render(c.bytes(0), c.args[1]).map(Value::String)),
-    function("toYaml", "a", |c| c.text(bulkhead_go_yaml::write(c.arena, c.args[0])?)),
-    function("fromYaml", "s", |c| match bulkhead_go_yaml::read(c.arena, c.bytes(0)) {
+    function("toYaml", "a", |c| c.text(bulkhead_go_template::yaml::write(c.arena, c.args[0])?)),
+    function("fromYaml", "s", |c| match bulkhead_go_template::yaml::read(c.arena, c.bytes(0)) {
         Ok(value) => Ok(value),
         Err(error) => fail!("line {}: {}", error.line, error.message),
     }),
     function("randomChoice", "s*", |c| match c.args.len() {
         0 => fail!("there is nothing to choose from"),
-        count => Ok(c.args[bulkhead_sprig::below(count as u64) as usize]),
+        count => Ok(c.args[bulkhead_go_template::sprig::below(count as u64) as usize]),
     }),
     function("setResourceNameAnnotation", "s", |c| {
         c.text([NAME_ANNOTATION.as_bytes(), b": ", c.bytes(0)].concat())
@@ -91,7 +91,8 @@ fn credential_data<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
         return Ok(Map::nil(call.arena, MapKind::Bytes));
     };
     Ok(data.copy(call.arena, MapKind::Bytes, |encoded| {
-        let bytes = bulkhead_sprig::decode_base64(encoded.as_bytes().unwrap_or_default());
+        let bytes =
+            bulkhead_go_template::sprig::decode_base64(encoded.as_bytes().unwrap_or_default());
         Value::Bytes(call.arena.alloc_slice_copy(&bytes.unwrap_or_default()))
     }))
 }

@@ -1,9 +1,9 @@
 //! What `prepare` makes of an input. Its code and text are used where they lie.
 
 use bulkhead_go::time::parse_duration;
+use bulkhead_go_template::sprig::GROUPS;
 use bulkhead_go_template::{BUILTINS, Delimiters, Function, Library};
 use bulkhead_sdk::{Preparation, Result};
-use bulkhead_sprig::GROUPS;
 use serde::{Deserialize, Serialize};
 
 use crate::helpers::HELPERS;

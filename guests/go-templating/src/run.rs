@@ -50,7 +50,7 @@ fn render(
     let rendered = Machine::new(&arena, code, LIBRARY, missing_key)
         .render(MAIN.as_bytes(), request.value())
         .map_err(|error| source::locate(&error, text, parts))?;
-    let documents = bulkhead_go_yaml::documents(&arena, rendered)
+    let documents = bulkhead_go_template::yaml::documents(&arena, rendered)
         .map_err(|error| excerpt::invalid_yaml(&error, rendered, request.has_shown_secrets()))?;
     compose::compose(request, &documents, rendered)
 }

@@ -75,7 +75,7 @@ impl<'a> Special<'a> {
                     return Loss::ConnectionDetailsDropped.report(step, message);
                 }
             };
-            let decoded = bulkhead_sprig::decode_base64(encoded).unwrap_or_else(|(start, _)| {
+            let decoded = bulkhead_go_template::sprig::decode_base64(encoded).unwrap_or_else(|(start, _)| {
                 let message = format!(
                     "the connection detail {key:?} is not base64, so it is cut short; use b64enc"
                 );
@@ -128,7 +128,7 @@ impl<'a> Special<'a> {
             let [merged, added] =
                 [self.earlier(&key), value].map(|value| Map::object(arena, [("", value)]));
             if let (Value::Map(target), Value::Map(added)) = (merged, added) {
-                bulkhead_sprig::merge(target, added, true);
+                bulkhead_go_template::sprig::merge(target, added, true);
             }
             step.set_context_json(&key, &to_json(merged.get("").unwrap_or(value))?);
         }

@@ -1,4 +1,4 @@
-//! `bulkhead fn`: the `bulkhead-krm` crate, with functions that run in this process's sandbox.
+//! `bulkhead fn`: the `bulkhead-kpt` crate, with functions that run in this process's sandbox.
 
 use std::io;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use bulkhead_authoring::{KrmRan, TestArgs};
-use bulkhead_krm::{Call, Ran, Runner, Streams, Unavailable};
+use bulkhead_kpt::{Call, Ran, Runner, Streams, Unavailable};
 
 use super::guest_flags::GuestFlags;
 use crate::krm::Functions;
@@ -30,7 +30,7 @@ const HIDDEN: [&str; 5] = ["ttl", "default_guest", "guest_dir", "map_guest", "fe
 )]
 pub struct Args {
     #[command(subcommand)]
-    command: bulkhead_krm::Command,
+    command: bulkhead_kpt::Command,
 
     /// How long one function may take
     #[arg(long, help_heading = "Guests", value_name = "DURATION", default_value = "5m", value_parser = parse_timeout)]
@@ -50,7 +50,7 @@ pub async fn run(Args { command, timeout, guests }: Args) -> ExitCode {
     let functions = Functions::new(guests.into_settings(timeout, DEFAULT_OUTPUT_LIMIT));
     let streams =
         Streams { stdin: &mut io::stdin(), stdout: &mut io::stdout(), stderr: &mut io::stderr() };
-    bulkhead_krm::run(command, &functions, streams).await.into()
+    bulkhead_kpt::run(command, &functions, streams).await.into()
 }
 
 /// `bulkhead guest test`, for a KRM function.

@@ -2,9 +2,9 @@
 
 use std::io;
 
+use bulkhead_compose::render::{Ran, Runner};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::RunFunctionRequest;
-use bulkhead_render::{Ran, Runner};
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 use crate::function::{Answer, Function};
@@ -14,7 +14,7 @@ use crate::sandbox::{Printed, Usage};
 #[command(about = None, long_about = None)]
 pub struct Args {
     #[command(flatten)]
-    pipeline: bulkhead_render::Args,
+    pipeline: bulkhead_compose::render::Args,
 
     #[command(flatten)]
     guests: GuestFlags,
@@ -29,7 +29,7 @@ pub fn show_warnings() {
 pub async fn run(Args { pipeline, guests }: Args) -> anyhow::Result<()> {
     show_warnings();
     let function = Function::new(guests.into_settings(pipeline.timeout, CROSSPLANE_MAX_RESPONSE))?;
-    bulkhead_render::run(pipeline, &function, io::stdout(), io::stderr()).await
+    bulkhead_compose::render::run(pipeline, &function, io::stdout(), io::stderr()).await
 }
 
 impl Runner for Function {

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bulkhead_compose::validate::Verdict;
 use bulkhead_shares::Tenant;
-use bulkhead_validate::Verdict;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 use crate::function::{Checks, Function};
@@ -15,7 +15,7 @@ use crate::sandbox::parse_timeout;
 #[command(about = None, long_about = None)]
 pub struct Args {
     #[command(flatten)]
-    files: bulkhead_validate::Args,
+    files: bulkhead_compose::validate::Args,
 
     /// The namespace whose rule in --policy applies [default: the cluster's own tenant]
     #[arg(long, value_name = "NAMESPACE", default_value = Tenant::CLUSTER, hide_default_value = true)]
@@ -43,5 +43,5 @@ async fn check(Args { files, tenant, timeout, guests }: Args) -> anyhow::Result<
     super::render::show_warnings();
     let function = Function::new(guests.into_settings(timeout, CROSSPLANE_MAX_RESPONSE))?;
     let checks = Checks { function: function.into(), tenant, scheduler: None };
-    Ok(bulkhead_validate::run(files, Arc::new(checks), anstream::stdout()).await?)
+    Ok(bulkhead_compose::validate::run(files, Arc::new(checks), anstream::stdout()).await?)
 }

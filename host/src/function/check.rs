@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
+use bulkhead_compose::validate::{Checker, Finding, Need, Position, Report, Request, Severity};
+use bulkhead_fetch::registry::ErrorKind;
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::RunFunctionRequest;
-use bulkhead_registry::ErrorKind;
 use bulkhead_shares::{Scheduler, Tenant};
-use bulkhead_validate::{Checker, Finding, Need, Position, Report, Request, Severity};
 use serde_json::Value;
 
 use super::ready::Ready;

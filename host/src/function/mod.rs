@@ -17,11 +17,11 @@ pub(crate) mod tenant;
 use std::sync::Arc;
 use std::time::Instant;
 
+use bulkhead_fetch::sources::Fetcher;
 use bulkhead_policy::{PolicyFile, Refusal, Reloads};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
 use bulkhead_shares::{CacheFigures, Scratch, Tenant};
-use bulkhead_sources::Fetcher;
 use bulkhead_strict::pointer;
 use prost::Message;
 
@@ -67,7 +67,7 @@ pub struct Answer {
 
 /// Why a guest gave no answer.
 enum Fault {
-    Unloadable(bulkhead_registry::Error),
+    Unloadable(bulkhead_fetch::registry::Error),
     Forbidden(Refusal),
     Failure(Failure),
     Problem(Problem),

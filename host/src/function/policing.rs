@@ -47,8 +47,9 @@ impl Function {
 
     /// What the call may fetch, if its guest is one that does.
     pub(super) fn permit(&self, call: &Call) -> Option<Permit> {
-        let (logins, grant) = (call.logins.clone()?, call.grant.clone());
-        Some(Permit { fetcher: self.fetcher.clone(), logins, grant, only: None, failure: None })
+        let logins = call.logins.clone()?;
+        let policy = call.grant.clone().map(|grant| Arc::new(grant) as _);
+        Some(Permit { fetcher: self.fetcher.clone(), logins, policy, only: None, failure: None })
     }
 
     /// What set a limit, and so can raise it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bulkhead_registry::Error;
+use bulkhead_fetch::registry::Error;
 use bytes::Bytes;
 use wasmtime::component::ComponentExportIndex;
 

@@ -2,7 +2,7 @@
 //!
 //! To add one, list it here and in `build.rs`.
 
-use bulkhead_registry::Credentials;
+use bulkhead_fetch::registry::Credentials;
 
 use crate::sandbox::{Budget, Embedded};
 

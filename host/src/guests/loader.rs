@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bulkhead_registry::Digest;
+use bulkhead_fetch::registry::Digest;
 use bulkhead_shares::{CacheFigures, Errands, FairCache, Tenant, run_blocking};
 use tokio::sync::OnceCell;
 

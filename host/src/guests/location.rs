@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use bulkhead_registry::cosign::Keys;
-use bulkhead_registry::{Credentials, Reference};
+use bulkhead_fetch::registry::cosign::Keys;
+use bulkhead_fetch::registry::{Credentials, Reference};
 
 use super::builtin::BUILTINS;
 use crate::sandbox::Budget;

@@ -11,8 +11,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context as _;
-use bulkhead_registry::cache::Cache;
-use bulkhead_registry::{Error, Registry, cosign};
+use bulkhead_fetch::registry::cache::Cache;
+use bulkhead_fetch::registry::{Error, Registry, cosign};
 use bulkhead_shares::CacheFigures;
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, Metadata};

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_registry::cache::{Cache, Fetched, Key};
-use bulkhead_registry::{Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm};
+use bulkhead_fetch::registry::cache::{Cache, Fetched, Key};
+use bulkhead_fetch::registry::{
+    Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm,
+};
 use bulkhead_shares::CacheFigures;
 use bytes::Bytes;
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use bulkhead_registry::Registry;
-use bulkhead_registry::cache::{self, Cache};
+use bulkhead_fetch::registry::Registry;
+use bulkhead_fetch::registry::cache::{self, Cache};
 
 /// How registries are reached, and what is taken from them.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -19,7 +19,7 @@ pub struct Pulling {
 
     /// The way to registries.
     #[command(flatten)]
-    pub registry: bulkhead_registry::Flags,
+    pub registry: bulkhead_fetch::registry::Flags,
 
     /// The cache of downloads.
     #[command(flatten)]

@@ -1,6 +1,6 @@
 //! Which guest an image's name stands for.
 
-use bulkhead_krm::CONDITION_IMAGE;
+use bulkhead_kpt::CONDITION_IMAGE;
 use semver::{Version, VersionReq};
 
 use crate::guests::builtin::embedded;

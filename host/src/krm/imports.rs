@@ -1,7 +1,7 @@
 //! The `resource-list` import.
 
-use bulkhead_krm_list::{self as list, List};
-use bulkhead_krm_yaml::Node;
+use bulkhead_krm::list::{self as list, List};
+use bulkhead_krm::yaml::Node;
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, anyhow};
-use bulkhead_krm::{Call, Ran, Runner, Unavailable};
-use bulkhead_krm_list::{Format, List};
+use bulkhead_kpt::{Call, Ran, Runner, Unavailable};
+use bulkhead_krm::list::{Format, List};
 use bulkhead_schema::{Mismatch, Schema};
 use bulkhead_strict::pointer;
 

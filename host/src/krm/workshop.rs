@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use bulkhead_sources::Fetcher;
+use bulkhead_fetch::sources::Fetcher;
 
 use super::images::{CATALOG, Choice, Code};
 use super::imports::{self, State};
@@ -87,7 +87,7 @@ impl Workshop {
         Some(Permit {
             fetcher: self.fetcher.clone(),
             logins: logins.into(),
-            grant: None,
+            policy: None,
             only: None,
             failure: None,
         })

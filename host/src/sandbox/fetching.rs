@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bulkhead_policy::Grant;
-use bulkhead_registry::{Credentials, ErrorKind};
-use bulkhead_sources::{Caller, Fetcher, Kind, Pin, Tree};
+use bulkhead_fetch::registry::{Credentials, ErrorKind};
+use bulkhead_fetch::sources::{Caller, Fetcher, Kind, Pin, SourcePolicy, Tree};
 use bytes::Bytes;
 
 use super::Meter;
@@ -31,7 +30,7 @@ pub struct Permit {
     pub fetcher: Arc<Fetcher>,
     pub logins: Arc<Logins>,
     /// The tenant's rule, if there is a policy.
-    pub grant: Option<Grant>,
+    pub policy: Option<Arc<dyn SourcePolicy>>,
     /// In a run, all that may be fetched: nothing of a request can thus leave in a URL.
     pub only: Option<Pins>,
     /// Why `prepare` could not fetch, if it could not.
@@ -66,7 +65,7 @@ impl Permit {
     /// Equal only for permits that may fetch the same: by their credentials, and by their rules.
     /// The fallback credentials are the same for every step.
     pub fn fingerprint(&self) -> blake3::Hash {
-        let mut hasher = match self.grant.as_ref().and_then(Grant::sources_fingerprint) {
+        let mut hasher = match self.policy.as_ref().and_then(|policy| policy.fingerprint()) {
             Some(rule) => blake3::Hasher::new_keyed(rule.as_bytes()),
             None => blake3::Hasher::new(),
         };
@@ -133,7 +132,7 @@ impl Fetches {
     ) -> Result<Tree, Error> {
         meter.charge_items(ITEMS_PER_FETCH);
         meter.charge_transcoding(reference.len());
-        let Some(Permit { fetcher, logins, grant, only, .. }) = &self.permit else {
+        let Some(Permit { fetcher, logins, policy, only, .. }) = &self.permit else {
             return Err(Error::Other(NO_PERMIT.into()));
         };
         self.count += 1;
@@ -147,13 +146,14 @@ impl Fetches {
         } else {
             let FetchOptions { main: is_main, allow_insecure, login } = options;
             let credentials = logins.credentials(login.as_ref()).map_err(Error::Other)?;
-            let caller = Caller { credentials, is_main, allow_insecure, grant: grant.clone() };
+            let caller = Caller { credentials, is_main, allow_insecure, policy: policy.clone() };
             fetcher.fetch(&reference, &caller).await.map(|(tree, pin)| {
                 Arc::make_mut(self.pins.0.get_or_insert_default()).insert(reference, pin);
                 tree
             })
         };
-        self.failure = tree.as_ref().err().map(bulkhead_sources::Error::kind).or(self.failure);
+        self.failure =
+            tree.as_ref().err().map(bulkhead_fetch::sources::Error::kind).or(self.failure);
         let tree = tree.map_err(explain)?;
         self.bytes += tree.weight();
         if self.bytes > MAX_TREE_BYTES {
@@ -198,7 +198,7 @@ fn charge_lookup(path: &str, meter: &mut Meter) {
     meter.charge_transcoding(path.len());
 }
 
-fn found<T>(looked_up: bulkhead_sources::Result<Option<T>>) -> Result<T, Error> {
+fn found<T>(looked_up: bulkhead_fetch::sources::Result<Option<T>>) -> Result<T, Error> {
     looked_up.map_err(explain)?.ok_or(Error::NotFound)
 }
 
@@ -209,6 +209,6 @@ fn entry_kind(kind: Kind) -> EntryKind {
     }
 }
 
-fn explain(error: bulkhead_sources::Error) -> Error {
+fn explain(error: bulkhead_fetch::sources::Error) -> Error {
     Error::Other(error.to_string())
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bulkhead_fetch::registry::ErrorKind;
 use bulkhead_proto::{Document, DocumentError};
-use bulkhead_registry::ErrorKind;
 use bulkhead_schema::Mismatch;
 use bulkhead_shares::{CacheFigures, FairCache, Tenant, yield_now};
 use bytes::Bytes;

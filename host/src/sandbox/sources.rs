@@ -26,7 +26,7 @@ pub struct SourceDirs(Vec<(PathBuf, Dir)>);
 /// What a guest has opened.
 pub enum Source {
     Local(Local),
-    Fetched(bulkhead_sources::Tree),
+    Fetched(bulkhead_fetch::sources::Tree),
 }
 
 /// One of those directories, and the path in it that a reference named.

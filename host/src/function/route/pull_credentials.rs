@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use bulkhead_fetch::registry::Credentials;
 use bulkhead_proto::v1::RunFunctionRequest;
 use bulkhead_proto::v1::credentials::Source;
-use bulkhead_registry::Credentials;
 use bulkhead_strict::pointer;
 
 use super::{Call, Result, Route, source_logins};

@@ -1,0 +1,4 @@
+//! Runs the guest natively.
+
+mod custom;
+mod readiness;

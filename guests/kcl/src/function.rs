@@ -1,0 +1,185 @@
+//! A step of a Composition.
+
+use std::io::ErrorKind;
+
+use bulkhead_kcl_lang::Dialect;
+use bulkhead_kcl_lang::source::Report;
+use bulkhead_kcl_lang::value::Value;
+use bulkhead_sdk::{Error, Result, Sources, Step};
+use serde::{Deserialize, Serialize};
+
+use crate::input::{Input, SourceKind, Spec};
+use crate::items::{self, Ending};
+use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, World};
+use crate::request::Request;
+use crate::targets::{self, Target};
+
+/// What a run needs of the input.
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    origin: Origin,
+    launch: Launch,
+    /// Whether `config.arguments` may replace `params` and the like.
+    arguments_win: bool,
+    ending: Ending,
+    target: Target,
+    /// The user's params, as JSON, sorted by name.
+    params: Vec<(String, String)>,
+    /// A warning for each part of the input that has no effect.
+    ignored: Vec<String>,
+}
+
+/// Where the program came from.
+#[derive(Serialize, Deserialize)]
+pub struct Origin {
+    /// The file or folder, if the program is in a source directory.
+    path: Option<String>,
+    /// Whether the operator gave it, and not the input.
+    is_default: bool,
+}
+
+impl Origin {
+    pub fn of(spec: &Spec, is_default: bool) -> Result<Self> {
+        if spec.source.is_empty() {
+            let message = "give a KCL program, the path of a file or folder, or a module's URL";
+            return Err(Error::new(message).at("/spec/source"));
+        }
+        let path = (spec.source_kind() == SourceKind::Local).then(|| spec.source.clone());
+        Ok(Self { path, is_default })
+    }
+
+    fn home(&self) -> Home {
+        self.path.clone().map_or(Home::Nowhere, Home::Reference)
+    }
+
+    pub fn blame(&self, report: &Report) -> Error {
+        if self.is_default {
+            return Error::new(format!("in FUNCTION_KCL_DEFAULT_SOURCE: {report}"));
+        }
+        let error = Error::new(report.to_string()).at("/spec/source");
+        match &report.place {
+            Some(place) if self.path.is_none() && place.file == INLINE_FILE => {
+                error.at_position(place.line, place.column)
+            }
+            _ => error,
+        }
+    }
+}
+
+pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
+    let mut spec: Spec = input.spec()?;
+    let is_default = spec.default_source();
+    let origin = Origin::of(&spec, is_default)?;
+    let is_inline = spec.source_kind() == SourceKind::Inline;
+    let mut ignored = Vec::new();
+    let target = Target::of(&spec, &mut ignored)?;
+
+    // function-kcl has a short way for inline programs, and takes KCL's command line for others.
+    let is_direct = is_inline && !spec.config.vendor;
+    if is_direct && !std::mem::take(&mut spec.config.arguments).is_empty() {
+        ignored.push(
+            "spec.config.arguments has no effect on an inline source; use spec.params".to_owned(),
+        );
+    }
+
+    let params = std::mem::take(&mut spec.params);
+    let (_, launch, code) = compile(input, spec, &origin, sources)?;
+
+    let params = params.into_iter().map(|(name, json)| (name, json.get().to_owned()));
+    let plan = Plan {
+        origin,
+        launch,
+        arguments_win: is_inline,
+        ending: if is_direct { Ending::Cut } else { Ending::Whole },
+        target,
+        params: params.collect(),
+        ignored,
+    };
+    Ok((plan, code))
+}
+
+/// Finds and compiles the program that a spec names.
+pub fn compile(
+    input: &Input,
+    spec: Spec,
+    origin: &Origin,
+    sources: Sources,
+) -> Result<(Tree, Launch, Vec<u8>)> {
+    let kind = spec.source_kind();
+    let mut tree = Tree::new(sources, origin.home());
+    tree.fetching = input.fetch_options(&spec);
+    let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
+    let bare_path =
+        (kind == SourceKind::Inline && !origin.is_default).then(|| as_path(&spec.source)).flatten();
+    let entry = match kind {
+        SourceKind::Inline => tree.add_inline(spec.source),
+        SourceKind::Local => tree.start().map_err(|cause| {
+            let cause = match cause.kind() {
+                ErrorKind::NotFound if !spec.source.starts_with('/') => {
+                    not_found(sources, &spec.source)
+                }
+                _ => cause.to_string(),
+            };
+            Error::new(format!("cannot open {}: {cause}", spec.source)).at("/spec/source")
+        })?,
+        SourceKind::Remote => program::fetch_main(&mut tree, &spec.source, &mut flags)
+            .map_err(|report| origin.blame(&report))?,
+    };
+    flags.entries.push(entry);
+    flags.listed = program::listed(&mut tree, &spec.dependencies)
+        .map_err(|error| error.at("/spec/dependencies"))?;
+    let (launch, code) = program::compile(&mut tree, flags).map_err(|report| match bare_path {
+        Some(path) if path.ends_with(".k") || path.contains('/') || sources.open(&path).is_ok() => {
+            let message = format!(
+                "{path:?} is read as a program, since a path begins with . or /; did you mean \"./{path}\"?"
+            );
+            Error::new(message).at("/spec/source")
+        }
+        _ => origin.blame(&report),
+    })?;
+    Ok((tree, launch, code))
+}
+
+/// An inline source, if it has only the characters of a path.
+fn as_path(source: &str) -> Option<String> {
+    let (path, fits) = (source.trim(), |c: char| c.is_alphanumeric() || "._-/".contains(c));
+    (path.starts_with(char::is_alphanumeric) && path.chars().all(fits)).then(|| path.to_owned())
+}
+
+/// A relative path often repeats the name of the source directory.
+fn not_found(sources: Sources, reference: &str) -> String {
+    let path = reference.trim_start_matches("./").trim_end_matches('/');
+    let mut tails = path.match_indices('/').map(|(at, _)| format!(".{}", &path[at..]));
+    let advice = match tails.find(|tail| sources.open(tail).is_ok()) {
+        Some(tail) => format!("did you mean {tail:?}?"),
+        None => "for that directory itself, write \".\"".into(),
+    };
+    format!(
+        "there is no <source-dir>/{path}, as a relative path starts inside a --source-dir; {advice}"
+    )
+}
+
+pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
+    for ignored in &plan.ignored {
+        step.warn("BulkheadInputIgnored", ignored);
+    }
+    let arena = &program::arena();
+    let request = Request::new(*step, arena, &plan.params);
+    let tree = Tree::new(step.sources(), plan.origin.home());
+    let tree = tree.with_mounts(&plan.launch.mounts).within(&plan.launch.folders);
+    let option = |name: &str| -> Option<Value> {
+        let argument = || plan.launch.argument(arena, name);
+        match plan.arguments_win {
+            true => argument().or_else(|| request.option(name)),
+            false => request.option(name).or_else(argument),
+        }
+    };
+    let world = World { tree, option };
+    let output = plan.launch.run(code, arena, &world, Dialect::V0_12);
+    request.check()?;
+    let output = output.map_err(|report| plan.origin.blame(&report))?;
+
+    let items = items::of(arena, output, plan.launch.style(), plan.ending)?;
+    targets::apply(step, &plan.target, &items)?;
+    request.check()
+}

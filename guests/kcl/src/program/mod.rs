@@ -1,0 +1,97 @@
+//! Compiles and runs a program.
+//!
+//! - `flags` are the choices of KCL's command line. `settings` and `module` read more of them from
+//!   settings files and from `kcl.mod`.
+//! - `dependencies` finds the modules that it imports, each of which is a `dependency`.
+//! - `overrides` edits the program's text.
+//! - `tree` is the files, and `world` all that a running program can reach.
+
+mod dependencies;
+mod dependency;
+mod flags;
+mod module;
+mod overrides;
+mod settings;
+mod tree;
+mod world;
+
+use bulkhead_kcl_lang::formats::{Style, json};
+use bulkhead_kcl_lang::packages::Layout;
+use bulkhead_kcl_lang::source::{ErrorKind, Report};
+use bulkhead_kcl_lang::value::{Arena, Host, Value};
+use bulkhead_kcl_lang::{Dialect, Output, Settings};
+use serde::{Deserialize, Serialize};
+
+pub use self::dependencies::{BASE_DEPENDENCIES, fetch_main, listed};
+pub use self::flags::Flags;
+use self::flags::Switches;
+pub use self::tree::{Home, INLINE_FILE, Mount, Tree};
+pub use self::world::World;
+
+type Result<T> = std::result::Result<T, Box<Report>>;
+
+/// Holds the values of a typical Composition, and fits the heap that an instance starts with.
+const FIRST_CHUNK: usize = 512 << 10;
+
+/// What a run needs besides the code.
+#[derive(Serialize, Deserialize)]
+pub struct Launch {
+    /// The folders of the program and of its dependencies.
+    pub folders: Vec<String>,
+    /// Which of those were fetched.
+    pub mounts: Vec<Mount>,
+    /// Values for `option`, as `-D` takes them. The last of a name wins.
+    arguments: Vec<(String, String)>,
+    selectors: Vec<String>,
+    switches: Switches,
+}
+
+pub fn arena() -> Arena {
+    Arena::with_capacity(FIRST_CHUNK)
+}
+
+pub fn compile(tree: &mut Tree, mut flags: Flags) -> Result<(Launch, Vec<u8>)> {
+    flags.locate(tree);
+    let mut flags = settings::read(tree, &flags.settings)?.below(flags);
+    if flags.entries.is_empty() {
+        flags.entries.push(tree.locate("."));
+    }
+    let root = module::apply(tree, &mut flags)?;
+
+    let Flags { entries, externals, overrides, arguments, selectors, switches, .. } = flags;
+    let layout = Layout { entries, externals };
+    overrides::apply(tree, &layout, &overrides)?;
+    let code = bulkhead_kcl_lang::compile(tree, &layout)?;
+    let folders = layout.externals.into_iter().map(|(_, folder)| folder).chain(root).collect();
+    Ok((Launch { folders, mounts: tree.mounts(), arguments, selectors, switches }, code))
+}
+
+/// An error in a file that tells how to compile the program.
+fn unusable(file: &str, cause: impl std::fmt::Display) -> Box<Report> {
+    Report::new(ErrorKind::Import, format!("cannot use {file}: {cause}"))
+}
+
+impl Launch {
+    pub fn run<'a>(
+        &self,
+        code: &'a [u8],
+        arena: &'a Arena,
+        host: &'a dyn Host<'a>,
+        dialect: Dialect,
+    ) -> Result<Output<'a>> {
+        let settings = Settings { strict_range_check: self.switches.strict_range_check, dialect };
+        let output = bulkhead_kcl_lang::run(code, arena, host, settings)?;
+        if self.selectors.is_empty() { Ok(output) } else { output.select(arena, &self.selectors) }
+    }
+
+    /// An argument is JSON if it parses, and otherwise a string.
+    pub fn argument<'a>(&'a self, arena: &'a Arena, name: &str) -> Option<Value<'a>> {
+        let (_, text) = self.arguments.iter().rfind(|(other, _)| other == name)?;
+        Some(json::read(arena, text).unwrap_or(Value::Str(text)))
+    }
+
+    pub fn style(&self) -> Style {
+        let Switches { sort_keys, disable_none, show_hidden, .. } = self.switches;
+        Style { sort_keys, skip_none: disable_none, skip_private: !show_hidden, ..Style::default() }
+    }
+}

@@ -1,0 +1,130 @@
+//! Items that are composed resources, and their names in the pipeline.
+
+use std::collections::BTreeMap;
+
+use bulkhead_kcl_lang::value::{Dict, Value};
+use bulkhead_sdk::{Readiness, Result, Step, bail, nearest};
+use serde_json::value::RawValue;
+
+use super::annotations::{self, Annotations, CROSSPLANE_NAME, NAME, READY};
+use super::some_of;
+use crate::data::{self, as_dict, as_str};
+use crate::items::Item;
+
+pub struct Composed<'i, 'a> {
+    item: &'i Item<'a>,
+    name: &'a str,
+    /// Crossplane's own annotation, which decides where function-kcl has no answer.
+    other_name: Option<&'a str>,
+    /// Without [`NAME`].
+    pub body: &'a Dict<'a>,
+}
+
+/// Gives each item a name of its own.
+pub fn name_all<'i, 'a>(
+    step: &Step,
+    items: impl Iterator<Item = &'i Item<'a>>,
+) -> Result<Vec<Composed<'i, 'a>>> {
+    let mut all = items.map(|item| Composed::read(step, item)).collect::<Result<Vec<_>>>()?;
+    let mut uses = BTreeMap::<&str, usize>::new();
+    all.iter().for_each(|resource| *uses.entry(resource.name).or_default() += 1);
+
+    let mut owners = BTreeMap::new();
+    for resource in &mut all {
+        if resource.name.is_empty() || uses[resource.name] > 1 {
+            resource.name = resource.other_name.unwrap_or(resource.name);
+        }
+        let (name, item) = (resource.name, resource.item);
+        if let Some(first) = owners.insert(name, item) {
+            bail!(
+                "{} and {} are both named {name:?}; give each its own metadata.name, or its own \
+                 annotation {NAME}",
+                first.describe(),
+                item.describe()
+            );
+        }
+    }
+    if let Some(unnamed) = owners.get("") {
+        let hint = match unnamed.text("kind") {
+            "" => "list the resources in a variable named items",
+            _ => &format!("give it a metadata.name, or the annotation {NAME}"),
+        };
+        step.warn("BulkheadUnnamedResource", format!("{} has no name; {hint}", unnamed.describe()));
+    }
+    Ok(all)
+}
+
+impl<'i, 'a> Composed<'i, 'a> {
+    pub fn read(step: &Step, item: &'i Item<'a>) -> Result<Self> {
+        let body = item.body().map_err(item.blame())?;
+        let annotations = Annotations::of(body);
+        if let Annotations::Unreadable { annotations, culprit } = annotations
+            && let Some(key) = [NAME, READY].into_iter().find(|key| annotations.get(key).is_some())
+        {
+            let message = format!(
+                "{}: {key} has no effect, because the annotation {culprit} is not a string; use str()",
+                item.describe()
+            );
+            step.warn("BulkheadAnnotationIgnored", message);
+        }
+        let own_name = || as_str(as_dict(body.get("metadata"))?.get("name"));
+        Ok(Self {
+            item,
+            name: annotations.get(NAME).or_else(own_name).unwrap_or_default(),
+            other_name: annotations.get(CROSSPLANE_NAME).filter(|name| !name.is_empty()),
+            body: annotations.remove(item.arena(), body, &[NAME]),
+        })
+    }
+
+    /// The resource that this item patches. `names` are sorted.
+    pub fn name_among(&self, names: &[String]) -> Result<&'a str> {
+        let exists = |name: &&str| names.binary_search_by_key(name, |it| it).is_ok();
+        let other_name = self.other_name.filter(|_| self.name.is_empty());
+        if let Some(name) = [self.name].into_iter().chain(other_name).find(exists) {
+            return Ok(name);
+        }
+        let name = other_name.unwrap_or(self.name);
+        let hint = match nearest(name, names.iter().map(String::as_str)) {
+            Some(likely) => format!("did you mean {likely:?}?"),
+            None if names.is_empty() => "no earlier step composed one".to_owned(),
+            None => {
+                format!("set metadata.name or the annotation {NAME} to one of: {}", some_of(names))
+            }
+        };
+        bail!("there is no desired resource named {name:?} to patch; {hint}")
+    }
+
+    /// Takes the place of an earlier step's resource. `earlier` are the names of those, sorted.
+    pub fn replace_desired(&self, step: &Step, earlier: &[String]) -> Result<()> {
+        let annotations = Annotations::of(self.body);
+        let (readiness, body) = match annotations.get(READY) {
+            Some(text) => (
+                annotations::readiness(text).map_err(self.item.blame())?,
+                annotations.remove(self.item.arena(), self.body, &[READY]),
+            ),
+            None => (Readiness::Unspecified, self.body),
+        };
+        let desired = step.desired(self.name);
+        desired.set_body_json(&data::to_json(Value::Dict(body))?);
+        if readiness != Readiness::Unspecified
+            || earlier.binary_search_by_key(&self.name, |it| it).is_ok()
+        {
+            desired.set_readiness(readiness);
+        }
+        Ok(())
+    }
+
+    /// Replaces the top-level fields of an earlier step's resource, and forgets its readiness.
+    pub fn lay_over_desired(&self, step: &Step) -> Result<()> {
+        let desired = step.desired(self.name);
+        let mut json = data::to_json(Value::Dict(self.body))?;
+        if let Some(earlier) = desired.body() {
+            let mut fields: BTreeMap<String, Box<RawValue>> = earlier.decode()?;
+            fields.append(&mut serde_json::from_str(&json)?);
+            json = serde_json::to_string(&fields)?;
+            desired.set_readiness(Readiness::Unspecified);
+        }
+        desired.set_body_json(&json);
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! The commands that work on Compositions in files: [`render`] and [`validate`].
+//!
+//! Guests run behind traits, so nothing here needs wasmtime.
+#![forbid(unsafe_code)]
+
+pub mod render;
+pub mod validate;

@@ -1,0 +1,156 @@
+//! Decides where each step runs.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use bulkhead_proto::Document;
+use serde_json::Value;
+
+use crate::render::Runner;
+use crate::render::composition::Step;
+use crate::render::console::Console;
+use crate::render::manifest::Manifest;
+use crate::render::object::Object;
+
+const RUNTIME: &str = "render.crossplane.io/runtime";
+const DEVELOPMENT_TARGET: &str = "render.crossplane.io/runtime-development-target";
+const DEFAULT_TARGET: &str = "localhost:9443";
+
+/// The fields that every input has.
+const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+/// Words in the names of the functions whose steps the default guest takes.
+const WITHOUT_INPUT: [&str; 2] = ["bulkhead", "auto-ready"];
+
+/// Words in the names of the other functions that Bulkhead replaces.
+const WITH_INPUT: [&str; 5] =
+    ["patch-and-transform", "environment-configs", "function-kcl", "go-templating", "cel-filter"];
+
+/// One of the functions whose steps Bulkhead runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Replaced {
+    /// The default guest takes its steps that have no input.
+    WithoutInput,
+    /// Its steps need an input.
+    WithInput,
+}
+
+impl Replaced {
+    /// What the name of a Function or of its package stands for.
+    pub fn named(name: &str) -> Option<Self> {
+        let is_one_of = |words: &[&str]| words.iter().any(|words| has_words(name, words));
+        let without = is_one_of(&WITHOUT_INPUT).then_some(Self::WithoutInput);
+        without.or(is_one_of(&WITH_INPUT).then_some(Self::WithInput))
+    }
+}
+
+/// Where a step runs.
+pub(crate) enum Runtime {
+    Bulkhead,
+    /// At this gRPC target.
+    Development(String),
+}
+
+/// The FUNCTIONS argument, by name.
+pub(crate) struct Functions(HashMap<String, Function>);
+
+#[derive(Default, Clone)]
+struct Function {
+    /// The last part of the package's repository, such as `function-kcl`.
+    package: String,
+    address: Option<String>,
+}
+
+impl Functions {
+    /// `overrides` are annotations for all of the functions.
+    pub fn new(manifests: &[Manifest], overrides: &[(&str, &str)]) -> Result<Self> {
+        let mut functions = HashMap::new();
+        for manifest in manifests {
+            let kind = manifest.require(&["kind"])?;
+            if kind != "Function" {
+                let message = format!("expected kind Function, found {kind}; check the arguments");
+                return Err(manifest.error(&["kind"], message));
+            }
+            let object = manifest.object();
+            let annotation = |key| {
+                let given = overrides.iter().rfind(|(overridden, _)| *overridden == key);
+                given.map_or(object.annotation(key), |(_, value)| value)
+            };
+            let address = match (annotation(RUNTIME), annotation(DEVELOPMENT_TARGET)) {
+                ("Development", "") => Some(DEFAULT_TARGET.into()),
+                ("Development", target) => Some(target.into()),
+                ("" | "Docker", _) => None,
+                (other, _) => {
+                    let message = format!("{RUNTIME} must be Development or Docker, not {other:?}");
+                    return Err(manifest.error(&["metadata", "annotations", RUNTIME], message));
+                }
+            };
+            let package = repository(object.text(&["spec", "package"])).into();
+            functions.insert(
+                manifest.require(&["metadata", "name"])?.into(),
+                Function { package, address },
+            );
+        }
+        Ok(Self(functions))
+    }
+
+    pub fn runtime(
+        &self,
+        step: &Step,
+        input: Option<&Document>,
+        runner: &impl Runner,
+        console: &mut Console<impl Write>,
+    ) -> Result<Runtime> {
+        let name = &step.function_ref.name;
+        let Function { package, address } = self.0.get(name).cloned().unwrap_or_default();
+        let replaced = [name, &package].map(|name| Replaced::named(name));
+        let is_replaced = replaced.iter().any(Option::is_some);
+        let has_default = replaced.contains(&Some(Replaced::WithoutInput));
+        let given = if input.is_some() { "an input that has no fields" } else { "no input" };
+        let input = input.filter(|input| is_replaced || !is_anyones(input, runner));
+        let has_guest = input.map_or(has_default, |input| runner.has_guest_for(input));
+        let subject = format!("{}: step {:?} calls {name:?}", step.place, step.name);
+
+        match address {
+            // Someone's own function may well take an input that Bulkhead knows too.
+            Some(address) if !(is_replaced && has_guest) => Ok(Runtime::Development(address)),
+            _ if has_guest => Ok(Runtime::Bulkhead),
+            // Bulkhead's answer says what is wrong with the input.
+            _ if is_replaced && input.is_some() => Ok(Runtime::Bulkhead),
+            _ if is_replaced => bail!("{subject} with no input, and that function needs one"),
+            _ if input.is_none() && package.is_empty() && !has_words(name, "function") => {
+                console.warn(format!(
+                    "{subject} with {given}, so it runs the default guest; if that is another function, \
+                     give it a development address in FUNCTIONS"
+                ));
+                Ok(Runtime::Bulkhead)
+            }
+            _ => bail!(
+                "{subject}, which Bulkhead does not replace. Start that function yourself with --insecure, \
+                 and list it in the FUNCTIONS file with the annotations `{RUNTIME}: Development` and \
+                 `{DEVELOPMENT_TARGET}: HOST:PORT`"
+            ),
+        }
+    }
+}
+
+/// Whether a guest takes an input only because it has no fields, as with the `Input` of any group.
+fn is_anyones(input: &Document, runner: &impl Runner) -> bool {
+    let Ok(Value::Object(mut members)) = input.to_value() else { return false };
+    if !members.keys().all(|key| ENVELOPE.contains(&key.as_str())) || !runner.has_guest_for(input) {
+        return false;
+    }
+    members.insert("anyField".into(), true.into());
+    Document::encode(&Value::Object(members)).is_ok_and(|filled| !runner.has_guest_for(&filled))
+}
+
+fn repository(package: &str) -> &str {
+    let last = package.rsplit_once('/').map_or(package, |(_, last)| last);
+    last.split_once([':', '@']).map_or(last, |(repository, _)| repository)
+}
+
+/// Whether a name has these whole words, as `crossplane-contrib-function-kcl` has `function-kcl`.
+pub fn has_words(name: &str, words: &str) -> bool {
+    format!("-{name}-").contains(&format!("-{words}-"))
+}

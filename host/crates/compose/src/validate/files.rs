@@ -1,0 +1,81 @@
+//! Finds the objects that have pipelines, among all else that a repository holds.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bulkhead_yaml::{Cause, Document, Error};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::validate::Pipeline;
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const STANDARD_INPUT: &str = "-";
+
+/// A file to read.
+pub struct Candidate {
+    path: PathBuf,
+    /// Whether the user named it, and not only its folder.
+    is_named: bool,
+}
+
+/// A file's text, and its objects.
+pub struct File {
+    pub name: String,
+    pub text: String,
+    pub objects: Vec<Document>,
+}
+
+/// A file itself, or those below a folder, by name. Hidden ones are left out.
+pub fn find(path: &Path) -> Vec<Result<Candidate, Error>> {
+    if path == STANDARD_INPUT || !path.is_dir() {
+        return vec![Ok(Candidate { path: path.into(), is_named: true })];
+    }
+    let is_hidden = |it: &DirEntry| it.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry));
+    let candidate = |entry: walkdir::Result<DirEntry>| match entry {
+        Ok(entry) => {
+            let (path, extension) = (entry.path(), entry.path().extension()?);
+            let is_yaml = EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+            (is_yaml && path.is_file())
+                .then(|| Ok(Candidate { path: path.into(), is_named: false }))
+        }
+        Err(error) => {
+            let file = error.path().unwrap_or(path).display().to_string();
+            Some(Err(Error { file, position: None, cause: Cause::Io(error.into()) }))
+        }
+    };
+    entries.filter_map(candidate).collect()
+}
+
+impl Candidate {
+    /// A file that was only found counts as empty, unless it seems to hold a pipeline.
+    pub fn read(&self) -> Result<File, Error> {
+        let (name, bytes) = if self.path == Path::new(STANDARD_INPUT) {
+            ("<stdin>".to_owned(), bulkhead_yaml::read_bytes("<stdin>", Ok(io::stdin())))
+        } else {
+            let name = self.path.display().to_string();
+            (name.clone(), bulkhead_yaml::read_bytes(&name, std::fs::File::open(&self.path)))
+        };
+        let bytes = bytes?;
+        let parsed = bulkhead_yaml::decode_text(&name, &bytes)
+            .and_then(|text| Ok((bulkhead_yaml::parse(&name, &text)?, text.into_owned())));
+        let (documents, text) = match parsed {
+            Err(_) if !self.is_named && !seems_to_hold_a_pipeline(&bytes) => Default::default(),
+            parsed => parsed?,
+        };
+        let objects = documents.into_iter().flat_map(crate::render::objects_of).collect();
+        Ok(File { name, text, objects })
+    }
+}
+
+/// For a file that is not YAML, such as a Helm chart's template.
+fn seems_to_hold_a_pipeline(bytes: &[u8]) -> bool {
+    // Without zeros, UTF-16 reads as ASCII.
+    let text = String::from_utf8_lossy(bytes).replace(['\0', '"', '\''], "");
+    let mut kinds = text
+        .split("kind:")
+        .skip(1)
+        .filter_map(|rest| rest.trim_start().split(|c: char| !c.is_ascii_alphanumeric()).next());
+    kinds.any(|kind| Pipeline::kinds().any(|known| known == kind))
+}

@@ -1,0 +1,120 @@
+//! Content by its digest, in memory and on disk, and each key's entry on disk.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bulkhead_shares::{CacheFigures, Errands, FairCache, run_blocking};
+use bytes::Bytes;
+
+use super::disk::Disk;
+use super::{Entry, Flags};
+use crate::registry::Digest;
+
+/// What an item of the memory cache weighs beside its content.
+const ITEM_OVERHEAD: usize = 256;
+/// Files of content that are read and hashed at once.
+const MAX_READS: usize = 8;
+const MAX_READS_PER_TENANT: usize = 2;
+
+pub struct Store {
+    memory: FairCache<Digest, Bytes>,
+    reads: Errands<Digest, Option<Bytes>>,
+    disk: Option<Arc<Disk>>,
+}
+
+impl Store {
+    pub fn new(flags: &Flags, dir: Option<&Path>) -> Self {
+        let disk = dir.and_then(|dir| {
+            Disk::open(dir.join("fetched"), flags.cache_disk_limit.as_u64())
+                .inspect_err(|error| tracing::info!(%error, "keeping downloads in memory only"))
+                .ok()
+        });
+        Self {
+            memory: FairCache::new(flags.cache_memory_limit.as_u64()),
+            reads: Errands::new(MAX_READS, MAX_READS_PER_TENANT),
+            disk: disk.map(Arc::new),
+        }
+    }
+
+    pub fn figures(&self) -> CacheFigures {
+        self.memory.figures()
+    }
+
+    pub async fn content(self: &Arc<Self>, digest: Digest) -> Option<Bytes> {
+        if let Some(content) = self.memory.get(&digest) {
+            return Some(content);
+        }
+        self.reads.join(digest, || self.clone().read(digest)).end().await?
+    }
+
+    async fn read(self: Arc<Self>, digest: Digest) -> Option<Bytes> {
+        let check =
+            move |content: Vec<u8>| (Digest::of(&content) == digest).then(|| content.into());
+        let content: Bytes =
+            self.on_disk(move |disk| disk.read(&content_file(digest), check)).await??;
+        self.remember(digest, content.clone());
+        Some(content)
+    }
+
+    pub async fn entry(&self, key: Digest) -> Option<Entry> {
+        self.on_disk(move |disk| disk.read(&entry_file(key), |text| decode(key, &text))).await?
+    }
+
+    pub async fn keep(&self, key: Digest, version: String, content: Bytes) -> Entry {
+        let entry = Entry { version: version.into(), digest: Digest::of(&content) };
+        self.remember(entry.digest, content.clone());
+        let (digest, text) = (entry.digest, encode(key, &entry));
+        self.on_disk(move |disk| {
+            disk.write(&content_file(digest), &content);
+            disk.write(&entry_file(key), text.as_bytes());
+        })
+        .await;
+        entry
+    }
+
+    /// What is in use is read from memory, and would otherwise be the oldest on disk.
+    pub async fn mark_used(&self, key: Digest, content: Digest) {
+        self.on_disk(move |disk| {
+            disk.mark_used(&content_file(content));
+            disk.mark_used(&entry_file(key));
+        })
+        .await;
+    }
+
+    pub async fn remove(&self, key: Digest) {
+        self.on_disk(move |disk| disk.remove(&entry_file(key))).await;
+    }
+
+    fn remember(&self, digest: Digest, content: Bytes) {
+        let weight = (content.len() + ITEM_OVERHEAD) as u64;
+        self.memory.insert(digest, content, weight);
+    }
+
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Disk) -> T + Send + 'static,
+    ) -> Option<T> {
+        let disk = self.disk.clone()?;
+        run_blocking(move || work(&disk)).await.ok()
+    }
+}
+
+fn content_file(digest: Digest) -> String {
+    format!("{}.content", digest.hex())
+}
+
+fn entry_file(key: Digest) -> String {
+    format!("{}.entry", key.hex())
+}
+
+/// Three lines: a checksum that covers the key too, the content's digest, and the version.
+fn encode(key: Digest, Entry { version, digest }: &Entry) -> String {
+    let checksum = Digest::of_parts([key.as_bytes(), digest.as_bytes(), version.as_bytes()]);
+    format!("{checksum}\n{digest}\n{version}")
+}
+
+fn decode(key: Digest, text: &[u8]) -> Option<Entry> {
+    let mut lines = str::from_utf8(text).ok()?.splitn(3, '\n').skip(1);
+    let entry = Entry { digest: lines.next()?.parse().ok()?, version: lines.next()?.into() };
+    (encode(key, &entry).as_bytes() == text).then_some(entry)
+}

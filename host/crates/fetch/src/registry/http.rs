@@ -1,0 +1,122 @@
+//! The one way out for all that is pulled or fetched.
+//!
+//! oci-client only pushes: its own connections take no resolver and no rule for redirects.
+
+use std::time::Duration;
+
+use bulkhead_shares::Tenant;
+use bytes::Bytes;
+use reqwest::header::{AUTHORIZATION, LOCATION};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+
+use crate::registry::endpoint::blocking;
+use crate::registry::registry::Shared;
+use crate::registry::{Error, Registry, Result};
+
+pub const USER_AGENT: &str = concat!("bulkhead/", env!("CARGO_PKG_VERSION"));
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a server, or a credential helper, may stay silent.
+pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+/// The size of manifest that the distribution specification asks everyone to support.
+const MAX_DOCUMENT_BYTES: usize = 4 << 20;
+/// As many as Go's client follows.
+const MAX_REDIRECTS: usize = 10;
+/// What a tenant pays, as an estimate of a handshake, and of decrypting, copying and hashing.
+const FUEL_PER_REQUEST: u64 = 2_000_000;
+const FUEL_PER_BYTE: u64 = 8;
+
+impl Registry {
+    /// Makes requests for [`Registry::send`], with the operator's CAs. It holds no credentials.
+    pub async fn http_client(&self) -> Result<Client> {
+        let shared = self.shared.clone();
+        let make = || blocking(move || client(&shared));
+        self.shared.http.get_or_try_init(make).await.cloned()
+    }
+
+    /// Sends a request to an address that is allowed, and follows each redirect of which
+    /// `may_follow`, given the old URL and the new, approves. Credentials stay with their server.
+    pub async fn send(
+        &self,
+        request: RequestBuilder,
+        may_follow: impl Fn(&Url, &Url) -> Result<()>,
+    ) -> Result<Response> {
+        let (client, request) = request.build_split();
+        let mut request = request?;
+        for _ in 0..=MAX_REDIRECTS {
+            self.shared.addresses.check_url(request.url())?;
+            Tenant::current().charge(FUEL_PER_REQUEST);
+            let next = request.try_clone();
+            let response = client.execute(request).await?;
+            let (Some(to), Some(mut next)) = (redirect(&response)?, next) else {
+                return Ok(response);
+            };
+            let shown = || format!("a redirect to {}://{}{}", to.scheme(), host_of(&to), to.path());
+            may_follow(next.url(), &to).map_err(|error| error.context(shown()))?;
+            if to.origin() != next.url().origin() {
+                next.headers_mut().remove(AUTHORIZATION);
+            }
+            // Only 307 and 308 ask for the same request again.
+            if response.status() < StatusCode::TEMPORARY_REDIRECT && next.method() == Method::POST {
+                (*next.method_mut(), *next.body_mut()) = (Method::GET, None);
+            }
+            *next.url_mut() = to;
+            request = next;
+        }
+        Err(Error::invalid(format!("the server redirects more than {MAX_REDIRECTS} times")))
+    }
+}
+
+fn client(shared: &Shared) -> Result<Client> {
+    // oci-client makes a default client on its way, and panics where this fails.
+    Client::builder().build().map_err(|_| {
+        Error::invalid("this system has no CA certificates; install some, or set SSL_CERT_FILE")
+    })?;
+    let roots = shared.roots.iter().map(|root| reqwest::Certificate::from_der(root));
+    let builder = Client::builder()
+        .tls_certs_merge(roots.collect::<Result<Vec<_>, _>>()?)
+        .dns_resolver(shared.addresses.clone())
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(USER_AGENT)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(SILENCE_TIMEOUT);
+    Ok(builder.build()?)
+}
+
+fn redirect(response: &Response) -> Result<Option<Url>> {
+    let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
+    let location = response.headers().get(LOCATION).filter(|_| is_redirect);
+    let read = |location| web_url(response.url(), &String::from_utf8_lossy(location));
+    location.map(|location| read(location.as_bytes())).transpose()
+}
+
+/// A URL that a server has named, without any user name or password.
+pub fn web_url(base: &Url, text: &str) -> Result<Url> {
+    let url = base.join(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or_else(|| Error::invalid("the server points to what is no HTTP URL"))?;
+    _ = (url.set_username(""), url.set_password(None));
+    Ok(url)
+}
+
+/// `HOST[:PORT]`, as the operator's settings write it.
+pub fn host_of(url: &Url) -> String {
+    let host = url.host_str().unwrap_or_default();
+    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+}
+
+/// The next part of a body, which the current tenant pays for.
+pub async fn next_chunk(response: &mut Response) -> Result<Option<Bytes>> {
+    let chunk = response.chunk().await?;
+    Ok(chunk.inspect(|chunk| Tenant::current().charge(chunk.len() as u64 * FUEL_PER_BYTE)))
+}
+
+/// The body of an answer that is a document, not a blob.
+pub async fn body(mut response: Response) -> Result<Bytes> {
+    let mut body = Vec::new();
+    while let Some(chunk) = next_chunk(&mut response).await? {
+        if body.len() + chunk.len() > MAX_DOCUMENT_BYTES {
+            return Err(Error::invalid("the registry sends a document of more than 4 MiB"));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body.into())
+}

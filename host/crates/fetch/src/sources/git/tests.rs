@@ -1,0 +1,124 @@
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
+
+use super::*;
+use crate::sources::Tree;
+
+/// Writes the packs that git would not.
+#[derive(Default)]
+struct Writer {
+    entries: Vec<u8>,
+    count: u32,
+}
+
+fn id_of(kind: &str, content: &[u8]) -> Id {
+    let object = [format!("{kind} {}\0", content.len()).as_bytes(), content].concat();
+    digest(&SHA1_FOR_LEGACY_USE_ONLY, &object).as_ref().try_into().unwrap()
+}
+
+impl Writer {
+    fn entry(&mut self, kind: u8, size: usize, base: &[u8], data: &[u8]) {
+        self.entries.push(0x80 | (kind << 4) | (size & 0xf) as u8);
+        self.entries.extend([4, 11, 18].map(|shift| 0x80 | (size >> shift) as u8));
+        self.entries.push((size >> 25) as u8);
+        self.entries.extend(base);
+        let mut encoder = ZlibEncoder::new(&mut self.entries, Compression::fast());
+        encoder.write_all(data).unwrap();
+        encoder.finish().unwrap();
+        self.count += 1;
+    }
+
+    fn blob(&mut self, content: &[u8]) -> Id {
+        self.entry(3, content.len(), &[], content);
+        id_of("blob", content)
+    }
+
+    fn tree(&mut self, entries: &[(&str, Id)]) -> Id {
+        let entry = |(head, id): &(&str, Id)| [head.as_bytes(), b"\0", id].concat();
+        let content: Vec<_> = entries.iter().flat_map(entry).collect();
+        self.entry(2, content.len(), &[], &content);
+        id_of("tree", &content)
+    }
+
+    fn finish(mut self, top: Id) -> Bytes {
+        let commit = format!("tree {}\n", hex::encode(top)).into_bytes();
+        self.entry(1, commit.len(), &[], &commit);
+        let id = id_of("commit", &commit);
+        [&id[..], b"PACK\0\0\0\x02", &self.count.to_be_bytes(), &self.entries].concat().into()
+    }
+}
+
+fn refusal(download: &Bytes) -> String {
+    index(download).err().expect("it should be refused").to_string()
+}
+
+/// One delta names a base that comes later, by its ID; another names that delta, by its offset.
+fn with_deltas() -> Bytes {
+    let mut pack = Writer::default();
+    let (first, second) = (b"\x0b\x08\x91\x06\x05\x03ly!", b"\x08\x02\x91\x05\x02");
+    pack.entry(7, first.len(), &id_of("blob", b"hello world"), first);
+    pack.entry(6, second.len(), &[pack.entries.len() as u8], second);
+    pack.blob(b"hello world");
+    let (file, link) = (id_of("blob", b"ly"), pack.blob(b"a.k"));
+    let top = pack.tree(&[("100644 a.k", file), ("120000 b.k", link), ("160000 c", [7; 20])]);
+    pack.finish(top)
+}
+
+#[test]
+fn applies_deltas_in_any_order() {
+    let tree = Tree::at(Arc::new(index(&with_deltas()).unwrap()), "").unwrap();
+    let file = tree.file("b.k").unwrap().unwrap();
+    assert_eq!((file.size(), &file.read().unwrap()[..]), (2, &b"ly"[..]));
+    assert_eq!(tree.entries("c").unwrap().unwrap().count(), 0);
+}
+
+#[test]
+fn a_damaged_pack_is_refused_or_gives_the_same_files() {
+    let whole = with_deltas();
+    for at in 0..whole.len() {
+        assert!(index(&whole.slice(..at)).is_err(), "cut at {at}");
+        for bit in 0..8 {
+            let mut changed = whole.to_vec();
+            changed[at] ^= 1 << bit;
+            if let Ok(index) = index(&changed.into()) {
+                let tree = Tree::at(Arc::new(index), "").unwrap();
+                assert_eq!(tree.file("a.k").unwrap().unwrap().read().unwrap(), b"ly");
+            }
+        }
+    }
+}
+
+#[test]
+fn refuses_a_name_that_leads_outside() {
+    for head in ["100644 ..", "100644 a/b", "100644 "] {
+        let mut pack = Writer::default();
+        let file = pack.blob(b"");
+        let top = pack.tree(&[(head, file)]);
+        assert!(refusal(&pack.finish(top)).contains("holds an entry named"), "{head}");
+    }
+}
+
+#[test]
+fn refuses_folders_that_multiply() {
+    let mut pack = Writer::default();
+    let file = pack.blob(b"");
+    let mut top = pack.tree(&[("100644 a", file); 100]);
+    for _ in 0..40 {
+        top = pack.tree(&[("40000 a", top), ("40000 a", top)]);
+    }
+    assert!(refusal(&pack.finish(top)).contains("more than 250000 files"));
+}
+
+#[test]
+fn refuses_a_large_file_before_it_unpacks_it() {
+    let (mut whole, mut by_delta) = (Writer::default(), Writer::default());
+    whole.entry(3, 1 << 30, &[], b"");
+    let (base, delta) = (by_delta.blob(b"a"), b"\x01\x80\x80\x80\x80\x04");
+    by_delta.entry(7, delta.len(), &base, delta);
+    for pack in [whole, by_delta] {
+        assert!(refusal(&pack.finish([0; 20])).contains("limit of 64 MiB"));
+    }
+}

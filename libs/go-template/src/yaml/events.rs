@@ -1,0 +1,150 @@
+//! Builds a document from libyaml's events.
+
+use std::collections::BTreeMap;
+
+use crate::{Arena, List, ListKind, Value};
+use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
+
+use crate::yaml::dialect::{Dialect, Member};
+use crate::yaml::{Error, MAX_DEPTH};
+
+/// What `!!` stands for.
+const CORE_TAGS: &str = "tag:yaml.org,2002:";
+
+/// How many values aliases may copy. Aliases of aliases grow exponentially.
+const MAX_COPIES: usize = 1 << 20;
+
+struct Reader<'a, 't> {
+    arena: &'a Arena,
+    dialect: Dialect,
+    parser: Parser<&'t [u8]>,
+    /// Each with the count of values in it.
+    anchors: BTreeMap<String, (Value<'a>, usize)>,
+    values: usize,
+    copies: usize,
+    /// The offset of the line end that was added to the text, if one was.
+    added: Option<u64>,
+}
+
+pub fn read<'a>(arena: &'a Arena, text: &[u8], dialect: Dialect) -> Result<Value<'a>, Error> {
+    // The parser panics on a block scalar that ends without a line end.
+    let added = (!text.ends_with(b"\n")).then_some(text.len() as u64);
+    let text = [text, if added.is_some() { b"\n" } else { b"" }].concat();
+    let mut parser = Parser::new();
+    parser.set_input(&text[..]);
+    let mut reader =
+        Reader { arena, dialect, parser, anchors: BTreeMap::new(), values: 0, copies: 0, added };
+    reader.next()?;
+    if reader.next()?.data == EventData::StreamEnd {
+        return Ok(Value::Nil);
+    }
+    let first = reader.next()?;
+    let document = reader.node(first, 0)?;
+    reader.next().map(|_| document)
+}
+
+impl<'a> Reader<'a, '_> {
+    fn next(&mut self) -> Result<Event, Error> {
+        self.parser.parse().map_err(|error| {
+            // A missing colon is noticed only on a later line.
+            let is_late = error.problem().contains("expected ':'");
+            let mark = if is_late { error.context_mark() } else { error.problem_mark() };
+            Error {
+                message: error.problem().into(),
+                line: mark.map_or(0, |mark| mark.line as usize) + 1,
+            }
+        })
+    }
+
+    fn member(&mut self) -> Result<Option<Event>, Error> {
+        Ok(Some(self.next()?)
+            .filter(|event| !matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd)))
+    }
+
+    fn node(&mut self, event: Event, depth: usize) -> Result<Value<'a>, Error> {
+        let refuse = |message: &str| Error {
+            message: message.into(),
+            line: event.start_mark.line as usize + 1,
+        };
+        let before = self.values;
+        self.values += 1;
+        let (anchor, value) = match event.data {
+            _ if depth > MAX_DEPTH => {
+                return Err(refuse(&format!("nested more than {MAX_DEPTH} deep")));
+            }
+            EventData::Alias { anchor } => {
+                let (value, size) = *self
+                    .anchors
+                    .get(&anchor)
+                    .ok_or_else(|| refuse("an alias has no anchor before it"))?;
+                (self.values, self.copies) = (self.values + size, self.copies + size);
+                if self.copies > MAX_COPIES {
+                    return Err(refuse(&format!("aliases copy more than {MAX_COPIES} values")));
+                }
+                (None, value.deep_copy(self.arena))
+            }
+            EventData::Scalar { anchor, tag, mut value, style, .. } => {
+                if self.added.is_some_and(|at| event.end_mark.index > at) && value.ends_with('\n') {
+                    value.pop();
+                }
+                let text = &*self.arena.alloc_str(&value);
+                let value = match tag {
+                    Some(tag) => self.dialect.tagged(
+                        self.arena,
+                        tag.strip_prefix(CORE_TAGS).unwrap_or(""),
+                        text,
+                    ),
+                    None if style == ScalarStyle::Plain => {
+                        Some(self.dialect.plain(self.arena, text))
+                    }
+                    None => Some(text.into()),
+                };
+                (anchor, value.ok_or_else(|| refuse("a value does not fit its tag"))?)
+            }
+            EventData::SequenceStart { anchor, .. } => {
+                let mut items = Vec::new();
+                while let Some(item) = self.member()? {
+                    items.push(self.node(item, depth + 1)?);
+                }
+                (anchor, List::of(self.arena, ListKind::Any, items))
+            }
+            EventData::MappingStart { anchor, .. } => {
+                (anchor, self.mapping(depth + 1)?.map_err(refuse)?)
+            }
+            _ => return Err(refuse("expected a value")),
+        };
+        self.anchors.extend(anchor.map(|anchor| (anchor, (value, self.values - before))));
+        Ok(value)
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Result<Value<'a>, &'static str>, Error> {
+        let mut members = Vec::new();
+        while let Some(key) = self.member()? {
+            let merges = matches!(&key.data, EventData::Scalar { value, plain_implicit: true, .. } if value == "<<");
+            let key = self.node(key, depth)?;
+            let value = self.next().and_then(|value| self.node(value, depth))?;
+            let sources = match value {
+                _ if !merges => {
+                    members.push(Member::Own(key, value));
+                    continue;
+                }
+                // Backwards, since the first mapping of a list wins.
+                Value::List(list) => list.items().rev().collect(),
+                _ => vec![value],
+            };
+            for source in sources {
+                let pairs = match source {
+                    Value::Map(map) => map
+                        .entries()
+                        .iter()
+                        .map(|(key, value)| (Value::String(key), *value))
+                        .collect(),
+                    Value::Pairs(pairs) => pairs.to_vec(),
+                    _ => return Ok(Err("<< takes a mapping or a list of mappings")),
+                };
+                members.extend(pairs.into_iter().map(|(key, value)| Member::Merged(key, value)));
+            }
+        }
+        Ok(self.dialect.mapping(self.arena, &members))
+    }
+}

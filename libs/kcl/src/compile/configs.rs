@@ -1,0 +1,196 @@
+//! The entries between braces.
+
+use crate::code::nodes::{Config, Entry, EntryOp, Expr, Key, Pair};
+use crate::code::{List, Ref};
+use crate::source::Span;
+use crate::syntax::ast::{self, ExprKind, Literal, Name, UnaryOp};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::compile::scope::Binder;
+use crate::compile::unify::Part;
+use crate::compile::{Compiler, FileId};
+
+/// The keys that earlier entries may have; `None` once that could be any.
+type Seen<'a> = Option<FxHashSet<&'a str>>;
+
+/// Entries, and the file that they are written in.
+type Written<'a> = (&'a [ast::Entry<'a>], FileId);
+
+impl<'a> Compiler<'a> {
+    pub(crate) fn instance(
+        &mut self,
+        instance: &ast::Instance<'a>,
+        earlier: &[Part<'a>],
+        span: Span,
+    ) -> Expr {
+        let earlier = earlier.iter().map(|&(instance, file)| (instance.config, file));
+        let mut parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
+        if parts.len() > 1 {
+            parts = by_key(&parts);
+        }
+        Expr::Instance {
+            schema: self.expr(instance.schema),
+            arguments: self.arguments(&instance.arguments),
+            config: self.config(&parts),
+            place: self.out.place(span),
+        }
+    }
+
+    /// One config from its parts, which may be in other files.
+    pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> Config {
+        let first = parts.iter().find_map(|(entries, _)| first_key(entries));
+        Config {
+            entries: self.scoped(|this| this.entries(parts)),
+            origin: first.filter(|_| self.names.has_schemas).map(|span| self.out.place(span)),
+        }
+    }
+
+    /// Gives each key the slot of its name, now that all reads are known.
+    pub(crate) fn bind_keys(&mut self) {
+        for (at, mut entry, package, name) in std::mem::take(&mut self.keys) {
+            if let Entry::Fresh { binds, .. } | Entry::Pair { binds, .. } = &mut entry {
+                *binds = self.names.existing_slot(package, name);
+            }
+            self.out.replace(at, entry);
+        }
+    }
+
+    fn entries(&mut self, parts: &[Written<'a>]) -> List<Entry> {
+        let mut seen = Some(FxHashSet::default());
+        let (mut compiled, mut names) = (Vec::new(), Vec::new());
+        let current = self.file;
+        for &(entries, file) in parts {
+            self.file = file;
+            for entry in entries {
+                let (entry, name) = self.entry(entry, &mut seen);
+                if let Some(name) = name {
+                    self.scope.bind(name, Binder::Key);
+                    names.push((compiled.len(), name));
+                }
+                compiled.push(entry);
+            }
+        }
+        self.file = current;
+        let (list, package) = (self.out.list(&compiled), self.file.package);
+        self.keys
+            .extend(names.into_iter().map(|(at, name)| (list.at(at), compiled[at], package, name)));
+        list
+    }
+
+    /// An entry, and the name that it binds for those after it.
+    fn entry(&mut self, entry: &ast::Entry<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
+        let entry = match *entry {
+            ast::Entry::Pair(pair) => return self.pair(pair, seen),
+            ast::Entry::Spread(value) => {
+                Entry::Spread { value: self.expr(value), place: self.out.place(value.span) }
+            }
+            ast::Entry::If(choice) => Entry::If {
+                condition: self.expr(choice.condition),
+                then: self.entries(&[(choice.then, self.file)]),
+                otherwise: self.entries(&[(choice.otherwise, self.file)]),
+                place: self.out.place(choice.condition.span),
+            },
+        };
+        *seen = None;
+        (entry, None)
+    }
+
+    fn pair(&mut self, pair: ast::Pair<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
+        let (path, mut index) = split_key(pair.key);
+        let (mut op, mut value) = (pair.op, self.expr(pair.value));
+        // `a.b = 1` is `a: {b = 1}`.
+        for name in path.iter().skip(1).rev() {
+            let inner = self.fixed(name.text, index.take(), op, value, name.span, true);
+            let config = Config { entries: self.out.list(&[inner]), origin: None };
+            (op, value) = (EntryOp::Union, self.out.add(Expr::Config { config }));
+        }
+        let span = pair.key.span;
+        let (key, name) = match (path.first(), pair.key.kind) {
+            (Some(name), _) if self.scope.is_looped(name.text) => {
+                let (text, slot) = (self.out.text(name.text), self.read(name.text));
+                (Key::Looped { text, slot }, Some(name.text))
+            }
+            (Some(&Name { text, .. }), _) | (None, ExprKind::Literal(Literal::Str(text))) => {
+                let is_first = seen.as_mut().is_some_and(|seen| seen.insert(text));
+                return (self.fixed(text, index, op, value, span, is_first), Some(text));
+            }
+            _ => (Key::Computed { value: self.expr(pair.key) }, None),
+        };
+        *seen = None;
+        (self.merging(key, index, op, value, span), name)
+    }
+
+    fn fixed(
+        &mut self,
+        key: &'a str,
+        index: Option<i16>,
+        op: EntryOp,
+        value: Ref<Expr>,
+        span: Span,
+        is_first: bool,
+    ) -> Entry {
+        let text = self.out.text(key);
+        match is_first && index.is_none() && op != EntryOp::Insert {
+            true => Entry::Fresh { key: text, op, value, binds: None },
+            false => self.merging(Key::Fixed { text }, index, op, value, span),
+        }
+    }
+
+    fn merging(
+        &mut self,
+        key: Key,
+        index: Option<i16>,
+        op: EntryOp,
+        value: Ref<Expr>,
+        span: Span,
+    ) -> Entry {
+        let pair = Pair { key, index, op, value, place: self.out.place(span) };
+        Entry::Pair { pair: self.out.add(pair), binds: None }
+    }
+}
+
+/// Official KCL puts the entries of repeated `name: Schema {}` together by key, each key where it
+/// first came. All `**`, `if`, indexed and computed entries count as one key.
+fn by_key<'a>(parts: &[Written<'a>]) -> Vec<Written<'a>> {
+    let (mut ranks, mut ranked) = (FxHashMap::default(), Vec::new());
+    for &(entries, file) in parts {
+        for entry in entries {
+            let key = match entry {
+                ast::Entry::Pair(pair) => match pair.key.kind {
+                    ExprKind::Literal(Literal::Str(text)) => Some(text),
+                    _ => pair.key.dotted().map(|names| names[0].text),
+                },
+                _ => None,
+            };
+            let next = ranks.len();
+            ranked.push((*ranks.entry(key).or_insert(next), (std::slice::from_ref(entry), file)));
+        }
+    }
+    ranked.sort_by_key(|&(rank, _)| rank);
+    ranked.into_iter().map(|(_, part)| part).collect()
+}
+
+/// Where the first `key = value` is.
+pub(crate) fn first_key(entries: &[ast::Entry]) -> Option<Span> {
+    entries.iter().find_map(|entry| match entry {
+        ast::Entry::Pair(pair) => Some(pair.key.span),
+        _ => None,
+    })
+}
+
+/// The names and the index of a key like `a.b[0]`; no names if the key is another expression.
+fn split_key<'a>(key: &ast::Expr<'a>) -> (Vec<Name<'a>>, Option<i16>) {
+    let ExprKind::Index { of, index, optional: false } = key.kind else {
+        return (key.dotted().unwrap_or_default(), None);
+    };
+    let index = match index.kind {
+        ExprKind::Literal(Literal::Int(index)) => Some(index),
+        ExprKind::Unary(
+            UnaryOp::Minus,
+            ast::Expr { kind: ExprKind::Literal(Literal::Int(index)), .. },
+        ) => index.checked_neg(),
+        _ => None,
+    };
+    let index = index.map(|index| index.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+    of.dotted().zip(index).map_or((Vec::new(), None), |(names, index)| (names, Some(index)))
+}

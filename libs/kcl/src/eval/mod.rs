@@ -1,0 +1,72 @@
+//! Runs compiled KCL.
+//!
+//! The evaluator walks the flat code where it lies, and allocates every value from one arena.
+//!
+//! - `bindings`: parameters, loop variables and config keys. `lazy`: variables and attributes,
+//!   whose reads may run a later assignment first.
+//! - `statements`, `expressions`, `collections`, `calls`, `schemas`: one kind of node each.
+//! - `access`, `operators`, `merge`, `types`, `required`: what is done to values.
+//! - `output`: the result, as documents and as text.
+
+mod access;
+mod bindings;
+mod calls;
+mod collections;
+mod expressions;
+mod lazy;
+mod machine;
+mod merge;
+mod operators;
+mod output;
+mod required;
+mod schemas;
+mod statements;
+mod types;
+
+use crate::code::Code;
+use crate::source::{ErrorKind, Note, Report};
+use crate::value::{Arena, Error, Host};
+pub use machine::MAX_NESTING;
+use machine::Machine;
+pub use output::Output;
+
+/// How a program runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Arithmetic fails on a result that does not fit in 32 bits.
+    pub strict_range_check: bool,
+    /// Whose results to give where two releases of official KCL differ.
+    pub dialect: Dialect,
+}
+
+/// A release of official KCL. The two differ in when a read of a variable that is assigned more
+/// than once runs an assignment again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// 0.12.4, which function-kcl has.
+    V0_12,
+    /// 0.13.2
+    #[default]
+    V0_13,
+}
+
+/// Runs the code that `bulkhead-kcl-compile` made.
+pub fn run<'a>(
+    code: &'a [u8],
+    arena: &'a Arena,
+    host: &'a dyn Host<'a>,
+    settings: Settings,
+) -> Result<Output<'a>, Box<Report>> {
+    let code = Code::open(code);
+    Machine::new(code, arena, host, settings).run().map_err(|error| report(code, error))
+}
+
+fn report(code: Code, Error(failure): Error) -> Box<Report> {
+    let note = |(message, place)| Note { message, place: Some(code.place(place)) };
+    Box::new(Report {
+        kind: ErrorKind::Evaluation,
+        message: failure.message,
+        place: failure.place.map(|place| code.place(place)),
+        notes: failure.notes.into_iter().map(note).collect(),
+    })
+}

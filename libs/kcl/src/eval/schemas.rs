@@ -1,0 +1,291 @@
+//! Makes instances of schemas.
+
+use crate::code::nodes::{self, BinaryOp, Expr, IndexSignature, Root, Schema};
+use crate::code::{Place, Ref, Text};
+use crate::source::did_you_mean;
+use crate::value::{Arguments, Dict, Entry, Error, Function, Instance, Merge, Result, Value, fail};
+use bumpalo::collections::Vec;
+
+use crate::eval::lazy::{Cell, Frame};
+use crate::eval::machine::{Context, Machine, through};
+use crate::eval::merge::Conflicts;
+
+/// An instance, for `instances()`.
+pub(crate) struct Made<'a> {
+    instance: &'a Dict<'a>,
+    schema: u32,
+    by_main: bool,
+}
+
+impl<'a> Machine<'a> {
+    #[inline(never)]
+    pub(crate) fn instance_expression(
+        &mut self,
+        schema: Ref<Expr>,
+        arguments: nodes::Arguments,
+        config: nodes::Config,
+        place: Place,
+    ) -> Result<Value<'a>> {
+        let base = self.eval(schema)?;
+        let config =
+            self.within(Context { in_instance: true, ..self.context }, |this| this.config(config))?;
+        let arguments = self.arguments(arguments)?;
+        let config = config.written_at(config.origin().or(Some(place)));
+        let made = match base {
+            Value::Function(&Function::Schema(schema)) => {
+                self.instantiate(schema, config, arguments)
+            }
+            _ => self.binary(base, BinaryOp::BitOr, Value::Dict(config)),
+        };
+        made.map_err(|error| through(error, place, "in this instance"))
+    }
+
+    pub(crate) fn instantiate(
+        &mut self,
+        id: u32,
+        config: &'a Dict<'a>,
+        arguments: Arguments<'a>,
+    ) -> Result<Value<'a>> {
+        let schema = self.schema(id);
+        let (name, package) = (self.code.text(schema.name), self.code.text(schema.package));
+        let instance =
+            &*self.arena.alloc(Instance { schema: id, name, package, config, arguments });
+
+        let (frame, first_cell) = (self.frames.len(), self.cells.len());
+        let rule_config = schema.is_rule.then_some(config);
+        self.frames.push(Frame {
+            schema: id,
+            first_cell,
+            by_name: schema.by_name,
+            rule_config,
+            ..Frame::default()
+        });
+        self.cells.extend(
+            self.code.each(schema.attributes).map(|attribute| Cell::new(attribute.setters)),
+        );
+        self.bindings.next_round();
+        let context = Context { frame: frame as u32, in_lambda: false, ..self.context };
+        let made = self.within(context, |this| this.build(&schema, instance));
+        if frame >= self.kept_frames {
+            self.frames.truncate(frame);
+            self.cells.truncate(first_cell);
+        }
+
+        let instance = made?;
+        if self.program.lists_instances {
+            self.instances.push(Made { instance, schema: id, by_main: self.in_main });
+        }
+        Ok(Value::Dict(instance))
+    }
+
+    fn build(&mut self, schema: &Schema, instance: &'a Instance<'a>) -> Result<&'a Dict<'a>> {
+        for parameters in self.code.each(schema.parameters) {
+            self.bind_parameters(parameters, instance.arguments, self.context.frame)?;
+        }
+        let is_outermost = !std::mem::replace(&mut self.context.in_instance, true);
+        let others = self.configure(schema, instance)?;
+        self.block(schema.body)?;
+
+        let mut entries = Vec::with_capacity_in(schema.attributes.len() + others.len(), self.arena);
+        self.add_attributes(schema, &mut entries);
+        if self.turn < schema.reordered_until {
+            entries.rotate_left(schema.inherited as usize);
+        }
+        let signature = schema.others.map(|signature| self.code.get(signature));
+        self.add_others(signature, &others, &mut entries)?;
+        let dict = Dict::new(self.arena, entries.into_bump_slice()).of_schema(Some(instance));
+        if is_outermost {
+            self.require_all(dict)?;
+        }
+
+        match signature.and_then(|signature| signature.alias) {
+            None => self.checks(schema)?,
+            Some(alias) => {
+                for entry in others {
+                    self.with_key(Some(alias), entry.key, |this| this.checks(schema))?;
+                }
+            }
+        }
+        Ok(dict)
+    }
+
+    /// Hands each attribute its entry of the config, and gives back the other entries.
+    fn configure(
+        &mut self,
+        schema: &Schema,
+        instance: &Instance<'a>,
+    ) -> Result<Vec<'a, &'a Entry<'a>>> {
+        let (first_cell, mut others) = (self.first_cell(), Vec::new_in(self.arena));
+        for entry in instance.config.entries() {
+            let Some(attribute) = self.attribute_index(schema.by_name, entry.key) else {
+                let takes_any =
+                    schema.others.is_some() || (schema.is_rule && schema.attributes.is_empty());
+                if !takes_any {
+                    return Err(self.no_attribute(instance.schema, entry.key));
+                }
+                others.push(entry);
+                continue;
+            };
+            let cell = first_cell + attribute as usize;
+            self.cells[cell].configured = Some(entry);
+            if self.cells[cell].setters.is_empty() {
+                self.cells[cell].value = self.configured(attribute, Value::Undefined)?;
+            }
+        }
+        Ok(others)
+    }
+
+    #[cold]
+    pub(crate) fn no_attribute(&self, schema: u32, name: &str) -> Error {
+        let schema = self.schema(schema);
+        let names =
+            self.code.each(schema.attributes).map(|attribute| self.code.text(attribute.name));
+        let nearest = did_you_mean(name, names);
+        Error::new(format!(
+            "schema {} has no attribute '{name}'{nearest}",
+            self.code.text(schema.name)
+        ))
+    }
+
+    fn first_cell(&self) -> usize {
+        self.frames[self.context.frame as usize].first_cell
+    }
+
+    pub(crate) fn declare(
+        &mut self,
+
+        attribute: u32,
+        default: Option<Ref<Expr>>,
+        unions: bool,
+    ) -> Result<()> {
+        let cell = self.first_cell() + attribute as usize;
+        let is_replaced = |entry: &Entry| entry.merge == Merge::Override && entry.index.is_none();
+        let default = default.filter(|_| !self.cells[cell].configured.is_some_and(is_replaced));
+        let was_assigned = self.cells[cell].is_assigned;
+        self.assigning(Root::Attribute { attribute }, |this| {
+            let value = match default.map(|default| this.eval(default)).transpose()? {
+                Some(default) if unions => {
+                    this.binary(this.cells[cell].value, BinaryOp::BitOr, default)?
+                }
+                Some(default) => default,
+                None => this.cells[cell].value,
+            };
+            this.set_attribute(attribute, value, false)
+        })?;
+        self.cells[cell].is_assigned = was_assigned || default.is_some();
+        Ok(())
+    }
+
+    /// The config has the last word after every assignment.
+    pub(crate) fn set_attribute(
+        &mut self,
+        attribute: u32,
+        value: Value<'a>,
+        is_part: bool,
+    ) -> Result<()> {
+        let value = self.configured(attribute, value)?;
+        self.store(self.context.frame, self.first_cell() + attribute as usize, value, is_part);
+        Ok(())
+    }
+
+    fn configured(&mut self, attribute: u32, mut value: Value<'a>) -> Result<Value<'a>> {
+        let schema = self.schema(self.frames[self.context.frame as usize].schema);
+        let declared = self.code.nth(schema.attributes, attribute);
+        if let Some(&entry) = self.cells[self.first_cell() + attribute as usize].configured {
+            value = self.apply(value, entry, Conflicts::LaterWins)?;
+        }
+        self.coerce_as(value, declared.ty, "the attribute", self.code.text(declared.name))
+            .map_err(|error| through(error, declared.place, "in this attribute"))
+    }
+
+    fn add_attributes(&mut self, schema: &Schema, entries: &mut Vec<'a, Entry<'a>>) {
+        let cells = &self.cells[self.first_cell()..];
+        for (attribute, cell) in self.code.each(schema.attributes).zip(cells) {
+            self.incomplete |= attribute.required && cell.value.is_nullish();
+            let merge = match cell.configured {
+                Some(entry) => entry.merge,
+                None if cell.is_assigned => Merge::Override,
+                None => Merge::Union,
+            };
+            entries.push(Entry::new(self.code.text(attribute.name), merge, cell.value));
+        }
+    }
+
+    fn add_others(
+        &mut self,
+        signature: Option<IndexSignature>,
+        others: &[&Entry<'a>],
+        entries: &mut Vec<'a, Entry<'a>>,
+    ) -> Result<()> {
+        let Some(IndexSignature { alias, ty, default, place }) = signature else {
+            return Ok(());
+        };
+        let first = entries.len();
+        for &&entry in others {
+            let value = self.with_key(alias, entry.key, |this| {
+                let default = default.map_or(Ok(Value::Undefined), |default| this.eval(default))?;
+                let value = this.apply(default, entry, Conflicts::LaterWins)?;
+                this.coerce_as(value, ty, "the attribute", entry.key)
+            });
+            entries.push(Entry::new(
+                entry.key,
+                entry.merge,
+                value.map_err(|error| error.at(place))?,
+            ));
+        }
+        // Official KCL gives this order.
+        if alias.is_some() && !others.is_empty() {
+            entries[first..].rotate_right(1);
+        }
+        Ok(())
+    }
+
+    fn with_key<T>(
+        &mut self,
+        alias: Option<u32>,
+        key: &'a str,
+        run: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.within(self.context, |this| {
+            if let Some(slot) = alias {
+                this.bindings.bind(slot, Value::Str(key), this.context.frame);
+            }
+            run(this)
+        })
+    }
+
+    fn checks(&mut self, schema: &Schema) -> Result<()> {
+        self.code.each(schema.checks).try_for_each(|check| self.check(check, "a check failed"))
+    }
+
+    #[inline(never)]
+    pub(crate) fn deprecate(
+        &mut self,
+        name: Text,
+        attribute: Option<u32>,
+        arguments: nodes::Arguments,
+    ) -> Result<()> {
+        let is_used = attribute
+            .is_none_or(|at| self.cells[self.first_cell() + at as usize].configured.is_some());
+        let arguments = self.arguments(arguments)?;
+        if !is_used || !arguments.get(2, "strict").is_none_or(Value::is_truthy) {
+            return Ok(());
+        }
+        let part = |position, name, lead| match arguments.get(position, name) {
+            Some(Value::Str(text)) if !text.is_empty() => format!("{lead}{text}"),
+            _ => String::new(),
+        };
+        let (since, reason) = (part(0, "version", " since version "), part(1, "reason", ": "));
+        fail!("{} is deprecated{since}{reason}", self.code.text(name))
+    }
+
+    pub(crate) fn instances_of(&self, wanted: u32, arguments: Arguments<'a>) -> Value<'a> {
+        let everywhere = arguments.get(0, "full_pkg").is_some_and(Value::is_truthy);
+        let inherits =
+            |made: &Made| self.code.each(self.schema(made.schema).ancestors).any(|id| id == wanted);
+        let found =
+            self.instances.iter().filter(|made| (everywhere || made.by_main) && inherits(made));
+        let found = Vec::from_iter_in(found.map(|made| Value::Dict(made.instance)), self.arena);
+        Value::List(found.into_bump_slice())
+    }
+}

@@ -1,0 +1,206 @@
+//! Statements.
+
+use crate::code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target, Type};
+use crate::code::{List, Place, Ref};
+use crate::value::{Error, Result, Value};
+
+use crate::eval::Dialect;
+use crate::eval::lazy::TOP;
+use crate::eval::machine::Machine;
+
+impl<'a> Machine<'a> {
+    /// Runs statements, and gives the value of the last, which is a lambda's result.
+    pub(crate) fn block(&mut self, block: Block) -> Result<Value<'a>> {
+        let mut last = Value::Undefined;
+        for statement in self.code.each(block) {
+            last = self.statement(statement)?;
+        }
+        Ok(last)
+    }
+
+    pub(crate) fn statement(&mut self, at: Ref<Stmt>) -> Result<Value<'a>> {
+        self.latest_statement = at.0;
+        match self.code.get(at) {
+            Stmt::Expr { value } => return self.eval(value),
+            Stmt::If { condition, then, otherwise } => {
+                return self.nested(|this| this.branch(condition, then, otherwise));
+            }
+            Stmt::Assign { targets, ty, value, place } => {
+                return self.assign(targets, ty, value).map_err(|error| error.at(place));
+            }
+            Stmt::Update { target, op, value, place } => {
+                return self.update(target, op, value).map_err(|error| error.at(place));
+            }
+            Stmt::Unify { root, value, place } => {
+                return self.unify_into(root, value).map_err(|error| error.at(place));
+            }
+            Stmt::Export { value, place } => self.export(value, place)?,
+            Stmt::Assert { check } => self.check(check, "an assertion failed")?,
+            Stmt::Declare { attribute, default, unions, place } => {
+                self.declare(attribute, default, unions).map_err(|error| error.at(place))?;
+            }
+            Stmt::Deprecate { name, attribute, arguments } => {
+                self.deprecate(name, attribute, arguments)?
+            }
+        }
+        Ok(Value::Undefined)
+    }
+
+    fn branch(&mut self, condition: Ref<Expr>, then: Block, otherwise: Block) -> Result<Value<'a>> {
+        let holds = self.eval(condition)?.is_truthy();
+        let block = if holds { then } else { otherwise };
+        let frame = self.context.frame as usize;
+        if self.context.in_lambda || self.frames[frame].ahead.is_none() {
+            return self.block(block);
+        }
+        if self.frames[frame].only_if.take().is_some_and(|wanted| wanted != holds) {
+            return Ok(Value::Undefined);
+        }
+        for statement in self.code.each(block) {
+            self.statement(statement)?;
+            if let Some(ahead) = &mut self.frames[frame].ahead {
+                ahead.is_done |= statement == ahead.assignment;
+                if ahead.is_done {
+                    break;
+                }
+            }
+        }
+        Ok(Value::Undefined)
+    }
+
+    fn export(&mut self, value: Ref<Expr>, place: Place) -> Result<()> {
+        let value = self.eval(value)?;
+        if !value.is_nullish() && self.frames[TOP as usize].ahead.is_none() {
+            let merged = match self.exported {
+                Some((earlier, _)) => {
+                    self.unify_output(earlier, value).map_err(|error| error.at(place))?
+                }
+                None => value,
+            };
+            self.exported = Some((merged, place));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check(&mut self, check: Check, failure: &str) -> Result<()> {
+        let applies =
+            check.guard.map_or(Ok(true), |guard| self.eval(guard).map(Value::is_truthy))?;
+        if !applies || self.eval(check.test)?.is_truthy() {
+            return Ok(());
+        }
+        let said = check.message.map(|message| self.eval(message)?.to_text()).transpose()?;
+        let mut error = Error::new(match &said {
+            Some(said) => format!("{failure}: {said}"),
+            None => failure.to_owned(),
+        });
+        error.0.said = Some(said.unwrap_or_default());
+        Err(error.at(check.place))
+    }
+
+    fn assign(
+        &mut self,
+        targets: List<Target>,
+        ty: Option<Ref<Type>>,
+        value: Ref<Expr>,
+    ) -> Result<Value<'a>> {
+        let root = self.code.nth(targets, targets.len() as u32 - 1).root;
+        if targets.len() == 1 && self.has_had_its_turn(root) {
+            return Ok(Value::Undefined);
+        }
+        self.assigning(root, |this| {
+            let value = this.eval(value)?;
+            let value = this.coerce(value, ty)?;
+            for target in this.code.each(targets) {
+                this.put(target, value)?;
+            }
+            Ok(value)
+        })
+    }
+
+    /// Whether a read has already run a variable's only assignment.
+    fn has_had_its_turn(&self, root: Root) -> bool {
+        let Root::Variable { variable } = root else { return false };
+        let cell = &self.cells[variable as usize];
+        self.settings.dialect == Dialect::V0_13
+            && cell.ran_ahead
+            && cell.is_assigned
+            && cell.setters.len() == 1
+    }
+
+    fn update(&mut self, target: Target, op: BinaryOp, value: Ref<Expr>) -> Result<Value<'a>> {
+        self.assigning(target.root, |this| {
+            let right = this.eval(value)?;
+            let mut left = this.read_root(target.root)?;
+            for step in this.code.each(target.path) {
+                let step = this.eval(step)?;
+                left = this.index(left, step)?;
+            }
+            let value = this.binary(left, op, right)?;
+            this.put(target, value).map(|()| value)
+        })
+    }
+
+    fn unify_into(&mut self, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
+        if self.has_had_its_turn(root) {
+            return Ok(Value::Undefined);
+        }
+        self.assigning(root, |this| {
+            let right = this.eval(value)?;
+            let left = match root {
+                Root::Local { .. } => Value::Undefined,
+                _ => this.read_root(root)?,
+            };
+            let value = this.binary(left, BinaryOp::BitOr, right)?;
+            this.put(Target { root, path: List::default() }, value).map(|()| value)
+        })
+    }
+
+    /// Runs an assignment, during which a read of `root` gives its value so far.
+    pub(crate) fn assigning<T>(
+        &mut self,
+        root: Root,
+        run: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let target = self.cell(root).map(|(_, cell)| cell);
+        let outer = std::mem::replace(&mut self.target, target);
+        let result = run(self);
+        self.target = outer;
+        result
+    }
+
+    /// The frame and the cell of a variable or an attribute.
+    fn cell(&self, root: Root) -> Option<(u32, usize)> {
+        let frame = self.context.frame;
+        match root {
+            Root::Local { .. } => None,
+            Root::Variable { variable } => Some((TOP, variable as usize)),
+            Root::Attribute { attribute } => {
+                Some((frame, self.frames[frame as usize].first_cell + attribute as usize))
+            }
+        }
+    }
+
+    fn read_root(&mut self, root: Root) -> Result<Value<'a>> {
+        match (root, self.cell(root)) {
+            (Root::Local { slot }, _) => self.name(slot),
+            (_, cell) => cell.map_or(Ok(Value::Undefined), |(frame, cell)| self.read(frame, cell)),
+        }
+    }
+
+    fn put(&mut self, target: Target, mut value: Value<'a>) -> Result<()> {
+        value = self.unshared(value)?;
+        let is_part = !target.path.is_empty();
+        if is_part {
+            let path = self.values(target.path)?;
+            let whole = self.read_root(target.root)?;
+            value = self.replace(whole, path, value, false)?;
+        }
+
+        match target.root {
+            Root::Local { slot } => self.bindings.bind(slot, value, self.context.frame),
+            Root::Variable { variable } => self.store(TOP, variable as usize, value, is_part),
+            Root::Attribute { attribute } => self.set_attribute(attribute, value, is_part)?,
+        }
+        Ok(())
+    }
+}

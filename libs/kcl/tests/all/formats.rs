@@ -1,0 +1,118 @@
+//! The texts here are those of official KCL.
+
+use bulkhead_kcl_lang::formats::{Style, json, yaml};
+use bulkhead_kcl_lang::value::{Arena, MAX_DEPTH, Result, Value};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+type Write = fn(Value, &Style, &mut String) -> Result<()>;
+
+fn text(write: Write, value: Value, style: Style) -> String {
+    let mut out = String::new();
+    write(value, &style, &mut out).unwrap();
+    out
+}
+
+fn rewrite(write: Write, source: &str, style: Style) -> String {
+    text(write, json::read(&Arena::new(), source).unwrap(), style)
+}
+
+#[test]
+fn yaml_quotes_what_could_be_misread() {
+    for (string, expected) in [
+        ("a,b#c", "a,b#c"),
+        ("inf", "inf"),
+        ("", "''"),
+        ("oN", "'oN'"),
+        ("5m", "'5m'"),
+        ("-a", "'-a'"),
+        ("'a", "'''a'"),
+        ("a: b", "'a: b'"),
+        ("a\tb\x7f", r#""a\tb\x7F""#),
+        ("a \nb", r#""a \nb""#),
+        ("a\nb", "|-\n  a\n  b"),
+        ("a\n", "|\n  a"),
+        (" a\n\n", "|2+\n   a\n"),
+    ] {
+        let written = text(yaml::write, Value::Str(string), Style::default());
+        assert_eq!(written, format!("{expected}\n"));
+    }
+}
+
+#[test]
+fn collections_are_laid_out_as_official_kcl_does() {
+    let source = r#"{"b": [[1, 1e20], {"c": [], "a\nb": {}}], "_a": null}"#;
+    let plain = Style::default();
+    let short = Style { sort_keys: true, skip_none: true, ..plain };
+    let public = Style { skip_private: true, indent: 1, ..plain };
+    let cases: [(Write, Style, &str); 4] = [
+        (json::write, plain, r#"{"b": [[1, 1e+20], {"c": [], "a\nb": {}}], "_a": null}"#),
+        (json::write_compact, short, r#"{"b":[[1,1e+20],{"a\nb":{},"c":[]}]}"#),
+        (
+            json::write,
+            public,
+            "{\n \"b\": [\n  [\n   1,\n   1e+20\n  ],\n  {\n   \"c\": [],\n   \"a\\nb\": {}\n  }\n ]\n}",
+        ),
+        (
+            yaml::write,
+            plain,
+            "b:\n- - 1\n  - 1e20\n- c: []\n  ? |-\n    a\n    b\n  : {}\n_a: null\n",
+        ),
+    ];
+    for (write, style, expected) in cases {
+        assert_eq!(rewrite(write, source, style), expected);
+    }
+}
+
+#[test]
+fn a_printed_document_keeps_its_line_end_only_after_a_keys_block() {
+    let arena = Arena::new();
+    let documents = yaml::read_all(&arena, "a: |\n  x\n---\n- |\n  x\n---\na: 1\n").unwrap();
+    for (trim_blocks, expected) in [
+        (false, "a: |\n  x\n\n---\n- |\n  x\n---\na: 1"),
+        (true, "a: |\n  x\n---\n- |\n  x\n---\na: 1"),
+    ] {
+        let (style, mut out) = (Style { trim_blocks, ..Style::default() }, String::new());
+        yaml::write_stream(documents, &style, "---", &mut out).unwrap();
+        assert_eq!(out, expected);
+    }
+}
+
+#[test]
+fn yaml_scalars_are_those_of_version_1_2() {
+    let arena = Arena::new();
+    let documents = yaml::read_all(&arena, "[0x1f, 010, on, True, 1e3, .inf]\n---\n1.50: ~\n");
+    assert_eq!(
+        text(json::write_compact, Value::List(documents.unwrap()), Style::default()),
+        r#"[[31,"010","on",true,1000.0,null],{"1.50":null}]"#
+    );
+}
+
+#[test]
+fn deep_nesting_and_alias_bombs_are_errors() {
+    let deep = "[".repeat(1000) + &"]".repeat(1000);
+    let level = |n: u8| format!("a{0}: &a{0} [{1}]\n", n + 1, format!("*a{n},").repeat(9));
+    let bomb = "a0: &a0 x\n".to_owned() + &(0..20).map(level).collect::<String>();
+    let arena = Arena::new();
+    assert!(json::read(&arena, &deep).is_err());
+    assert!(yaml::read(&arena, &deep).is_err());
+    assert!(yaml::read(&arena, &bomb).is_err());
+    let value = (0..=MAX_DEPTH).fold(Value::None, |inner, _| Value::list(&arena, &[inner]));
+    for write in [json::write, yaml::write] {
+        assert!(write(value, &Style::default(), &mut String::new()).unwrap_err().0.is_limit);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_string_reads_back(string in "([ -~]|[\n :#'-]|[\0-\x1f\u{85}\u{2028}\u{feff}é]){0,6}") {
+        let source = serde_json::json!({ &string: [&string] }).to_string();
+        prop_assert_eq!(&rewrite(json::write_compact, &source, Style::default()), &source);
+        let written = rewrite(yaml::write, &source, Style::default());
+        let arena = Arena::new();
+        let read = yaml::read(&arena, &written).unwrap();
+        prop_assert_eq!(text(json::write_compact, read, Style::default()), source);
+    }
+}

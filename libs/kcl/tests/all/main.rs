@@ -1,0 +1,7 @@
+//! Tests of the language, natively.
+
+mod check;
+mod formats;
+mod language;
+mod library;
+mod syntax;

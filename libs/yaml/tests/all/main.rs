@@ -1,0 +1,5 @@
+//! Tests of the public API.
+
+mod read;
+mod text;
+mod write;
