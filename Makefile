@@ -42,8 +42,9 @@ test: toolchain
 	cargo test --locked --release --package bulkhead
 	cargo test --locked --workspace --exclude bulkhead
 
-lint: toolchain $(VENV)/installed
+lint: toolchain $(VENV)/installed $(TOOLS)/bin/cargo-deny
 	cargo fmt --all --check
+	$(TOOLS)/bin/cargo-deny --locked check licenses sources bans
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -117,3 +118,6 @@ fuzz-kcl: cargo-fuzz
 $(TOOLS)/installed: tests/install-tools
 	$< $(TOOLS)
 	touch $@
+
+$(TOOLS)/bin/cargo-deny: tests/install-cargo-deny
+	$< $(TOOLS)
