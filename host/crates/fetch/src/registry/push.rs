@@ -7,14 +7,13 @@ use futures_util::stream;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
 use oci_client::{Client, RegistryOperation};
 use reqwest::header::HeaderValue;
-use serde::Serialize;
 use tokio::sync::watch;
 
 use crate::registry::endpoint::{Endpoint, blocking, unless_silent};
 use crate::registry::http::{CONNECT_TIMEOUT, USER_AGENT};
 use crate::registry::{
-    Digest, Error, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageIndex,
-    OciImageManifest, Progress, Repository, Result,
+    Digest, Error, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest, Progress, Repository,
+    Result,
 };
 
 /// How often an upload reports progress.
@@ -36,14 +35,10 @@ impl Repository {
 
     /// Stores a manifest, whose blobs are pushed already, under the reference's tag.
     pub async fn push_manifest(&self, manifest: &OciImageManifest) -> Result<OciDescriptor> {
-        self.push_json(manifest.media_type.as_deref().unwrap_or(OCI_IMAGE_MEDIA_TYPE), manifest)
-            .await
-    }
-
-    /// Stores an index, whose manifests are pushed already, under the reference's tag.
-    pub async fn push_index(&self, index: &OciImageIndex) -> Result<OciDescriptor> {
-        self.push_json(index.media_type.as_deref().unwrap_or(OCI_IMAGE_INDEX_MEDIA_TYPE), index)
-            .await
+        let media_type = manifest.media_type.as_deref().unwrap_or(OCI_IMAGE_MEDIA_TYPE);
+        let text =
+            serde_json::to_vec(manifest).map_err(|error| Error::invalid(error.to_string()))?;
+        self.push_raw_manifest(media_type, text.into()).await
     }
 
     /// Stores the exact text of a manifest or index. For one with no tag, as an index's entries are,
@@ -68,11 +63,6 @@ impl Repository {
         })
         .await?;
         Ok(describe(media_type, text))
-    }
-
-    async fn push_json(&self, media_type: &str, value: &impl Serialize) -> Result<OciDescriptor> {
-        let text = serde_json::to_vec(value).map_err(|error| Error::invalid(error.to_string()))?;
-        self.push_raw_manifest(media_type, text.into()).await
     }
 }
 
