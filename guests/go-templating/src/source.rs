@@ -106,7 +106,7 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         true => fetch(sources, reference).map_err(|error| error.at(pointer))?,
         false => sources.open(reference).map_err(|error| match error {
             SourceError::NotFound if !reference.starts_with('/') => {
-                unreadable(reference, SourceError::Other(not_found(sources, reference)))
+                unreadable(reference, SourceError::Other(sources.explain_not_found(reference)))
             }
             error => unreadable(reference, error),
         })?,
@@ -133,19 +133,6 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         }
     }
     Ok(Source::Known(text))
-}
-
-/// A relative path often repeats the name of the source directory.
-fn not_found(sources: Sources, reference: &str) -> String {
-    let path = reference.trim_start_matches("./").trim_end_matches('/');
-    let mut tails = path.match_indices('/').map(|(at, _)| format!(".{}", &path[at..]));
-    let advice = match tails.find(|tail| sources.open(tail).is_ok()) {
-        Some(tail) => format!("did you mean {tail:?}?"),
-        None => "for that directory itself, write \".\"".into(),
-    };
-    format!(
-        "there is no <source-dir>/{path}, as a relative path starts inside a --source-dir; {advice}"
-    )
 }
 
 fn fetch(sources: Sources, reference: &str) -> Result<bulkhead_sdk::Source> {

@@ -116,7 +116,7 @@ pub fn compile(
         SourceKind::Local => tree.start().map_err(|cause| {
             let cause = match cause.kind() {
                 ErrorKind::NotFound if !spec.source.starts_with('/') => {
-                    not_found(sources, &spec.source)
+                    sources.explain_not_found(&spec.source)
                 }
                 _ => cause.to_string(),
             };
@@ -144,19 +144,6 @@ pub fn compile(
 fn as_path(source: &str) -> Option<String> {
     let (path, fits) = (source.trim(), |c: char| c.is_alphanumeric() || "._-/".contains(c));
     (path.starts_with(char::is_alphanumeric) && path.chars().all(fits)).then(|| path.to_owned())
-}
-
-/// A relative path often repeats the name of the source directory.
-fn not_found(sources: Sources, reference: &str) -> String {
-    let path = reference.trim_start_matches("./").trim_end_matches('/');
-    let mut tails = path.match_indices('/').map(|(at, _)| format!(".{}", &path[at..]));
-    let advice = match tails.find(|tail| sources.open(tail).is_ok()) {
-        Some(tail) => format!("did you mean {tail:?}?"),
-        None => "for that directory itself, write \".\"".into(),
-    };
-    format!(
-        "there is no <source-dir>/{path}, as a relative path starts inside a --source-dir; {advice}"
-    )
 }
 
 pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {

@@ -10,6 +10,20 @@ impl Sources {
         host::sources::open(reference).map(Source)
     }
 
+    /// Says why [`open`](Self::open) found nothing at a relative path, and what was likely meant.
+    pub fn explain_not_found(&self, reference: &str) -> String {
+        let path = reference.trim_start_matches("./").trim_end_matches('/');
+        // Such a path often repeats the name of the source directory.
+        let mut tails = path.match_indices('/').map(|(at, _)| format!(".{}", &path[at..]));
+        let advice = match tails.find(|tail| self.open(tail).is_ok()) {
+            Some(tail) => format!("did you mean {tail:?}?"),
+            None => "for that directory itself, write \".\"".into(),
+        };
+        format!(
+            "there is no <source-dir>/{path}, as a relative path starts inside a --source-dir; {advice}"
+        )
+    }
+
     /// Downloads a tree from a registry, git or a URL. The host refuses this to most guests.
     pub fn fetch(&self, reference: &str, options: &FetchOptions) -> Result<Source, SourceError> {
         host::sources::fetch(reference, options).map(Source)
