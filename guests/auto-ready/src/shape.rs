@@ -1,5 +1,6 @@
 //! Whether JSON fits a Kubernetes type.
 
+use bulkhead_go::quantity;
 use bulkhead_go::time::Timestamp;
 use serde_json::Value;
 
@@ -30,7 +31,7 @@ impl Shape {
                 number.as_f64().is_some_and(|number| number.fract() == 0.0)
             }
             (Self::Time, Value::String(text)) => Timestamp::parse(text).is_some(),
-            (Self::Quantity, Value::String(text)) => is_quantity(text.trim()),
+            (Self::Quantity, Value::String(text)) => quantity::parse(text.trim()).is_some(),
             (Self::List(shape), Value::Array(items)) => items.iter().all(|v| shape.admits(v)),
             (Self::Map(shape), Value::Object(members)) => members.values().all(|v| shape.admits(v)),
             (Self::Object(fields), Value::Object(members)) => {
@@ -39,31 +40,6 @@ impl Shape {
                 })
             }
             _ => false,
-        }
-    }
-}
-
-fn is_quantity(text: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit();
-    let rest = text.strip_prefix(['+', '-']).unwrap_or(text).trim_start_matches(is_digit);
-    let suffix = rest.strip_prefix('.').map_or(rest, |rest| rest.trim_start_matches(is_digit));
-    let is_unit = matches!(suffix, "" | "n" | "u" | "m" | "k" | "M" | "G" | "T" | "P" | "E")
-        || matches!(suffix, "Ki" | "Mi" | "Gi" | "Ti" | "Pi" | "Ei");
-    let is_exponent = || suffix.strip_prefix(['e', 'E']).is_some_and(|n| n.parse::<i64>().is_ok());
-    !text.is_empty() && (is_unit || is_exponent())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_quantity_is_a_number_and_a_suffix() {
-        for text in ["1", "250m", "1.5Gi", "-2k", ".5", "12e6", "1E", "1E-3"] {
-            assert!(is_quantity(text), "{text}");
-        }
-        for text in ["", "lots", "1 Gi", "1K", "1gi", "1.2.3", "1e"] {
-            assert!(!is_quantity(text), "{text}");
         }
     }
 }

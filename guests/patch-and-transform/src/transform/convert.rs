@@ -1,10 +1,10 @@
 //! The `convert` transform.
 
 use bulkhead_go::strconv::{self, FloatFormat};
-use bulkhead_go::{Value, json, strings};
+use bulkhead_go::{Value, json, quantity, strings};
 use bulkhead_sdk::{Error, Result, bail};
 
-use super::{quantity, wrong_type};
+use super::wrong_type;
 use crate::plan::{Format, Type};
 
 pub fn apply(value: Value, to: Type, format: Format) -> Result<Value> {

@@ -1,7 +1,6 @@
 //! Transforms. Their errors name a value's type and never the value, which may be a secret.
 
 mod convert;
-mod quantity;
 mod string;
 
 use std::collections::BTreeMap;

@@ -20,6 +20,7 @@ enum Suffix {
     PowerOfTwo(u32),
 }
 
+/// `resource.ParseQuantity`, and then `AsApproximateFloat64`.
 pub fn parse(text: &str) -> Option<f64> {
     if text.is_empty() {
         return None;
@@ -118,6 +119,8 @@ mod tests {
             ("1.5Ki", 1536.0),
             ("12e3", 12e3),
             ("1E", 1e18),
+            ("1E-3", 0.001),
+            (".5", 0.5),
             ("Mi", 0.0),
         ] {
             assert_eq!(parse(text), Some(want), "{text}");
@@ -133,7 +136,7 @@ mod tests {
 
     #[test]
     fn other_text_is_refused() {
-        for text in ["", "1K", "1 Gi", "1GiB", "1e", "1.2.3", "ten", "Ei"] {
+        for text in ["", "1K", "1 Gi", "1GiB", "1gi", "1e", "1.2.3", "ten", "Ei"] {
             assert_eq!(parse(text), None, "{text}");
         }
     }
