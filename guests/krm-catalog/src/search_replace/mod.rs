@@ -1,5 +1,6 @@
 //! search-replace: finds fields by value, path and file, and puts a value or a comment on them.
 
+mod file_glob;
 mod path;
 
 use std::fmt::Write;
@@ -10,6 +11,7 @@ use bulkhead_sdk::krm::{Finding, Item, ResourceList};
 use bulkhead_sdk::{Error, Result, bail};
 use regex_lite::Regex;
 
+use self::file_glob::FileGlob;
 use crate::failure::quoted;
 use crate::{lookup, resource};
 
@@ -21,7 +23,7 @@ struct Search {
     by_value: Option<String>,
     by_regex: Option<Regex>,
     by_path: Option<String>,
-    by_file: Option<String>,
+    by_file: Option<FileGlob>,
     put_value: Option<String>,
     put_comment: Option<String>,
 }
@@ -54,6 +56,7 @@ impl Search {
             bail!(r#"only one of ["by-value", "by-value-regex"] can be provided"#);
         }
         let by_regex = by_regex.as_deref().map(compile).transpose()?;
+        let by_file = by_file.as_deref().map(FileGlob::new);
         Ok(Self { by_value, by_regex, by_path, by_file, put_value, put_comment })
     }
 
@@ -79,7 +82,7 @@ impl Search {
 
     fn admits(&self, item: &Item) -> bool {
         let file = item.file().map_or("", |file| &file.path);
-        self.by_file.as_ref().is_none_or(|pattern| fast_glob::glob_match(pattern, file))
+        self.by_file.as_ref().is_none_or(|pattern| pattern.matches(file))
     }
 
     /// A path of plain keys with a value to put, and no value to find, makes its field.
