@@ -3,12 +3,12 @@
 //! The SDK and the host share this, so that every input is refused in the same words.
 
 pub mod pointer;
+mod suggest;
 
 use serde::Deserialize;
 use serde_path_to_error::Segment;
 
-/// Below this Jaro-Winkler similarity, a suggestion misleads more than it helps.
-const MIN_SIMILARITY: f64 = 0.75;
+pub use suggest::{nearest, nearest_within, unknown};
 
 /// Why a JSON text does not fit a type.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,27 +30,6 @@ pub fn decode<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, Mismatch> {
         pointer: pointer::from_keys(error.path().iter().filter_map(key)),
         message: explain(error.inner()),
     })
-}
-
-/// The candidate that `name` is most likely a misspelling of.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // Names are short; the cut keeps a huge one from costing quadratic time.
-    let fold = |text: &str| text.chars().take(256).collect::<String>().to_lowercase();
-    let name = fold(name);
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&name, &fold(candidate)), candidate))
-        .filter(|(similarity, _)| *similarity >= MIN_SIMILARITY)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
-}
-
-/// Says that a field, a value or the like is unknown, with the nearest valid name or else all of them.
-pub fn unknown(what: &str, name: &str, valid: &[&str]) -> String {
-    match nearest(name, valid.iter().copied()) {
-        Some(likely) => format!("unknown {what} {name:?}; did you mean {likely:?}?"),
-        None => format!("unknown {what} {name:?}; use one of: {}", valid.join(", ")),
-    }
 }
 
 fn key(segment: &Segment) -> Option<String> {

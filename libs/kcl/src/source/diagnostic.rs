@@ -42,14 +42,11 @@ impl Diagnostic {
 
 /// `; did you mean 'x'?` for the candidate nearest to `name`, or nothing if none is near.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let (wanted, allowed) = (name.to_lowercase(), name.len().div_ceil(3).min(4));
-    candidates
-        .into_iter()
-        .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
-        .map(|candidate| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= allowed && distance < name.len())
-        .min()
-        .map(|(_, nearest)| format!("; did you mean '{nearest}'?"))
+    // An edit for every three letters, but never all of them.
+    let max_edits = name.len().div_ceil(3).min(4).min(name.len().saturating_sub(1));
+    let others = candidates.into_iter().filter(|candidate| *candidate != name);
+    bulkhead_strict::nearest_within(name, max_edits, others)
+        .map(|nearest| format!("; did you mean '{nearest}'?"))
         .unwrap_or_default()
 }
 

@@ -7,7 +7,7 @@ use crate::render::{
     Replaced, composition_mistakes, pipeline_mistakes, secret_names, step_mistake,
     unknown_step_fields,
 };
-use bulkhead_strict::{Mismatch, pointer};
+use bulkhead_strict::{Mismatch, nearest_within, pointer};
 use serde_json::Value;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
@@ -69,10 +69,8 @@ impl<'a> Pipeline<'a> {
     /// For an object that has no pipeline only because its kind or its group is misspelt.
     pub(crate) fn near_miss(object: &Value) -> Option<Finding> {
         let (group, kind) = (group_of(object)?, object["kind"].as_str()?);
-        let is_near = |written: &str, meant: &str| {
-            written.len().abs_diff(meant.len()) <= MAX_EDITS
-                && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= MAX_EDITS
-        };
+        let is_near =
+            |written: &str, meant: &str| nearest_within(written, MAX_EDITS, [meant]).is_some();
         HOLDERS.iter().find(|(own, ..)| is_near(group, own))?;
         let (own_group, own_kind, _) = HOLDERS.iter().find(|(_, own, _)| is_near(kind, own))?;
         let (at, message) = match kind == *own_kind {
