@@ -1,6 +1,6 @@
 //! Go's `text/template`, with its rules for numbers and nil.
 //!
-//! - [`compile`] turns a text into flat bytes: `lex` makes tokens, and `parse` writes `code`.
+//! - [`compile`] turns a text into flat bytes: `syntax` parses it, and writes `code`.
 //! - A [`Machine`] runs those bytes in place, and calls the [`Function`]s of a [`Library`].
 //! - A [`Value`] is Go's `any`. It lives in an arena, and a [`Map`] can read its members on demand.
 //! - [`json`] reads and writes values, and [`BUILTINS`] has the functions of the language itself.

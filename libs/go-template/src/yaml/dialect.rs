@@ -1,10 +1,11 @@
-//! What scalars and keys mean.
+//! Makes the values of templates from scalars and mappings.
 
 use std::collections::BTreeSet;
 
-use crate::{Arena, Map, MapKind, Value};
-use bulkhead_go::strconv;
 use bulkhead_go::time::Time;
+use bulkhead_yaml::scalar::{self, Scalar};
+
+use crate::{Arena, Map, MapKind, Value};
 
 const TIME_LAYOUTS: [&str; 4] =
     ["2006-1-2T15:4:5Z07:00", "2006-1-2t15:4:5Z07:00", "2006-1-2 15:4:5", "2006-1-2"];
@@ -23,15 +24,6 @@ pub enum Member<'a> {
     Merged(Value<'a>, Value<'a>),
 }
 
-/// The booleans that YAML 1.2 dropped.
-pub fn old_bool(text: &str) -> Option<bool> {
-    match text {
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
-        _ => None,
-    }
-}
-
 impl Dialect {
     /// The value of a scalar with no quotes and no tag.
     #[inline]
@@ -44,39 +36,40 @@ impl Dialect {
     }
 
     fn resolve<'a>(self, arena: &'a Arena, text: &'a str) -> Value<'a> {
-        match text.as_bytes() {
-            [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => {
-                let time = || self.time(text).map(|time| crate::sprig::time_value(arena, &time));
-                number(text).or_else(time).unwrap_or(text.into())
+        match self.scalars().plain(text) {
+            Scalar::Text if let Some(time) = self.time(text) => {
+                crate::sprig::time_value(arena, &time)
             }
-            b"" | b"~" | b"null" | b"Null" | b"NULL" => Value::Nil,
-            b"true" | b"True" | b"TRUE" => true.into(),
-            b"false" | b"False" | b"FALSE" => false.into(),
-            _ => {
-                old_bool(text).filter(|_| self == Self::Kubernetes).map_or(text.into(), Value::Bool)
-            }
+            scalar => value(scalar, text),
         }
     }
 
-    fn time(self, text: &str) -> Option<Time> {
-        let may_be = self == Self::V3 && text.as_bytes().get(4) == Some(&b'-');
-        TIME_LAYOUTS.iter().filter(|_| may_be).find_map(|layout| Time::parse(layout, text))
+    fn scalars(self) -> scalar::Dialect {
+        match self {
+            Self::Kubernetes => scalar::Dialect::V2,
+            Self::V3 => scalar::Dialect::V3,
+        }
+    }
+
+    /// The time that a scalar with no quotes stands for.
+    #[inline]
+    pub fn time(self, text: &str) -> Option<Time> {
+        if self != Self::V3 || !matches!(text.as_bytes(), [b'0'..=b'9', _, _, _, b'-', ..]) {
+            return None;
+        }
+        TIME_LAYOUTS.iter().find_map(|layout| Time::parse(layout, text))
     }
 
     /// The value of a scalar with a tag of the core schema, such as `int`.
     pub fn tagged<'a>(self, arena: &'a Arena, tag: &str, text: &'a str) -> Option<Value<'a>> {
-        match (tag, self.plain(arena, text)) {
-            ("binary", _) => {
+        match tag {
+            "binary" => {
                 Some(Value::text(arena, crate::sprig::decode_base64(text.as_bytes()).ok()?))
             }
-            ("float", Value::Int(whole)) => Some(Value::Float(whole as f64)),
-            ("null", value @ Value::Nil)
-            | ("bool", value @ Value::Bool(_))
-            | ("int", value @ (Value::Int(_) | Value::Uint64(_)))
-            | ("float", value @ Value::Float(_))
-            | ("timestamp", value @ Value::Record(_)) => Some(value),
-            ("null" | "bool" | "int" | "float", _) => None,
-            _ => Some(text.into()),
+            "timestamp" if let Some(time) = self.time(text) => {
+                Some(crate::sprig::time_value(arena, &time))
+            }
+            _ => self.scalars().tagged(tag, text).ok().map(|scalar| value(scalar, text)),
         }
     }
 
@@ -141,20 +134,12 @@ fn typed_mapping<'a>(arena: &'a Arena, members: &[Member<'a>]) -> Result<Value<'
     Ok(Value::Pairs(arena.alloc_slice_copy(&pairs)))
 }
 
-fn number<'a>(text: &str) -> Option<Value<'a>> {
-    match text {
-        ".nan" | ".NaN" | ".NAN" => return Some(Value::Float(f64::NAN)),
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => {
-            return Some(Value::Float(f64::INFINITY));
-        }
-        "-.inf" | "-.Inf" | "-.INF" => return Some(Value::Float(f64::NEG_INFINITY)),
-        _ if text.starts_with('.') => return strconv::parse_float(text).map(Value::Float),
-        _ => {}
+fn value(scalar: Scalar, text: &str) -> Value<'_> {
+    match scalar {
+        Scalar::Null => Value::Nil,
+        Scalar::Bool(truth) => Value::Bool(truth),
+        Scalar::Int(whole) => whole.try_into().map_or(Value::Uint64(whole as u64), Value::Int),
+        Scalar::Float(number) => Value::Float(number),
+        Scalar::Text => text.into(),
     }
-    let digits = text.replace('_', "");
-    let whole = strconv::parse_integer(&digits).and_then(|wide| {
-        let unsigned = u64::try_from(wide).ok().filter(|_| !text.starts_with('+'));
-        wide.try_into().ok().map(Value::Int).or(unsigned.map(Value::Uint64))
-    });
-    whole.or_else(|| digits.parse().ok().filter(|float: &f64| float.is_finite()).map(Value::Float))
 }

@@ -2,38 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Arena, List, ListKind, Value};
-use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
+use bulkhead_yaml::libyaml::{Event, EventData, Events, ScalarStyle};
+use bulkhead_yaml::scalar::CORE_TAGS;
 
 use crate::yaml::dialect::{Dialect, Member};
 use crate::yaml::{Error, MAX_DEPTH};
-
-/// What `!!` stands for.
-const CORE_TAGS: &str = "tag:yaml.org,2002:";
+use crate::{Arena, List, ListKind, Value};
 
 /// How many values aliases may copy. Aliases of aliases grow exponentially.
 const MAX_COPIES: usize = 1 << 20;
 
-struct Reader<'a, 't> {
+struct Reader<'a> {
     arena: &'a Arena,
     dialect: Dialect,
-    parser: Parser<&'t [u8]>,
+    events: Events,
     /// Each with the count of values in it.
     anchors: BTreeMap<String, (Value<'a>, usize)>,
     values: usize,
     copies: usize,
-    /// The offset of the line end that was added to the text, if one was.
-    added: Option<u64>,
 }
 
 pub fn read<'a>(arena: &'a Arena, text: &[u8], dialect: Dialect) -> Result<Value<'a>, Error> {
-    // The parser panics on a block scalar that ends without a line end.
-    let added = (!text.ends_with(b"\n")).then_some(text.len() as u64);
-    let text = [text, if added.is_some() { b"\n" } else { b"" }].concat();
-    let mut parser = Parser::new();
-    parser.set_input(&text[..]);
+    // libyaml would count a byte order mark as a column.
+    let events = Events::new(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
     let mut reader =
-        Reader { arena, dialect, parser, anchors: BTreeMap::new(), values: 0, copies: 0, added };
+        Reader { arena, dialect, events, anchors: BTreeMap::new(), values: 0, copies: 0 };
     reader.next()?;
     if reader.next()?.data == EventData::StreamEnd {
         return Ok(Value::Nil);
@@ -43,9 +36,9 @@ pub fn read<'a>(arena: &'a Arena, text: &[u8], dialect: Dialect) -> Result<Value
     reader.next().map(|_| document)
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Event, Error> {
-        self.parser.parse().map_err(|error| {
+        self.events.parse().map_err(|error| {
             // A missing colon is noticed only on a later line.
             let is_late = error.problem().contains("expected ':'");
             let mark = if is_late { error.context_mark() } else { error.problem_mark() };
@@ -83,10 +76,7 @@ impl<'a> Reader<'a, '_> {
                 }
                 (None, value.deep_copy(self.arena))
             }
-            EventData::Scalar { anchor, tag, mut value, style, .. } => {
-                if self.added.is_some_and(|at| event.end_mark.index > at) && value.ends_with('\n') {
-                    value.pop();
-                }
+            EventData::Scalar { anchor, tag, value, style, .. } => {
                 let text = &*self.arena.alloc_str(&value);
                 let value = match tag {
                     Some(tag) => self.dialect.tagged(

@@ -8,6 +8,14 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 
 use crate::formats::float::reread;
 
+pub(super) fn unsigned<'a>(value: u64) -> Value<'a> {
+    i64::try_from(value).map_or(Value::Float(value as f64), Value::Int)
+}
+
+pub(super) fn float<'a>(value: f64) -> Value<'a> {
+    if value.is_finite() { Value::Float(reread(value)) } else { Value::None }
+}
+
 /// Members wait on a stack until their number is known, so each collection is allocated once.
 pub(crate) struct Decoder<'a> {
     arena: &'a Arena,
@@ -52,11 +60,11 @@ impl<'a> Visitor<'a> for &mut Decoder<'a> {
     }
 
     fn visit_u64<E: Error>(self, value: u64) -> Result<Value<'a>, E> {
-        Ok(i64::try_from(value).map_or(Value::Float(value as f64), Value::Int))
+        Ok(unsigned(value))
     }
 
     fn visit_f64<E: Error>(self, value: f64) -> Result<Value<'a>, E> {
-        Ok(if value.is_finite() { Value::Float(reread(value)) } else { Value::None })
+        Ok(float(value))
     }
 
     fn visit_borrowed_str<E: Error>(self, text: &'a str) -> Result<Value<'a>, E> {

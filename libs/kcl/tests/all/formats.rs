@@ -89,6 +89,37 @@ fn yaml_scalars_are_those_of_version_1_2() {
 }
 
 #[test]
+fn yaml_is_read_as_libyaml_reads_it() {
+    let arena = Arena::new();
+    for (source, expected) in [
+        ("", "null"),
+        ("a: |\n  x", r#"{"a":"x"}"#),
+        ("a: |\n  x\n ", r#"{"a":"x\n"}"#),
+        ("[!!str, 'a!,', b!,!!str,]", r#"["","a!,","b!",""]"#),
+        ("ｋ: 1", r#"{"ｋ":1}"#),
+        ("{&k 1: &v [*k], <<: *v, *k : 2}", r#"{"1":2,"<<":[1]}"#),
+        ("[&a 1, &a 2, &b 3, *a]", "[1,2,3,2]"),
+    ] {
+        let value = yaml::read(&arena, source).unwrap();
+        assert_eq!(text(json::write_compact, value, Style::default()), expected, "{source:?}");
+    }
+    for (source, cause) in [
+        ("a: [", "did not find expected node content at line 2"),
+        ("1\n---\n2", "expected one document"),
+        ("[!Ref, a]", "cannot have the tag !Ref at line 1 column 2"),
+        ("!!str, a", "did not find expected whitespace"),
+        ("!!int a", "not a valid !!int"),
+        ("[a]: 1", "expected a string key"),
+        ("*a", "unknown anchor"),
+        ("&a [*a]", "recursion limit"),
+        ("18446744073709551616", "does not fit in 64 bits"),
+    ] {
+        let message = yaml::read(&arena, source).map(drop).unwrap_err().0.message;
+        assert!(message.contains(cause), "{source:?}: {message}");
+    }
+}
+
+#[test]
 fn deep_nesting_and_alias_bombs_are_errors() {
     let deep = "[".repeat(1000) + &"]".repeat(1000);
     let level = |n: u8| format!("a{0}: &a{0} [{1}]\n", n + 1, format!("*a{n},").repeat(9));

@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
 mod read;
+mod rules;
 mod text;
 mod write;

@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
 
     fn scalar(&mut self, value: Value<'a>, indent: usize) {
         let plain = match value.underlying() {
-            Value::String(text) => return text::write(self.arena, text, indent, &mut self.out),
+            Value::String(text) => return text::write(text, indent, &mut self.out),
             Value::Record(record) => match (record.class.marshal, record.values) {
                 (Some(marshal), _) if record.class.name == "time.Time" => marshal(record.values),
                 // A struct that embeds a time is written by that time's method, as a string.
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
                     "\"{}\"",
                     inner.class.marshal.map(|text| text(inner.values)).unwrap_or_default()
                 ),
-                _ => return text::write(self.arena, &value.sprint(), indent, &mut self.out),
+                _ => return text::write(&value.sprint(), indent, &mut self.out),
             },
             Value::Missing | Value::Nil => "null".into(),
             Value::List(_) => "[]".into(),

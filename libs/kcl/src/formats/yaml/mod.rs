@@ -3,30 +3,14 @@
 //! Official KCL lays a document out as libyaml does, but quotes more strings than any library lets
 //! its caller ask for. So the writer is ours.
 
-mod string;
+mod read;
 
-use crate::value::{Arena, Depth, Error, Result, Value};
-use serde::de::DeserializeSeed;
-use serde_yaml_ng::Deserializer;
+use bulkhead_yaml::quoting::{self, Context, Emitter, is_break};
 
+pub use self::read::{read, read_all};
 use crate::formats::Style;
-use crate::formats::decode::Decoder;
 use crate::formats::float::reread;
-
-/// The value of a text with one document, nested at most 128 deep.
-pub fn read<'a>(arena: &'a Arena, text: &'a str) -> Result<Value<'a>> {
-    decode(arena, Deserializer::from_str(text))
-}
-
-/// The value of each document. A text with none counts as one `None`.
-pub fn read_all<'a>(arena: &'a Arena, text: &'a str) -> Result<&'a [Value<'a>]> {
-    let documents = Deserializer::from_str(text).map(|document| decode(arena, document));
-    Ok(arena.alloc_slice_copy(&documents.collect::<Result<Vec<_>>>()?))
-}
-
-fn decode<'a>(arena: &'a Arena, document: Deserializer<'a>) -> Result<Value<'a>> {
-    Decoder::new(arena).deserialize(document).map_err(|error| Error::new(error.to_string()))
-}
+use crate::value::{Depth, Result, Value, checked_length};
 
 /// Appends what `yaml.encode` gives: one document, with its last line end.
 pub fn write(value: Value, style: &Style, out: &mut String) -> Result<()> {
@@ -87,7 +71,7 @@ impl Writer<'_> {
             Value::Int(value) => self.out.push_str(itoa::Buffer::new().format(value)),
             Value::Float(value) => self.float(value),
             Value::Quantity(quantity) => self.float(quantity.amount()),
-            Value::Str(text) => string::write(text, indent, self.out)?,
+            Value::Str(text) => self.string(text, indent)?,
             Value::List(_) if !self.has_members(value) => self.out.push_str("[]"),
             Value::Dict(_) if !self.has_members(value) => self.out.push_str("{}"),
             Value::List(items) => {
@@ -114,14 +98,14 @@ impl Writer<'_> {
 
     fn member(&mut self, key: &str, value: Value, indent: usize, depth: Depth) -> Result<()> {
         let mut inner = indent + INDENT;
-        if key.len() > MAX_SIMPLE_KEY || key.contains(string::is_break) {
+        if key.len() > MAX_SIMPLE_KEY || key.contains(is_break) {
             self.out.push_str("? ");
-            string::write(key, inner, self.out)?;
+            self.string(key, inner)?;
             self.new_line(indent)?;
             self.out.push_str(": ");
             return self.node(value, inner, depth);
         }
-        string::write(key, inner, self.out)?;
+        self.string(key, inner)?;
         self.out.push(':');
         if self.has_members(value) {
             if matches!(value, Value::List(_)) {
@@ -144,10 +128,29 @@ impl Writer<'_> {
 
     fn new_line(&mut self, indent: usize) -> Result<()> {
         // A block of text may have ended its line already.
-        if !self.out.ends_with(string::is_break) {
+        if !self.out.ends_with(is_break) {
             self.out.push('\n');
         }
-        string::pad(indent, self.out)
+        quoting::pad(indent, self.out);
+        checked_length(self.out.len() as u128).map(drop)
+    }
+
+    fn string(&mut self, text: &str, indent: usize) -> Result<()> {
+        use quoting::Style::{Literal, Plain, Single};
+
+        let wanted = if Emitter::Kcl.is_ambiguous(text) { Single } else { Plain };
+        let style = Emitter::Kcl.style(text, wanted, Context::Block);
+        if matches!(style, Single | Literal) {
+            // The indents of many short lines can be far longer than the text.
+            let lines = text.split(is_break).filter(|line| !line.is_empty()).count();
+            checked_length(self.out.len() as u128 + lines as u128 * indent as u128)?;
+        }
+        Emitter::Kcl.write(text, style, indent, INDENT, self.out);
+        if style == Literal {
+            self.out.push('\n');
+            quoting::write_block_lines(text, style, indent, self.out);
+        }
+        Ok(())
     }
 
     fn float(&mut self, value: f64) {

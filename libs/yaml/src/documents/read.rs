@@ -6,18 +6,20 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
 use serde_json::{Map, Value};
 
-use crate::document::{Parts, Places};
-use crate::text::Spelling;
-use crate::{Cause, Document, Error, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_FILE_BYTES, Position, scalar};
+use super::document::{Parts, Places};
+use super::text::Spelling;
+use crate::scalar::{CORE_TAGS, Dialect, Scalar};
+use crate::{Cause, Document, Error, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_FILE_BYTES, Position};
 
 /// About what one value takes in memory besides its text, with its place and its share of a map.
 const NODE_BYTES: usize = 128;
 
-/// What `!!` stands for.
-const CORE_TAGS: &str = "tag:yaml.org,2002:";
+/// Whole floats below this convert to `i64` exactly.
+const I64_BOUND: f64 = i64::MAX as f64;
 
 /// Reads the documents of a file. See [`decode`].
 pub fn read_file(path: &Path) -> Result<Vec<Document>, Error> {
@@ -255,13 +257,30 @@ impl Members {
 }
 
 fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, Cause> {
-    match tag {
-        Some(tag) => {
-            scalar::tagged(tag.suffix_in_namespace(CORE_TAGS).as_deref().unwrap_or_default(), text)
+    let scalar = match tag.map(|tag| tag.suffix_in_namespace(CORE_TAGS).unwrap_or_default()) {
+        Some(tag) if tag == "binary" => return binary(text),
+        Some(tag) => Dialect::V2.tagged(&tag, text).map_err(Cause::WrongTag)?,
+        None if matches!(style, ScalarStyle::Plain { .. }) => Dialect::V2.plain(text),
+        None => Scalar::Text,
+    };
+    Ok(match scalar {
+        Scalar::Null => Value::Null,
+        Scalar::Bool(truth) => truth.into(),
+        Scalar::Int(whole) => i64::try_from(whole).map_or((whole as u64).into(), Value::from),
+        Scalar::Float(number) if !number.is_finite() => return Err(Cause::NotFinite),
+        // A whole float becomes an integer, as it does on its way through JSON.
+        Scalar::Float(number) if number.fract() == 0.0 && number.abs() < I64_BOUND => {
+            (number as i64).into()
         }
-        None if matches!(style, ScalarStyle::Plain { .. }) => scalar::plain(text),
-        None => Ok(text.into()),
-    }
+        Scalar::Float(number) => number.into(),
+        Scalar::Text => text.into(),
+    })
+}
+
+fn binary(text: &str) -> Result<Value, Cause> {
+    let encoded: String = text.split_ascii_whitespace().collect();
+    let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| Cause::WrongTag("binary"))?;
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 fn quote(style: ScalarStyle) -> Option<char> {
