@@ -1,13 +1,12 @@
 //! The guest that stands in for function-patch-and-transform, quirks included.
 //!
-//! - [`prepare`] checks the `input` once, and turns it into a `plan`, which `decode` reads back.
+//! - [`prepare`] checks the `input` once, and turns it into a `plan`.
 //! - [`run`] follows the plan: each `patch` reads a `path` of one of the `objects`, passes the
 //!   value through each `transform`, and writes it to another. `readiness` and `connection` read
 //!   the observed resources, and `environment` the context.
 //! - `tree` holds JSON as text, and opens only the parts that a path goes through.
 
 mod connection;
-mod decode;
 mod environment;
 mod input;
 mod objects;

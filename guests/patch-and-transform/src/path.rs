@@ -15,7 +15,7 @@ const MAX_SEGMENTS: usize = 256;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Segment<'a> {
     /// A key, escaped as it is between JSON's quotes.
-    Field(&'a str),
+    Field(#[serde(deserialize_with = "crate::plan::text")] &'a str),
     Index(u32),
 }
 
@@ -30,6 +30,7 @@ pub struct FieldPath<'a> {
 /// The start of a path as a JSON Pointer.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Fetch<'a> {
+    #[serde(deserialize_with = "crate::plan::text")]
     pub pointer: &'a str,
     /// How many segments it covers.
     pub depth: usize,

@@ -1,12 +1,21 @@
 //! What `prepare` hands to each run: the input, checked and parsed. Its text is used in place.
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::path::FieldPath;
 use crate::tree::{Merge, Node};
 
 /// A part of the input whose mistakes fail only the runs that reach it, as in the original.
 pub type Deferred<'a, T> = Result<T, &'a str>;
+
+/// Reads one of the strings that a plan has most of. postcard writes a string as it does bytes, and
+/// its own check for UTF-8 is slow on short ones.
+#[inline]
+pub fn text<'a, D: Deserializer<'a>>(from: D) -> Result<&'a str, D::Error> {
+    let bytes = <&[u8]>::deserialize(from)?;
+    bulkhead_scan::as_str(bytes).ok_or_else(|| D::Error::custom("a string is not UTF-8"))
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan<'a> {

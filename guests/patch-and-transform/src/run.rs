@@ -6,7 +6,6 @@ use std::mem::{self, ManuallyDrop};
 use bulkhead_sdk::{Composite, Error, Readiness, Result, Step, nearest};
 
 use crate::connection::{self, Details};
-use crate::decode::decode;
 use crate::objects::{Draft, Observed};
 use crate::patch::{Patcher, Place, Unapplied};
 use crate::path::Shown;
@@ -19,7 +18,7 @@ use crate::{Arena, environment, readiness};
 pub fn run(step: &Step) -> Result<()> {
     let prepared = step.prepared();
     // The instance ends with the run, so freeing these piece by piece would only burn fuel.
-    let mut plan: ManuallyDrop<Plan<'_>> = ManuallyDrop::new(decode(&prepared));
+    let mut plan: ManuallyDrop<Plan<'_>> = ManuallyDrop::new(postcard::from_bytes(&prepared)?);
     let bases: Vec<_> = plan.templates.iter_mut().map(|template| template.base.take()).collect();
     let arena = ManuallyDrop::new(Arena::with_capacity(256));
     let mut run = ManuallyDrop::new(Run::new(Patcher { step, arena: &arena }, &plan));

@@ -12,7 +12,7 @@ use bulkhead_field_path::MAX_SET_INDEX;
 use bulkhead_go::{Value, json};
 use bulkhead_scan::json as text;
 use bulkhead_sdk::{Error, Result, bail};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::merge::Merge;
 use crate::Arena;
@@ -26,10 +26,19 @@ const MAX_SCANNED: usize = 12;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Node<'a> {
     /// Any value, unopened.
-    Text(&'a str),
+    Text(#[serde(deserialize_with = "crate::plan::text")] &'a str),
     /// Sorted by escaped key.
-    Object(Vec<(&'a str, Node<'a>)>),
+    Object(#[serde(deserialize_with = "members")] Vec<(&'a str, Node<'a>)>),
     List(Vec<Node<'a>>),
+}
+
+/// Reads an object's members, with [`plan::text`](crate::plan::text) for the keys.
+fn members<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<(&'a str, Node<'a>)>, D::Error> {
+    #[derive(Deserialize)]
+    struct Member<'a>(#[serde(deserialize_with = "crate::plan::text")] &'a str, Node<'a>);
+
+    let members = Vec::<Member<'a>>::deserialize(from)?;
+    Ok(members.into_iter().map(|Member(key, node)| (key, node)).collect())
 }
 
 /// The Go type that the original holds a whole number in. Transforms and merges can tell.
