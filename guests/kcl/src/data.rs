@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 pub type Json = serde_json::Value;
 pub type Object = serde_json::Map<String, Json>;
 
-/// For `map_err`, on what the language's crates refuse.
+/// For `map_err`, on what the language's library refuses.
 pub fn refused(error: bulkhead_kcl_lang::value::Error) -> Error {
     Error::new(error.0.message)
 }

@@ -2,7 +2,7 @@
 //!
 //! The evaluator implements [`Runtime`] and hands each call to [`call`]. Nothing is built at
 //! start-up. Arguments arrive unchecked, since `any` gets past the checker: where official KCL gives
-//! a result for an odd one, so does this crate, and where it crashes, this crate gives an error.
+//! a result for an odd one, so do these, and where it crashes, they give an error.
 //!
 //! - `builtins`, `convert`, `numbers`, `sequences`: the functions that need no import.
 //! - `strings`: the methods, and the language of `format`.
