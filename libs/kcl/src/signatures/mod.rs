@@ -75,14 +75,9 @@ pub struct Signature {
 }
 
 impl Native {
-    /// A small number that [`Native::from_index`] turns back, for compiled code.
+    /// Its place in [`Native::ALL`], for compiled code.
     pub const fn index(self) -> u8 {
         self as u8
-    }
-
-    /// The function that [`Native::index`] numbered.
-    pub fn from_index(index: u8) -> Option<Self> {
-        Self::ALL.get(usize::from(index)).copied()
     }
 
     /// Its name and types.
@@ -131,7 +126,7 @@ mod tests {
         for &native in Native::ALL {
             let signature = native.signature();
             assert_eq!(Native::find(signature.owner, signature.name), Some(native));
-            assert_eq!(Native::from_index(native.index()), Some(native));
+            assert_eq!(Native::ALL[usize::from(native.index())], native);
             assert!(signature.required <= signature.parameters.len(), "{native}");
         }
     }

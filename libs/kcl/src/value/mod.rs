@@ -16,7 +16,7 @@ mod error;
 mod foreign;
 mod host;
 mod index;
-mod value;
+mod variants;
 
 pub use crate::fail;
 pub use builder::DictBuilder;
@@ -25,4 +25,4 @@ pub use dict::{Dict, Entry, Instance, Merge};
 pub use error::{Depth, Error, Failure, MAX_DEPTH, MAX_LENGTH, Result, checked_length};
 pub use foreign::Foreign;
 pub use host::{Host, NoHost};
-pub use value::{Arguments, Function, Quantity, Value};
+pub use variants::{Arguments, Function, Quantity, Value};
