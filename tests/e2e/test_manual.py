@@ -10,6 +10,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -198,10 +199,15 @@ def test_every_page_that_a_file_names_exists():
     assert [f"{file.relative_to(PROJECT)}: {path}" for file, path in named if not resolves(path, top)] == []
 
 
-def test_the_index_lists_every_page():
+def test_the_index_leads_to_every_page():
     index = PROJECT / "docs/README.md"
-    listed = {index.parent / link for link in relative_links(index)}
-    assert listed == set(index.parent.rglob("*.md")) - {index}
+    listed = {index, *(index.parent / link for link in relative_links(index))}
+    assert [page for page in index.parent.rglob("*.md") if listed.isdisjoint([page, page.parent])] == []
+
+
+def test_every_built_in_guest_has_a_page():
+    rows = tomllib.loads((PROJECT / "host/guests.toml").read_text())["guest"]
+    assert {row["name"] for row in rows} == {page.stem for page in (PROJECT / "docs/functions").iterdir()}
 
 
 def test_every_make_target_that_a_page_names_exists():
