@@ -44,7 +44,7 @@ def test_every_query_uses_metrics_and_labels_that_exist(server):
 
 
 def test_the_manual_lists_every_metric_and_alert(server):
-    manual = (PROJECT / "docs/operating.md").read_text()
+    manual = (PROJECT / "docs/guides/operating.md").read_text()
     exposed = {re.sub("_(bucket|sum|count)$", "", name) for name, _, _ in scrape(server)}
     assert exposed == set(re.findall(METRIC, manual))
     assert {it["alert"] for it in ALERTS} == set(re.findall(r"`(Bulkhead\w+)`", manual))
