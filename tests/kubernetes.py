@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import json
-import socket
 import ssl
 import subprocess
 import time
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tests.ports import reserve_port
 from tests.server import PATIENCE_SECONDS
 
 TOKEN = "admin-of-this-test"
@@ -58,9 +58,8 @@ class ApiServer:
 @contextlib.contextmanager
 def api_server(folder: Path) -> Iterator[ApiServer]:
     """`folder` has ca.crt, tls.crt and tls.key for 127.0.0.1, and takes the data and the log."""
-    with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
-        clients, peers, secure = (free.getsockname()[1] for free in sockets)
+    stack = contextlib.ExitStack()
+    clients, peers, secure = (stack.enter_context(reserve_port()).getsockname()[1] for _ in range(3))
     (folder / "tokens.csv").write_text(f"{TOKEN},admin,admin,system:masters\n")
     etcd = {
         "data-dir": "etcd",
@@ -84,7 +83,7 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
         "service-account-key-file": "tls.key",
         "service-account-signing-key-file": "tls.key",
     }
-    with contextlib.ExitStack() as stack, (folder / "log").open("w") as log:
+    with stack, (folder / "log").open("w") as log:
         for program, flags in [("etcd", etcd), ("kube-apiserver", apiserver)]:
             command = [program, *(f"--{flag}={value}" for flag, value in flags.items())]
             process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from tests.ports import reserve_port
+
 USERNAME = "team"
 PASSWORD = "correct horse"
 PASSWORD_BCRYPT = "$2a$04$abcdefghijklmnopqrstuujydOTSfIH/d5oUHpsygqV5X9xJLQc6e"
@@ -25,8 +27,8 @@ class Registry:
     """
 
     def __init__(self, folder: Path, tls: Path | None = None, auth: Mapping[str, Any] | None = None) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port: int = free.getsockname()[1]
+        self._reservation = reserve_port()
+        self.port: int = self._reservation.getsockname()[1]
         self.host = f"127.0.0.1:{self.port}"
         self.folder = folder
         self.ca = tls / "ca.crt" if tls else None
@@ -53,6 +55,7 @@ class Registry:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
+        self._reservation.close()
 
     def start(self) -> None:
         """Also starts it again after `kill`, on the same port and with the same content."""

@@ -1,6 +1,8 @@
 """Runs `bulkhead serve` for the suites that call it."""
 
 import json
+import os
+import select
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -8,7 +10,59 @@ from pathlib import Path
 from typing import Any, Self
 
 # Long enough to compile every built-in guest on a busy machine.
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = 600
+
+Entry = dict[str, Any]
+
+
+class Log:
+    """What a process writes to `write_end`, as one entry a line."""
+
+    def __init__(self) -> None:
+        self._read_end, self.write_end = os.pipe()
+        os.set_blocking(self._read_end, False)
+        self._entries: list[Entry] = []
+        self._unfinished_line = b""
+        self._has_ended = False
+        self._changed = threading.Condition()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def entries(self) -> list[Entry]:
+        """All that has been written so far, however far behind the thread that follows the pipe is."""
+        with self._changed:
+            self._read_available()
+            return self._entries
+
+    def wait_for(self, message: str, after: int) -> Entry:
+        def find() -> Entry | None:
+            return next((entry for entry in self._entries[after:] if entry.get("message") == message), None)
+
+        with self._changed:
+            self._changed.wait_for(lambda: find() or self._has_ended, PATIENCE_SECONDS)
+            if entry := find():
+                return entry
+        raise RuntimeError(f"the server never logged {message!r}; it logged {self._entries[-10:]}")
+
+    def _follow(self) -> None:
+        """Keeps the pipe empty, since a full one would stop the process."""
+        readable = select.poll()
+        readable.register(self._read_end, select.POLLIN)
+        while not self._has_ended:
+            readable.poll()
+            self.entries()
+        os.close(self._read_end)
+
+    def _read_available(self) -> None:
+        while not self._has_ended:
+            try:
+                chunk = os.read(self._read_end, 1 << 16)
+            except BlockingIOError:
+                return
+            self._has_ended = not chunk
+            *lines, self._unfinished_line = (self._unfinished_line + chunk).split(b"\n")
+            for line in map(bytes.decode, lines):
+                self._entries.append(json.loads(line) if line.startswith("{") else {"text": line})
+            self._changed.notify_all()
 
 
 class Server:
@@ -20,21 +74,22 @@ class Server:
         *flags: str | Path,
         launcher: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
+        host: str = "127.0.0.1",
         metrics_address: str | None = "127.0.0.1:0",
         webhook: bool = False,
     ) -> None:
         self.first_message = "webhook listening" if webhook else "listening"
         metrics = [f"--metrics-address={metrics_address}"] if metrics_address else []
         command = ["webhook"] if webhook else metrics
-        self.command = [*launcher, binary, *command, "--address=127.0.0.1:0", *flags]
+        self.command = [*launcher, binary, *command, f"--address={host}:0", *flags]
         self.env = env
-        self.log: list[dict[str, Any]] = []
-        self._logged = threading.Condition()
-        self._log_ended = False
+        self._log = Log()
 
     def __enter__(self) -> Self:
-        self.process = subprocess.Popen(self.command, env=self.env, stderr=subprocess.PIPE, encoding="utf-8")
-        threading.Thread(target=self._read_log, daemon=True).start()
+        try:
+            self.process = subprocess.Popen(self.command, env=self.env, stderr=self._log.write_end)
+        finally:
+            os.close(self._log.write_end)
         try:
             listening = self.wait_for(self.first_message)
             self.address: str = listening["address"]
@@ -49,23 +104,11 @@ class Server:
         self.process.kill()
         self.process.wait()
 
-    def wait_for(self, message: str, after: int = 0) -> dict[str, Any]:
+    @property
+    def log(self) -> list[Entry]:
+        """Every entry that the server has written by now."""
+        return self._log.entries()
+
+    def wait_for(self, message: str, after: int = 0) -> Entry:
         """The first log entry with this message, passing over the first `after` entries."""
-
-        def find() -> dict[str, Any] | None:
-            return next((entry for entry in self.log[after:] if entry.get("message") == message), None)
-
-        with self._logged:
-            self._logged.wait_for(lambda: find() or self._log_ended, PATIENCE_SECONDS)
-            if entry := find():
-                return entry
-        raise RuntimeError(f"the server never logged {message!r}; it logged {self.log[-10:]}")
-
-    def _read_log(self) -> None:
-        for line in self.process.stderr or ():
-            with self._logged:
-                self.log.append(json.loads(line) if line.startswith("{") else {"text": line})
-                self._logged.notify_all()
-        with self._logged:
-            self._log_ended = True
-            self._logged.notify_all()
+        return self._log.wait_for(message, after)

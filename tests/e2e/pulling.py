@@ -1,7 +1,6 @@
 """What the tests of pulled guests share."""
 
 import base64
-import time
 import uuid
 
 from google.protobuf.json_format import MessageToDict
@@ -44,12 +43,6 @@ def fresh_copy(guest, folder, padding=0):
     file = folder / f"{uuid.uuid4()}.wasm"
     file.write_bytes(guest.read_bytes() + b"\0" + size + section)
     return file
-
-
-def eventually(holds):
-    """Waits for what happens in the background. The suite's timeout ends the wait."""
-    while not holds():
-        time.sleep(0.05)
 
 
 def downloads(registry):

@@ -4,10 +4,12 @@ import http.client
 import re
 import time
 
+from tests.e2e.waiting import PATIENCE_SECONDS
+
 
 def get(server, path):
     """The status and the body."""
-    connection = http.client.HTTPConnection(server.metrics_address, timeout=60)
+    connection = http.client.HTTPConnection(server.metrics_address, timeout=PATIENCE_SECONDS)
     connection.request("GET", path)
     response = connection.getresponse()
     return response.status, response.read().decode()
@@ -31,7 +33,7 @@ def total(server, name, **labels):
 
 def wait_for_total(server, expected, name, **labels):
     """A scrape may get the page of a moment ago."""
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while (found := total(server, name, **labels)) != expected:
         assert time.monotonic() < deadline, f"{name}{labels} is {found}, not {expected}"
         time.sleep(0.02)

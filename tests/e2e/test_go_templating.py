@@ -20,7 +20,7 @@ def shown(response):
 
 
 def test_a_template_that_cannot_end_well_costs_one_fatal_result(serve):
-    call = connect(serve("--insecure"))
+    call = connect(serve("--insecure", "--timeout=1h"))
     for text, words in [
         ('{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', "too deeply"),
         ('{{ include "manifests" . }}', "too deeply"),

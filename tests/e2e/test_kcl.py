@@ -24,7 +24,7 @@ def shown(response):
 
 
 def test_a_program_that_cannot_end_well_costs_one_fatal_result(serve):
-    call = connect(serve("--insecure"))
+    call = connect(serve("--insecure", "--timeout=1h"))
     for source, words in [
         ("f = lambda x { f(x) }\nitems = f(1)", ["check that a recursion ends", "prog.k:1:"]),
         ("schema A:\n    a: any = A {}\nitems = [A {}]", ["check that a recursion ends"]),

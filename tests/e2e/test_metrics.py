@@ -1,4 +1,5 @@
 import contextlib
+import os
 import signal
 import socket
 
@@ -39,7 +40,7 @@ def test_calls_and_runs_are_counted_by_tenant_guest_and_outcome(serve):
 def test_calls_that_get_no_response_are_counted(serve, tmp_path):
     policy = tmp_path / "policy.yaml"
     policy.write_text(POLICY)
-    server = serve("--insecure", "--policy", policy)
+    server = serve("--insecure", "--timeout=1h", "--policy", policy)
     call = connect(server)
     asleep = call.future(of_tenant("a", hostile({"sleep": 3_600_000})))
     wait_for_total(server, 1, "bulkhead_instances")
@@ -88,7 +89,7 @@ def test_labels_are_bounded_and_hold_no_secret(serve, registry, guest_dir):
 
 
 def test_it_stays_live_and_stops_being_ready_while_it_drains(serve):
-    server = serve("--insecure")
+    server = serve("--insecure", "--timeout=1h")
     assert [get(server, path)[0] for path in ["/livez", "/readyz"]] == [200, 200]
     asleep = connect(server).future(hostile({"sleep": 3_600_000}))
     wait_for_total(server, 1, "bulkhead_instances")
@@ -101,12 +102,14 @@ def test_it_stays_live_and_stops_being_ready_while_it_drains(serve):
 
 
 def test_a_busy_port_stops_the_server_only_if_it_was_asked_for(serve):
+    # An address of this process's own, since other tests' servers take and free that port on 127.0.0.1.
+    host = socket.inet_ntoa((0x7F80_0000 | os.getpid()).to_bytes(4))
     with socket.socket() as holder:
         with contextlib.suppress(OSError):  # Then it is busy already.
-            holder.bind(("127.0.0.1", 8080))
+            holder.bind((host, 8080))
             holder.listen()
-        server = serve("--insecure", metrics_address=None)
-        assert server.wait_for("serving no metrics or probes")["address"] == "127.0.0.1:8080"
+        server = serve("--insecure", host=host, metrics_address=None)
+        assert server.wait_for("serving no metrics or probes")["address"] == f"{host}:8080"
         assert copied(connect(server)(copying("a"))) == "a"
     with pytest.raises(RuntimeError, match="--metrics-address"):
         serve("--insecure", metrics_address=server.address)

@@ -13,7 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import padding
 
 from tests.e2e.certificates import Identity
 from tests.e2e.client import MIRROR, connect, fatal, request
-from tests.e2e.pulling import LOGIN, eventually, is_mirror, logged, pulling, secret, seen, step
+from tests.e2e.pulling import LOGIN, is_mirror, logged, pulling, secret, seen, step
+from tests.e2e.waiting import eventually
 from tests.registry import PASSWORD, USERNAME, Registry
 
 

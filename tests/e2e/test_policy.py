@@ -8,10 +8,11 @@ import pytest
 
 from tests.e2e.certificates import Identity
 from tests.e2e.client import MIRROR, connect, fatal, request
-from tests.e2e.pulling import eventually, is_mirror, logged
+from tests.e2e.pulling import is_mirror, logged
 from tests.e2e.pulling import step as guest_step
 from tests.e2e.test_kcl import shown
 from tests.e2e.test_kcl_sources import importing, push, saying
+from tests.e2e.waiting import eventually
 from tests.git_server import GitServer
 
 EXAMPLE = Path(__file__).parents[2] / "examples/policy"

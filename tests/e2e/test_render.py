@@ -119,5 +119,5 @@ def test_a_limit_fails_the_render_and_names_its_flag(render):
 
 
 def test_only_the_guests_in_use_are_compiled_and_kept(render, tmp_path):
-    documents(render("patch-and-transform", "--cache-dir", tmp_path))
+    documents(render("patch-and-transform", "--timeout=10m", "--cache-dir", tmp_path))
     assert len(list(tmp_path.glob("compiled/*"))) == 1

@@ -6,8 +6,17 @@ import grpc
 import pytest
 
 from tests.bench import soak
-from tests.bench.calling import InFlight, connect, fatal, hostile, request_of, resident_megabytes
+from tests.bench.calling import (
+    DEADLINE_SECONDS,
+    InFlight,
+    connect,
+    fatal,
+    hostile,
+    request_of,
+    resident_megabytes,
+)
 from tests.e2e.client import HOSTILE, guest
+from tests.e2e.scraping import wait_for_total
 
 FOREVER = {"sleep": 3_600_000}
 NOTHING = {"sleep": 0}
@@ -16,17 +25,19 @@ NOTHING = {"sleep": 0}
 def with_rule(serve, tmp_path, rule):
     policy = tmp_path / "policy.yaml"
     policy.write_text(f'rules: [{{name: noisy, tenants: [noisy], {rule}}}, {{name: rest, tenants: ["*"]}}]')
-    send = connect(serve("--insecure", "--policy", policy))
+    server = serve("--insecure", "--timeout=1h", "--policy", policy)
+    send = connect(server)
     assert fatal(send(hostile("quiet", NOTHING))) is None
-    return send
+    return server, send
 
 
 def test_a_full_queue_refuses_its_own_tenant_only(serve, tmp_path):
-    send = with_rule(serve, tmp_path, "concurrency: 2, queue: 3")
+    server, send = with_rule(serve, tmp_path, "concurrency: 2, queue: 3")
     held = [send.future(hostile("noisy", FOREVER)) for _ in range(5)]
+    wait_for_total(server, 5, "bulkhead_calls_in_flight")
     assert fatal(send(hostile("quiet", NOTHING))) is None
     with pytest.raises(grpc.RpcError) as refused:
-        send(hostile("noisy", NOTHING), timeout=20)
+        send(hostile("noisy", NOTHING), timeout=DEADLINE_SECONDS)
     assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
     assert 'tenant "noisy" has 2 calls under way and 3 waiting' in refused.value.details()
     assert fatal(send(hostile("quiet", NOTHING))) is None
@@ -34,11 +45,11 @@ def test_a_full_queue_refuses_its_own_tenant_only(serve, tmp_path):
 
 
 def test_a_call_whose_deadline_passes_in_the_queue_gives_up_its_place(serve, tmp_path):
-    send = with_rule(serve, tmp_path, "concurrency: 1")
+    server, send = with_rule(serve, tmp_path, "concurrency: 1")
     first = send.future(hostile("noisy", FOREVER))
-    send(hostile("quiet", NOTHING))
+    wait_for_total(server, 1, "bulkhead_instances")
     late = send.future(hostile("noisy", FOREVER), timeout=0.5)
-    last = send.future(hostile("noisy", NOTHING), timeout=20)
+    last = send.future(hostile("noisy", NOTHING), timeout=DEADLINE_SECONDS)
     assert late.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
     first.cancel()
     assert fatal(last.result()) is None
@@ -49,30 +60,29 @@ def test_sleeping_guests_leave_instances_for_other_tenants(serve):
     send(hostile("quiet", NOTHING))
     with InFlight(send, [hostile(f"noisy-{index % 3}", FOREVER) for index in range(390)]):
         for _ in range(20):
-            assert fatal(send(hostile("quiet", NOTHING), timeout=20)) is None
+            assert fatal(send(hostile("quiet", NOTHING), timeout=DEADLINE_SECONDS)) is None
 
 
 def test_memory_bombs_stay_within_the_budget(serve):
-    server = serve("--insecure", "--memory-budget=512Mi")
+    server = serve("--insecure", "--timeout=1h", "--memory-budget=512Mi")
     send = connect(server)
     with InFlight(send, [hostile("noisy", act) for act in ["allocation-bomb", "recurse"] * 32]) as noise:
         while noise.answered < 40:
-            assert fatal(send(hostile("quiet", {"hold": 40}), timeout=60)) is None
+            assert fatal(send(hostile("quiet", {"hold": 40}), timeout=DEADLINE_SECONDS)) is None
     assert resident_megabytes(server, "VmHWM") < 512
 
 
 def test_chains_that_pile_up_results_stay_within_the_budget(serve):
-    server = serve("--insecure", "--memory-budget=512Mi")
+    server = serve("--insecure", "--timeout=1h", "--memory-budget=512Mi")
     send = connect(server)
     steps = [guest(HOSTILE, {"run": act}) for act in [{"warn": 3_000_000}] * 31 + [FOREVER]]
     chain = request_of("noisy", {"kind": "Chain", "spec": {"steps": steps}})
-    for call in [send.future(chain, timeout=120) for _ in range(12)]:
+    for call in [send.future(chain, timeout=DEADLINE_SECONDS) for _ in range(12)]:
         assert "the Chain hit its output limit" in fatal(call.result())
     assert resident_megabytes(server, "VmHWM") < 512
 
 
 def test_a_guest_that_the_budget_cannot_hold_is_told_so(serve):
-    connect(serve("--insecure"))(hostile("quiet", NOTHING))
     message = fatal(connect(serve("--insecure", "--memory-budget=256Mi"))(hostile("a", {"hold": 100})))
     assert "raise the pod's memory limit or --memory-budget" in message
 
