@@ -2,15 +2,15 @@
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from tests.conformance.parallel import on_every_core
 
 Case = dict[str, Any]
 Ran = subprocess.CompletedProcess[str]
@@ -62,8 +62,7 @@ def main() -> int:
 
     # One runs alone, so that the others find the guest compiled.
     run_case = partial(run, args.binary.resolve())
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = list(zip(cases, [run_case(cases[0]), *pool.map(run_case, cases[1:])], strict=True))
+    runs = list(zip(cases, [run_case(cases[0]), *on_every_core(run_case, cases[1:])], strict=True))
 
     failed = [f"{case['name']}: {found}" for case, ran in runs if (found := difference(case, ran))]
     placed = [is_well_placed(case, ran) for case, ran in runs if "error" in case["expect"]]

@@ -3,17 +3,17 @@
 import argparse
 import difflib
 import json
-import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+from tests.conformance.parallel import on_every_core
 
 Case = dict[str, Any]
 Ran = subprocess.CompletedProcess[str]
@@ -112,8 +112,7 @@ def check(binary: Path, cases: list[Case], faults: Callable[[Path, Case], Iterat
         return dict(faults(binary, case))
 
     # One runs alone, so that the others find the guest compiled.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outcomes = [*map(faults_of, cases[:1]), *pool.map(faults_of, cases[1:])]
+    outcomes = [*map(faults_of, cases[:1]), *on_every_core(faults_of, cases[1:])]
     failed = excused = 0
     for case, found in zip(cases, outcomes, strict=True):
         if case["name"] in CANNOT_HOLD:

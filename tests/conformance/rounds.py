@@ -1,26 +1,33 @@
-#!/usr/bin/env python3
 """Compares `bulkhead render` with what Crossplane's reconciler made of real Compositions.
 
-Each round of each Composition gives the same composed resources and XR status, or fails where
-Crossplane failed. Compositions with a step that the binary has no guest for are left out.
-Needs PyYAML.
+Each round of each Composition gives the same composed resources and XR status, or fails in the step
+that Crossplane failed in.
 """
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml  # type: ignore[import-untyped, unused-ignore]
+import yaml
 
-# What `render` says of a step that no guest takes.
-NO_GUEST = "which Bulkhead does not replace"
+from tests.conformance.parallel import compile_guests, on_every_core
+
+# The Compositions that cannot be compared, with the reason. Any other must match, and these must not.
+LEFT_OUT = {
+    "dip-postgres-cnpg": "it makes a random password, so no rounds are recorded",
+}
+
+# How Crossplane and `render` both name the step that failed, and say whether its function did.
+FAILED_STEP = re.compile(r'pipeline step "(?P<step>[^"]*)"(?P<fatal> returned a fatal result)?')
+# The Fatal results that the host gives for a guest that crashed, or that hit a limit.
+SANDBOX_FAILURE = re.compile(r'guest "[^"]*" crashed|raise the limit with --')
 RESOURCE_NAME = "crossplane.io/composition-resource-name"
 DIFFERENCES_SHOWN = 5
 MISSING = object()
@@ -29,32 +36,6 @@ MISSING = object()
 def load_all(text: str) -> list[Any]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     return [document for document in yaml.load_all(text, loader) if document]
-
-
-@cache
-def has_guest(binary: Path, api_version: str, kind: str) -> bool:
-    """Asks the binary, so that a new guest's Compositions are checked with no change here."""
-    xr_type = {"apiVersion": "example.org/v1", "kind": "Probe"}
-    given = {"apiVersion": api_version, "kind": kind}
-    step = {"step": "probe", "functionRef": {"name": "other"}, "input": given}
-    spec = {"compositeTypeRef": xr_type, "pipeline": [step]}
-    with tempfile.TemporaryDirectory() as scratch:
-        xr, composition = Path(scratch, "xr.json"), Path(scratch, "composition.json")
-        xr.write_text(json.dumps({**xr_type, "metadata": {"name": "probe"}}))
-        composition.write_text(json.dumps({"kind": "Composition", "spec": spec}))
-        return NO_GUEST not in run([binary, "render", xr, composition]).stderr
-
-
-def is_supported(binary: Path, step: dict[str, Any]) -> bool:
-    given = step.get("input")
-    if given is None:
-        return "auto-ready" in step["functionRef"]["name"]
-    uses_cel = any(field.startswith("celHealthCheck") for field in given)
-    return not uses_cel and has_guest(binary, given.get("apiVersion", ""), given.get("kind", ""))
-
-
-def run(command: list[str | Path]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
 def render(binary: Path, folder: Path, round_: dict[str, Any]) -> subprocess.CompletedProcess[str]:
@@ -67,7 +48,7 @@ def render(binary: Path, folder: Path, round_: dict[str, Any]) -> subprocess.Com
         for flag, name in [("--xrd", "xrd.yaml"), ("--required-resources", "required.yaml")]:
             if (folder / name).exists():
                 command += [flag, folder / name]
-        return run(command)
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
 def differences(path: str, got: object, want: object) -> Iterator[str]:
@@ -90,11 +71,25 @@ def by_name(resources: list[Any]) -> dict[str, Any]:
     return {item["metadata"]["annotations"][RESOURCE_NAME]: item for item in resources}
 
 
+def failure(message: str) -> str | None:
+    """Which step failed, and how. The rest of a message is each program's own wording."""
+    found = FAILED_STEP.search(message)
+    if found is None:
+        return None
+    return f"{'a Fatal result' if found['fatal'] else 'an error'} in step {found['step']!r}"
+
+
 def check(ran: subprocess.CompletedProcess[str], want: dict[str, Any]) -> Iterator[str]:
     if "error" in want:
-        # Any other failure, such as a crash, is not the one that Crossplane had.
-        if ran.returncode != 1 or ("fatal result" in want["error"]) != ("fatal result" in ran.stderr):
-            yield f"got status {ran.returncode} and {show(ran.stderr)}, want {show(want['error'])}"
+        # Warnings come first, and may name other steps.
+        error = ("\n" + ran.stderr).rpartition("\nbulkhead: ")[2]
+        wanted = failure(want["error"])
+        if wanted is None:
+            yield f"the recorded error names no step to compare: {show(want['error'])}"
+        elif ran.returncode != 1 or failure(error) != wanted:
+            yield f"got status {ran.returncode} and {show(error)}, want {wanted}"
+        elif SANDBOX_FAILURE.search(error):
+            yield f"the guest did not get to say what is wrong: {show(error)}"
     elif ran.returncode != 0:
         yield f"failed with status {ran.returncode}: {ran.stderr.strip()}"
     else:
@@ -103,36 +98,52 @@ def check(ran: subprocess.CompletedProcess[str], want: dict[str, Any]) -> Iterat
         yield from differences("composed", by_name(composed), by_name(want.get("composed") or []))
 
 
+def compare(binary: Path, folder: Path) -> list[list[str]]:
+    """For each recorded round of a Composition, its first differences."""
+    recorded = folder / "rounds.json"
+    rounds = json.loads(recorded.read_bytes()) if recorded.exists() else []
+    found = (check(render(binary, folder, round_), round_["result"]) for round_ in rounds)
+    return [list(islice(of_round, DIFFERENCES_SHOWN)) for of_round in found]
+
+
+def faults(name: str, rounds: list[list[str]]) -> Iterator[str]:
+    if name in LEFT_OUT:
+        if rounds and not any(rounds):
+            yield f"{name}: it matches now, so take it out of LEFT_OUT"
+        return
+    if not rounds:
+        yield f"{name}: it has no recorded rounds, and is not in LEFT_OUT"
+    for number, found in enumerate(rounds, start=1):
+        if found:
+            yield "\n  ".join([f"{name}/round-{number}", *found])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the bulkhead binary")
     parser.add_argument("conformance", type=Path, help="the folder that has compositions/")
-    parser.add_argument("--all", action="store_true", help="whatever functions the steps use")
     parser.add_argument("--only", default="", metavar="TEXT", help="folders with this in their name")
     args = parser.parse_args()
     binary = args.binary.resolve()
+    folders = {folder.name: folder for folder in sorted(args.conformance.glob("compositions/*/"))}
+    names = [name for name in folders if args.only in name]
+    if not names:
+        parser.error("there is no such Composition")
 
-    passed = failed = compositions = skipped = 0
-    for recorded in sorted(args.conformance.glob(f"compositions/*{args.only}*/rounds.json")):
-        folder = recorded.parent
-        composition = load_all((folder / "composition.yaml").read_text(encoding="utf-8"))[0]
-        steps = composition["spec"]["pipeline"]
-        if not args.all and not all(is_supported(binary, step) for step in steps):
-            skipped += 1
-            continue
-        compositions += 1
-        for number, round_ in enumerate(json.loads(recorded.read_bytes()), start=1):
-            ran = render(binary, folder, round_)
-            found = list(islice(check(ran, round_["result"]), DIFFERENCES_SHOWN))
-            if found:
-                failed += 1
-                print(f"{folder.name}/round-{number}", *found, sep="\n  ")
-            else:
-                passed += 1
+    compile_guests(binary)
+    outcomes = dict(
+        zip(names, on_every_core(lambda name: compare(binary, folders[name]), names), strict=True)
+    )
+    found = [fault for name, rounds in outcomes.items() for fault in faults(name, rounds)]
+    for fault in found:
+        print(fault)
 
-    print(f"{passed} of {passed + failed} rounds match, in {compositions} Compositions")
-    print(f"{skipped} Compositions have a step with no guest and are left out")
-    return 0 if passed and not failed else 1
+    compared = [name for name in names if name not in LEFT_OUT]
+    rounds = [round_ for name in compared for round_ in outcomes[name]]
+    print(f"{rounds.count([])} of {len(rounds)} rounds match, in {len(compared)} Compositions")
+    for name in sorted(LEFT_OUT.keys() & names):
+        print(f"{name} is left out: {LEFT_OUT[name]}")
+    return 1 if found or not rounds else 0
 
 
 if __name__ == "__main__":

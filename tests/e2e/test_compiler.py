@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from tests.built_in import composition_guests
 from tests.e2e.client import MIRROR, connect, copied, copying, fatal
 from tests.e2e.pulling import fresh_copy, is_mirror, pulling
 
@@ -37,8 +38,7 @@ def test_a_limit_ends_the_compiler_and_not_the_server(serve, registry, guest_dir
 def test_it_needs_no_writable_folder(serve, registry, guest_dir):
     registry.push("g:1", guest_dir / MIRROR)
     # Stand-ins, so that no built-in guest has to be compiled with no cache.
-    names = ["auto-ready", "cel-filter", "go-templating", "environment-configs", "patch-and-transform", "kcl"]
-    flags = [f"--map-guest={name}=oci://{registry.host}/g:1" for name in names]
+    flags = [f"--map-guest={name}=oci://{registry.host}/g:1" for name in composition_guests()]
     server = serve(
         "--insecure", "--cache-dir=/dev/null", *flags, *registry.flags, env={"TMPDIR": "/dev/null"}
     )
