@@ -1,14 +1,15 @@
-"""`bulkhead fn` on the example package, and as an exec function of kustomize and kpt."""
+"""`bulkhead fn` on the example package, and as an exec function."""
 
 import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 import yaml
+
+from tests.e2e.waiting import eventually
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -17,8 +18,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 def run(binary, monkeypatch):
     monkeypatch.setenv("PATH", f"{binary.parent}:{os.environ['PATH']}")
 
-    def run(*command, status=0):
-        ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    def run(*command, status=0, stdin=""):
+        ran = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
         assert ran.returncode == status, ran.stderr
         return ran
 
@@ -73,8 +74,7 @@ def test_a_command_that_is_killed_while_it_writes_changes_every_file(binary, tmp
             pass
         if writer.poll() is None:
             os.killpg(writer.pid, signal.SIGKILL)
-    while (tmp_path / ".bulkhead-write").exists():
-        time.sleep(0.01)
+    eventually(lambda: not (tmp_path / ".bulkhead-write").exists())
     assert all("changed:" in file.read_text() for file in files)
 
 
@@ -87,7 +87,9 @@ def test_kustomize_runs_a_guest(run, kustomization):
     assert "not today" in run(*command, status=1).stderr
 
 
-@pytest.mark.skipif(not shutil.which("kpt"), reason="kpt is not installed")
-def test_kpt_runs_a_guest(run, package):
-    run("kpt", "fn", "eval", package, "--exec", "bulkhead fn run apply-setters", "--", "replicas=5")
-    assert "replicas: 5 # kpt-set: ${replicas}" in (package / "shop.yaml").read_text()
+def test_an_exec_function_is_named_by_an_argument_and_configured_by_the_list(run, package):
+    """This is how `kpt fn eval --exec "bulkhead fn run apply-setters" -- replicas=5` calls it."""
+    listed = run("bulkhead", "fn", "source", package).stdout
+    listed += 'functionConfig: {apiVersion: v1, kind: ConfigMap, data: {replicas: "5"}}\n'
+    printed = run("bulkhead", "fn", "run", "apply-setters", stdin=listed).stdout
+    assert "replicas: 5 # kpt-set: ${replicas}" in printed
