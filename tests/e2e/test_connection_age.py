@@ -1,3 +1,5 @@
+"""`--max-connection-age` moves clients to new replicas, and no call is lost on the way."""
+
 import contextlib
 import socket
 import threading
@@ -6,9 +8,13 @@ from types import SimpleNamespace
 
 from tests.e2e.certificates import Identity
 from tests.e2e.client import connect, copied, copying, fatal, hostile
+from tests.e2e.waiting import PATIENCE_SECONDS
 
-DATA, HEADERS, SETTINGS, PING, GOAWAY, WINDOW_UPDATE = 0, 1, 4, 6, 7, 8
+# From RFC 9113: types of frame, flags, and error codes.
+DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE = 0, 1, 3, 4, 6, 7, 8
 ACK, END_STREAM, END_HEADERS = 1, 1, 4
+NO_ERROR, REFUSED_STREAM = 0, 7
+HIGHEST_STREAM = 2**31 - 1
 
 
 @contextlib.contextmanager
@@ -66,7 +72,10 @@ def frame(kind, flags, stream, payload=b""):
 
 def frames(reader):
     while header := reader.read(9):
-        yield header[3], reader.read(int.from_bytes(header[:3]))
+        payload = reader.read(int.from_bytes(header[:3]))
+        yield SimpleNamespace(
+            kind=header[3], flags=header[4], stream=int.from_bytes(header[5:]), payload=payload
+        )
 
 
 def opening(stream):
@@ -77,16 +86,52 @@ def opening(stream):
     return frame(HEADERS, END_HEADERS, stream, fields) + frame(WINDOW_UPDATE, 0, stream, (5).to_bytes(4))
 
 
+def request_of(stream, name):
+    body = copying(name).SerializeToString()
+    return frame(DATA, END_STREAM, stream, len(body).to_bytes(5) + body)
+
+
+def last_stream(goaway):
+    return int.from_bytes(goaway.payload[:4])
+
+
+def is_refused(stream, received):
+    """Whether the client has been told that the call never ran, so that it may send it again."""
+    return any(
+        (found.kind == GOAWAY and last_stream(found) < stream)
+        or (found.kind, found.stream, found.payload) == (RST_STREAM, stream, REFUSED_STREAM.to_bytes(4))
+        for found in received
+    )
+
+
+def has_ended(stream, received):
+    own = [found for found in received if found.stream == stream]
+    return any(found.kind == RST_STREAM or found.flags & END_STREAM for found in own)
+
+
+def answer_to(stream, received):
+    return b"".join(found.payload for found in received if (found.kind, found.stream) == (DATA, stream))
+
+
 def test_a_call_that_comes_too_late_does_not_cut_off_those_under_way(serve):
     host, port = serve("--insecure", "--max-connection-age=1s").address.split(":")
-    body = copying("in time").SerializeToString()
-    with socket.create_connection((host, int(port))) as peer, peer.makefile("rb") as reader:
+    with socket.create_connection((host, int(port)), PATIENCE_SECONDS) as peer, peer.makefile("rb") as reader:
         peer.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(SETTINGS, 0, 0) + opening(1))
-        received = frames(reader)
-        ping = next(payload for kind, payload in received if kind == PING)
-        request = frame(DATA, END_STREAM, 1, len(body).to_bytes(5) + body)
-        peer.sendall(frame(PING, ACK, 0, ping) + opening(3) + request)
-        rest = list(received)
-    # The last stream is 1, and there is no error.
-    assert {payload for kind, payload in rest if kind == GOAWAY} == {(1).to_bytes(4) + bytes(4)}
-    assert b"in time" in b"".join(payload for kind, payload in rest if kind == DATA)
+        incoming = frames(reader)
+        received = [next(found for found in incoming if found.kind == GOAWAY)]
+        # A server may first only warn, and name its last stream once its ping is answered. The late
+        # call follows that answer at once, as one does that the client had already queued.
+        pong = b""
+        if last_stream(received[0]) == HIGHEST_STREAM:
+            pong = frame(PING, ACK, 0, next(found.payload for found in incoming if found.kind == PING))
+        peer.sendall(pong + opening(3) + request_of(3, "too late") + request_of(1, "in time"))
+        for found in incoming:
+            received.append(found)
+            if has_ended(1, received) and (has_ended(3, received) or is_refused(3, received)):
+                break
+
+    assert {int.from_bytes(found.payload[4:8]) for found in received if found.kind == GOAWAY} == {NO_ERROR}
+    assert b"in time" in answer_to(1, received)
+    assert has_ended(1, received)
+    # The late call runs once: here, or else wherever the client sends it again.
+    assert (b"too late" in answer_to(3, received)) != is_refused(3, received)
