@@ -51,6 +51,10 @@ lint: toolchain $(VENV)/installed $(TOOLS)/bin/cargo-deny
 	$(VENV)/bin/mypy
 	tests/lint-guests $(CARGO_TARGET_DIR)/lint-guests $(VENV)
 
+# Compiled guests, which `conformance` and `e2e` share and keep from one run to the next.
+GUEST_CACHE := $(abspath $(CARGO_TARGET_DIR))/guest-cache
+
+conformance: export BULKHEAD_CACHE_DIR := $(GUEST_CACHE)
 conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED)
@@ -65,9 +69,11 @@ conformance: build $(VENV)/installed
 record-fuel: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED) --record
 
+# To run some tests only: make e2e PYTEST_FLAGS="tests/e2e/test_render.py -k stats"
 e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
 	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC) \
-		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED)
+		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED) \
+		--guest-cache=$(GUEST_CACHE) $(PYTEST_FLAGS)
 
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID ..." ORIGINAL_BINARY=FILE
 bench: build own-guests $(VENV)/installed

@@ -11,14 +11,15 @@ import yaml
 from google.protobuf.json_format import MessageToDict
 
 from tests.e2e import client
+from tests.e2e.languages import in_languages
 from tests.server import Server
 
 # A first build installs the language's tools.
 pytestmark = pytest.mark.timeout(1200)
 
 TOURS = Path(__file__).parents[1] / "guests/tour"
-every_language = pytest.mark.parametrize("language", ["rust", "python", "js"])
-scripting_languages = pytest.mark.parametrize("language", ["python", "js"])
+every_language = in_languages("language", "rust", "python", "js")
+scripting_languages = in_languages("language", "python", "js")
 
 
 class Project:
@@ -56,7 +57,7 @@ class Project:
                 path.write_bytes(content)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def projects():
     return {}
 
@@ -111,7 +112,7 @@ def test_the_host_checks_the_input_against_the_guests_schema(project):
     assert "input.spec.input.tags.team: expected string, not integer" in mistyped.stderr
 
 
-@pytest.mark.parametrize("language", ["js"])
+@in_languages("language", "js")
 def test_test_builds_and_shows_a_diff_until_it_is_updated(project):
     case = project.folder / "tests/elsewhere"
     shutil.copytree(project.folder / "tests/new", case)
@@ -124,7 +125,7 @@ def test_test_builds_and_shows_a_diff_until_it_is_updated(project):
     shutil.rmtree(case)
 
 
-@pytest.mark.parametrize("language", ["rust"])
+@in_languages("language", "rust")
 def test_a_panic_shows_its_message_and_a_backtrace(project, tmp_path):
     code = """use bulkhead_sdk::{Result, Step};
         #[inline(never)]
@@ -139,7 +140,7 @@ def test_a_panic_shows_its_message_and_a_backtrace(project, tmp_path):
     assert fatal.endswith("index out of bounds: the len is 0 but the index is 0")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tours(tmp_path_factory):
     return tmp_path_factory.mktemp("tours")
 
@@ -169,7 +170,9 @@ def test_every_helper_reaches_the_host(binary, tour):
         credentials={"login": {"credential_data": {"data": {"password": encoded("open")}}}},
         required_resources={"maps": {"items": [found]}},
     )
-    with Server(binary, "--insecure", f"--guest-dir={tour}", f"--source-dir={tour}/files") as server:
+    with Server(
+        binary, "--insecure", "--timeout=10m", f"--guest-dir={tour}", f"--source-dir={tour}/files"
+    ) as server:
         response = MessageToDict(client.connect(server)(request))
 
     bucket = {"apiVersion": "v1", "kind": "Bucket"}

@@ -5,9 +5,7 @@ import json
 import os
 import subprocess
 import tarfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -15,6 +13,7 @@ from tests.bench.calling import resident_megabytes
 from tests.e2e.certificates import Identity
 from tests.e2e.client import MIRROR, connect, fatal, guest, request
 from tests.e2e.test_kcl import showing, shown
+from tests.e2e.waiting import eventually
 from tests.git_server import GitServer
 from tests.registry import PASSWORD, USERNAME
 
@@ -74,13 +73,6 @@ def push(registry, name, files, mode="w:gz"):
     file.write_bytes(archive(files, mode))
     layer_type = f"{TAR}+gzip" if mode == "w:gz" else TAR
     return registry.push(name, file, layer_type, "application/vnd.oci.empty.v1+json")
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 60
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_module_is_pulled_by_tag_by_digest_or_at_its_highest_version(serve, registry):
@@ -269,10 +261,13 @@ def test_a_change_is_noticed_an_outage_is_outlasted_and_a_lost_right_ends_servic
     eventually(lambda: fatal(call(asked)))
 
 
-def test_many_cold_calls_cause_one_download_and_need_no_disk(serve, git, tmp_path):
+def test_many_cold_calls_cause_one_download_and_need_no_disk(serve, git, cache_dir):
     git.commit("lib", {"lib.k": "found = 1"})
-    (tmp_path / "file").touch()
-    call = connect(serve("--insecure", "--cache-dir", tmp_path / "file/cache", *git.flags))
+    # A file stands where the downloads' folder would be.
+    (cache_dir / "fetched").touch()
+    server = serve("--insecure", *git.flags)
+    server.wait_for("keeping downloads in memory only")
+    call = connect(server)
     dependencies = f'lib = {{ git = "{git.url}/lib" }}'
     steps = [step(f"{importing('lib')} # {n % 10}", dependencies=dependencies) for n in range(200)]
     with ThreadPoolExecutor(200) as callers:
@@ -280,13 +275,13 @@ def test_many_cold_calls_cause_one_download_and_need_no_disk(serve, git, tmp_pat
     assert len(git.downloads) == 1
 
 
-def test_a_restart_uses_the_disk_and_replaces_what_is_corrupt(serve, git):
+def test_a_restart_uses_the_disk_and_replaces_what_is_corrupt(serve, git, cache_dir):
     commit = git.commit("app", saying(git.url))
     asked = step(f"git::{git.url}/app?ref={commit}")
     for _ in range(2):
         assert shown(connect(serve("--insecure", *git.flags))(asked)) == git.url
     assert len(git.downloads) == 1
-    for file in Path(os.environ["BULKHEAD_CACHE_DIR"]).glob("fetched/*.content"):
+    for file in cache_dir.glob("fetched/*.content"):
         file.write_bytes(file.read_bytes()[:-1])
     assert shown(connect(serve("--insecure", *git.flags))(asked)) == git.url
     assert len(git.downloads) == 2

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.e2e.client import MIRROR
+from tests.e2e.languages import in_languages
 
 # A first build installs the language's tools.
 pytestmark = pytest.mark.timeout(1200)
@@ -45,11 +46,7 @@ def project(bulkhead, tmp_path_factory, request):
     return folder
 
 
-def in_languages(*languages):
-    return pytest.mark.parametrize("project", languages, indirect=True)
-
-
-@in_languages("rust", "python", "js")
+@in_languages("project", "rust", "python", "js", indirect=True)
 def test_a_new_function_passes_its_cases_and_runs_from_a_file_or_a_registry(bulkhead, project, registry):
     report = bulkhead("guest", "test", "--no-build", cwd=project).stdout
     assert [line.split()[:2] for line in report.splitlines()] == [["ok", "too-many"], ["ok", "unset"]]

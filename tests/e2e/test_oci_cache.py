@@ -8,7 +8,8 @@ import threading
 import pytest
 
 from tests.e2e.client import HOSTILE, MIRROR, connect, fatal
-from tests.e2e.pulling import downloads, eventually, fresh_copy, is_mirror, logged, pulling, seen
+from tests.e2e.pulling import downloads, fresh_copy, is_mirror, logged, pulling, seen
+from tests.e2e.waiting import eventually
 from tests.server import Server
 
 
@@ -122,7 +123,7 @@ def test_a_corrupted_download_is_replaced(serve, registry, guest_dir, cache_dir,
     registry.push("g:1", guest_dir / MIRROR)
 
     def restart():
-        server = serve("--insecure", f"--cache-dir={cache_dir}", *registry.flags)
+        server = serve("--insecure", *registry.flags)
         assert is_mirror(connect(server)(pulling(f"oci://{registry.host}/g:1")))
 
     restart()

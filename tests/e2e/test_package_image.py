@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from tests.built_in import composition_guests
 from tests.e2e import resolving
 from tests.e2e.certificates import Identity
 from tests.e2e.client import connect, copied, copying, fatal, guest, request
@@ -21,8 +22,8 @@ from tests.server import Server
 PROJECT = Path(__file__).parents[2]
 SOURCE = "https://git.example.org/platform/bulkhead"
 
-# Packaging compiles every built-in guest, for each class of CPU.
-pytestmark = pytest.mark.timeout(1200)
+# Packaging compiles every built-in guest, for each class of CPU, so one worker does it for all tests.
+pytestmark = [pytest.mark.timeout(1200), pytest.mark.xdist_group("package")]
 
 
 def output(*command):
@@ -32,7 +33,7 @@ def output(*command):
 @pytest.fixture(scope="module")
 def package(request, tmp_path_factory):
     """Pushed by Bulkhead, and then read and unpacked by crane."""
-    static = request.config.getoption("--static-bulkhead") or pytest.skip("needs --static-bulkhead")
+    static = request.config.getoption("--static-bulkhead") or pytest.fail("pass --static-bulkhead")
     root = tmp_path_factory.mktemp("root")
     with Registry(tmp_path_factory.mktemp("registry")) as registry:
         name = f"{registry.host}/function-bulkhead:v0.1.0"
@@ -103,6 +104,7 @@ def test_no_built_in_guest_is_compiled_at_start(package, pod, level):
         call = connect(server, pod.credentials)
         assert copied(call(copying("a"))) == "a"
         built_in = fatal(call(request(input=guest("?", None)))).split("guests are ")[1].split(", ")
+        assert sorted(built_in) == sorted(composition_guests())
         assert len(mapped_code(server)) == len(guests) == len(built_in)
         assert all(level in name for name in mapped_code(server))
 

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +10,9 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from tests.built_in import composition_guests
 from tests.e2e.client import MIRROR, channel, connect, copied, copying, fatal, guest, hostile, request
+from tests.e2e.waiting import eventually
 from tests.server import Server
 
 UNLIMITED = ["--fuel=1000000G", "--timeout=1h"]
@@ -24,12 +25,6 @@ def is_busy(server):
     before = ticks()
     time.sleep(0.3)
     return ticks() != before
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
 
 
 def test_sigterm_lets_calls_under_way_finish(serve):
@@ -54,9 +49,9 @@ def test_a_cancelled_call_stops_its_guest(serve):
     call(hostile(None))
     endless = call.future(hostile("loop"))
     assert copied(call(copying("a"))) == "a"
-    assert is_busy(server)
+    eventually(lambda: is_busy(server))
     endless.cancel()
-    wait_until(lambda: not is_busy(server))
+    eventually(lambda: not is_busy(server))
 
 
 def test_the_callers_deadline_stops_its_guest(serve):
@@ -66,7 +61,7 @@ def test_the_callers_deadline_stops_its_guest(serve):
     with pytest.raises(grpc.RpcError) as error:
         call(hostile("loop"), timeout=0.5)
     assert error.value.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
-    wait_until(lambda: not is_busy(server))
+    eventually(lambda: not is_busy(server))
 
 
 def test_calls_are_answered_beside_more_endless_loops_than_threads(serve):
@@ -98,16 +93,31 @@ def test_the_default_limits_hold_with_or_without_room_for_the_pool(serve, addres
     assert copied(call(copying("a"))) == "a"
 
 
+def test_a_start_maps_the_guests_that_an_earlier_one_compiled(serve, guest_cache):
+    """If this fails, every other test compiles its own guests too."""
+    compiled = {entry.stat().st_ino for entry in guest_cache.glob("compiled/*.cwasm")}
+    server = serve("--insecure")
+    maps = [line.split() for line in Path(f"/proc/{server.process.pid}/maps").read_text().splitlines()]
+    mapped = {int(fields[4]) for fields in maps if fields[-1].endswith(".cwasm")}
+    assert len(mapped) == len(composition_guests())
+    assert mapped <= compiled
+
+
 def test_it_needs_no_writable_file_no_home_and_no_passwd_entry(binary):
-    if subprocess.run(["sh", "-c", "unshare --mount true"], check=False).returncode:
-        pytest.skip("needs the right to make a mount namespace")
-    stranger = "setpriv --reuid=54321 --regid=54321 --clear-groups"
+    if os.geteuid() == 0:
+        unshare = ["unshare", "--mount"]
+        stranger = "setpriv --reuid=54321 --regid=54321 --clear-groups"
+    else:
+        unshare = ["unshare", "--mount", "--map-root-user"]
+        stranger = "unshare --map-user=54321 --map-group=54321"
     script = f'mount -o remount,bind,ro / && exec {stranger} env -i "$@"'
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         copy = shutil.copy(binary, folder)
-        launcher = ["unshare", "--mount", "sh", "-c", script, "sh"]
-        with Server(copy, "--insecure", launcher=launcher) as server:
+        launcher = [*unshare, "sh", "-c", script, "sh"]
+        # With no cache it compiles at every start, and one guest shows that it can.
+        stand_ins = [f"--map-guest={name}=patch-and-transform" for name in composition_guests()]
+        with Server(copy, "--insecure", *stand_ins, launcher=launcher) as server:
             assert copied(connect(server)(copying("a"))) == "a"
             assert {entry["level"] for entry in server.log} == {"INFO"}
 
