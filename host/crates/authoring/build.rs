@@ -2,7 +2,7 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=templates");
-    for folder in ["wit", "sdk", "libs/strict", "libs/krm"] {
+    for folder in ["wit", "sdk", "libs/strict", "libs/krm", "libs/yaml"] {
         println!("cargo::rerun-if-changed=../../../{folder}");
     }
 }

@@ -14,14 +14,19 @@ static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../wit");
 static RUST_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../sdk/rust");
 static RUST_STRICT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../libs/strict");
 static RUST_KRM: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../libs/krm");
+static RUST_YAML: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../libs/yaml");
 static PYTHON_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../sdk/python");
 static JS_SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../sdk/js");
 /// The Rust SDK and what it needs, with their paths in a project's `sdk/`.
 ///
 /// Users upgrade by replacing that folder, and their `Cargo.toml` names `sdk/guests/sdk`, so that
 /// path must stay. The others are as in Bulkhead's workspace.
-static RUST_CRATES: [(&Dir, &str); 3] =
-    [(&RUST_SDK, "guests/sdk"), (&RUST_STRICT, "libs/strict"), (&RUST_KRM, "libs/krm")];
+static RUST_CRATES: [(&Dir, &str); 4] = [
+    (&RUST_SDK, "guests/sdk"),
+    (&RUST_STRICT, "libs/strict"),
+    (&RUST_KRM, "libs/krm"),
+    (&RUST_YAML, "libs/yaml"),
+];
 const WORKSPACE: &str = include_str!("../../../../Cargo.toml");
 const LICENSE: &str = include_str!("../../../../LICENSE");
 

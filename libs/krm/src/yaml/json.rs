@@ -1,8 +1,10 @@
 //! A tree as plain data.
 
+use bulkhead_yaml::quoting::Emitter;
+use bulkhead_yaml::scalar::Dialect;
 use serde::{Serialize, Serializer};
 
-use crate::yaml::{Node, Type, Value, scalar};
+use crate::yaml::{Node, Type, Value};
 
 /// Keeps the order of keys. A scalar that does not fit its tag, or JSON, is a string.
 impl Serialize for Node {
@@ -15,11 +17,13 @@ impl Serialize for Node {
         match self.type_of() {
             Type::Null => serializer.serialize_unit(),
             Type::Bool => serializer.serialize_bool(text.eq_ignore_ascii_case("true")),
-            Type::Int if let Some(whole) = scalar::integer(text) => match u64::try_from(whole) {
-                Ok(whole) => serializer.serialize_u64(whole),
-                Err(_) => serializer.serialize_i64(whole as i64),
-            },
-            Type::Float if let Some(number) = scalar::float(text).filter(|n| n.is_finite()) => {
+            Type::Int if let Some(whole) = Dialect::V3.integer(text) => {
+                match u64::try_from(whole) {
+                    Ok(whole) => serializer.serialize_u64(whole),
+                    Err(_) => serializer.serialize_i64(whole as i64),
+                }
+            }
+            Type::Float if let Some(number) = Dialect::V3.float(text).filter(|n| n.is_finite()) => {
                 serializer.serialize_f64(number)
             }
             _ => serializer.serialize_str(text),
@@ -49,7 +53,8 @@ impl Node {
     pub fn restyle(&mut self) {
         self.walk_mut(&mut |node| {
             let is_string = node.type_of() == Type::String;
-            let needs_quotes = is_string && node.as_str().is_some_and(scalar::is_ambiguous);
+            let needs_quotes =
+                is_string && node.as_str().is_some_and(|text| Emitter::Kyaml.is_ambiguous(text));
             node.style =
                 if needs_quotes { crate::yaml::Style::Double } else { crate::yaml::Style::Plain };
         });

@@ -1,7 +1,9 @@
 //! The tree.
 
+use bulkhead_yaml::quoting::Emitter;
+
 use crate::yaml::links::Links;
-use crate::yaml::scalar::{self, Type};
+use crate::yaml::scalar::Type;
 
 /// A value, and how it is written. `==` compares data alone, with the keys in order.
 #[derive(Debug, Clone, Default)]
@@ -89,7 +91,7 @@ impl Node {
     /// A string, in quotes if YAML 1.1 or 1.2 would take it for something else.
     pub fn string(text: impl Into<String>) -> Self {
         let text = text.into();
-        let style = if scalar::is_ambiguous(&text) { Style::Double } else { Style::Plain };
+        let style = if Emitter::Kyaml.is_ambiguous(&text) { Style::Double } else { Style::Plain };
         Self::styled(text, style)
     }
 

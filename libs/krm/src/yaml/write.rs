@@ -1,11 +1,10 @@
 //! Lays a tree out as go-yaml does, with no limit on a line's length.
 
-mod scalar;
-
 use std::collections::HashMap;
 use std::fmt;
 
-use self::scalar::{Context, pad};
+use bulkhead_yaml::quoting::{self, Context, Emitter, pad};
+
 use crate::yaml::{Layout, Node, SeqIndent, Style, Value};
 
 /// The width of `- `, and the step inside brackets.
@@ -181,12 +180,14 @@ impl<'a> Writer<'a> {
         };
         match &node.value {
             Value::Scalar(text) => {
-                let style = self.scalar(node, text, indent + step, Context::Block);
-                if matches!(style, Style::Literal | Style::Folded) {
-                    scalar::block_header(text, step, &mut self.out);
+                let style = self.scalar(node, text, indent + step, step, Context::Block);
+                if matches!(style, quoting::Style::Literal | quoting::Style::Folded) {
                     self.comment_here(line.lines().next().unwrap_or_default(), indent);
                     self.end_line();
-                    scalar::block_lines(text, style, indent + step, &mut self.out);
+                    quoting::write_block_lines(text, style, indent + step, &mut self.out);
+                    if !text.ends_with('\n') {
+                        self.out.push('\n');
+                    }
                 } else {
                     self.comment_here(line, indent);
                 }
@@ -249,13 +250,29 @@ impl<'a> Writer<'a> {
         is_long
     }
 
-    fn scalar(&mut self, node: &Node, text: &str, indent: usize, context: Context) -> Style {
-        let style = scalar::style(node, text, context);
-        let is_unspelt = text.is_empty() && style == Style::Plain;
+    /// Of a block, this writes only the header, for lines that stand `step` columns in.
+    fn scalar(
+        &mut self,
+        node: &Node,
+        text: &str,
+        indent: usize,
+        step: usize,
+        context: Context,
+    ) -> quoting::Style {
+        let wanted = match node.style {
+            Style::Plain | Style::Flow => quoting::Style::Plain,
+            Style::Single => quoting::Style::Single,
+            Style::Double => quoting::Style::Double,
+            Style::Literal => quoting::Style::Literal,
+            Style::Folded => quoting::Style::Folded,
+        };
+        let style = Emitter::Kyaml.style(text, wanted, context);
+        let is_unspelt = text.is_empty() && style == quoting::Style::Plain;
         if !is_unspelt || context != Context::Block {
             self.space();
             let nothing = if node.is_null() { "null" } else { "''" };
-            scalar::start(if is_unspelt { nothing } else { text }, style, indent, &mut self.out);
+            let text = if is_unspelt { nothing } else { text };
+            Emitter::Kyaml.write(text, style, indent, step, &mut self.out);
         }
         style
     }
@@ -266,7 +283,7 @@ impl<'a> Writer<'a> {
             return true;
         }
         match node.as_str() {
-            Some(text) => drop(self.scalar(node, text, indent, context)),
+            Some(text) => drop(self.scalar(node, text, indent, STEP, context)),
             None => self.flow(node, indent),
         }
         self.define(node);
