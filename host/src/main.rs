@@ -1,7 +1,10 @@
 //! The `bulkhead` binary.
 
+use bulkhead_sandbox::compiler::ReportingAllocator;
+use mimalloc::MiMalloc;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: ReportingAllocator<MiMalloc> = ReportingAllocator(MiMalloc);
 
 fn main() -> std::process::ExitCode {
     bulkhead::cli::main()

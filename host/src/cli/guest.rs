@@ -7,9 +7,9 @@ use bulkhead_authoring::{
     self as authoring, BuildArgs, InspectArgs, NewArgs, Project, PullArgs, PushArgs, TestArgs,
     World,
 };
+use bulkhead_function::Function;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
-use crate::function::Function;
 
 /// For one run of a guest, as in the server by default.
 const RUN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -54,7 +54,7 @@ async fn test(cases: &TestArgs, guests: GuestFlags) -> anyhow::Result<()> {
     if project.world == World::Krm {
         return super::krm::test(cases, guests, RUN_TIMEOUT).await;
     }
-    let mut settings = guests.into_settings(RUN_TIMEOUT, CROSSPLANE_MAX_RESPONSE);
-    settings.guest_dir.get_or_insert(project.dist());
-    authoring::test(cases, &Function::new(settings)?, stdout()).await
+    let mut options = guests.into_options(RUN_TIMEOUT, CROSSPLANE_MAX_RESPONSE);
+    options.guest_dir.get_or_insert(project.dist());
+    authoring::test(cases, &Function::new(options)?, stdout()).await
 }

@@ -3,9 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use bulkhead_function::{FunctionOptions, Mapping, PullOptions};
+use bulkhead_sandbox::{
+    Ceilings, Compiler, DefaultLimits, SandboxOptions, WASM_PAGE_BYTES, parse_fuel, parse_size,
+    parse_timeout,
+};
+
 use super::feature_gates::{self, FeatureGates};
-use crate::function::{Mapping, Pulling, Settings};
-use crate::sandbox::{self, Ceilings, Compiler, parse_fuel, parse_size, parse_timeout};
+use crate::BUILTINS;
 
 /// The most that Crossplane's gRPC client accepts in a response.
 pub const CROSSPLANE_MAX_RESPONSE: u64 = 4 << 20;
@@ -13,12 +18,11 @@ pub const CROSSPLANE_MAX_RESPONSE: u64 = 4 << 20;
 /// Below this a guest cannot start; above it, the pool's stacks take more memory than a pod has.
 const STACK_LIMITS: std::ops::RangeInclusive<u64> = 64 << 10..=64 << 20;
 
+/// The flags of every command that runs guests.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Guests")]
+#[command(next_help_heading = "Guests", about = None, long_about = None)]
 pub struct GuestFlags {
-    /// Fuel for one run of a guest: about one unit per WebAssembly instruction [default: 2G; kcl: 5G;
-    /// go-templating: 50G]
-    #[arg(long, value_name = "AMOUNT", value_parser = parse_fuel)]
+    #[arg(long, value_name = "AMOUNT", value_parser = parse_fuel, help = fuel_help())]
     fuel: Option<u64>,
 
     /// Memory for one run of a guest [default: 256Mi]
@@ -50,7 +54,7 @@ pub struct GuestFlags {
     default_guest: String,
 
     /// The guest for a kind of input, or in place of a built-in guest; may be repeated
-    #[arg(long, value_name = "KIND[.GROUP]=GUEST")]
+    #[arg(long, value_name = "KIND[.GROUP]=GUEST", value_parser = parse_mapping)]
     map_guest: Vec<Mapping>,
 
     /// Time for compiling a guest that is not built in
@@ -69,8 +73,8 @@ pub struct GuestFlags {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     guest_env: Vec<String>,
 
-    /// Turns features of built-in guests on or off [default: CELHealthcheckCustomizations=true]
     #[arg(long, value_name = "NAME=BOOL,...", value_parser = feature_gates::parse)]
+    #[arg(help = feature_gates::help())]
     feature_gates: Option<FeatureGates>,
 
     /// A directory whose files inputs may name as sources; may be repeated
@@ -82,22 +86,26 @@ pub struct GuestFlags {
     cache_dir: Option<PathBuf>,
 
     #[command(flatten)]
-    pulling: Pulling,
+    pulls: PullOptions,
 }
 
 impl GuestFlags {
-    pub fn into_settings(self, timeout: Duration, default_output_limit: u64) -> Settings {
-        Settings {
-            sandbox: sandbox::Settings {
+    /// `timeout` is for one run of a guest; each command has a flag of its own for that.
+    pub fn into_options(self, timeout: Duration, default_output_limit: u64) -> FunctionOptions {
+        FunctionOptions {
+            builtins: &BUILTINS,
+            sandbox: SandboxOptions {
                 stack_limit: self.stack_limit,
                 cache_dir: self.cache_dir.or_else(|| Some(dirs::cache_dir()?.join("bulkhead"))),
+                precompiled_dir: Some(bulkhead_package::PRECOMPILED_DIR.into()),
                 source_dirs: self.source_dir,
                 compiler: Compiler {
-                    program: Compiler::own_program(),
+                    program: Some(Compiler::own_program()),
                     timeout: self.compile_timeout,
                     memory: self.compile_memory_limit,
                 },
                 cache_limit: None,
+                warm_guests: BUILTINS.for_steps().count(),
             },
             ceilings: Ceilings {
                 fuel: self.fuel,
@@ -112,19 +120,34 @@ impl GuestFlags {
             guest_env: self.guest_env,
             feature_gates: self.feature_gates.unwrap_or_default().0,
             mappings: self.map_guest,
-            pulling: self.pulling,
+            pulls: self.pulls,
             preload: Vec::new(),
             policy: self.policy,
         }
     }
 }
 
+fn fuel_help() -> String {
+    let billions = |limits: DefaultLimits| limits.fuel as f64 / 1e9;
+    let mut defaults = format!("{}G", billions(DefaultLimits::STANDARD));
+    for builtin in BUILTINS.for_steps() {
+        if builtin.limits.fuel != DefaultLimits::STANDARD.fuel {
+            defaults += &format!("; {}: {}G", builtin.name, billions(builtin.limits));
+        }
+    }
+    format!(
+        "Fuel for one run of a guest: about one unit per WebAssembly instruction [default: {defaults}]"
+    )
+}
+
+fn parse_mapping(text: &str) -> Result<Mapping, String> {
+    Mapping::parse(text, &BUILTINS)
+}
+
 /// No guest starts with less than one page, so a smaller size lacks its unit.
 fn parse_memory(text: &str) -> Result<u64, String> {
     match parse_size(text)? {
-        size @ ..sandbox::WASM_PAGE_BYTES => {
-            Err(format!("that is in bytes; did you mean {size}Mi?"))
-        }
+        size @ ..WASM_PAGE_BYTES => Err(format!("that is in bytes; did you mean {size}Mi?")),
         size => Ok(size),
     }
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use bulkhead_function::{Answer, Function};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::RunFunctionRequest;
+use bulkhead_sandbox::parse_timeout;
 use serde_json::json;
 
 use super::guest_flags::GuestFlags;
-use crate::function::{Answer, Function};
-use crate::sandbox::parse_timeout;
 
 /// No gRPC client has to accept the output, so only memory limits it.
 const DEFAULT_OUTPUT_LIMIT: u64 = 256 << 20;
@@ -104,8 +104,8 @@ pub async fn run(Command::Run(mut args): Command) -> anyhow::Result<()> {
     }
 
     let externals = serde_json::to_value(&args.external)?;
-    let (files, settings) =
-        (serde_json::to_value(&args.files)?, serde_json::to_value(&args.setting)?);
+    let files = serde_json::to_value(&args.files)?;
+    let settings = serde_json::to_value(&args.setting)?;
     let spec = json!({
         "workdir": serde_json::to_value(&workdir)?,
         "files": files,
@@ -125,13 +125,13 @@ pub async fn run(Command::Run(mut args): Command) -> anyhow::Result<()> {
     let input = json!({"apiVersion": "krm.kcl.dev/v1alpha1", "kind": "KCLCommand", "spec": spec});
     let input = Some(Document::encode(&input)?.to_struct()?);
 
-    let mut settings = args.guests.into_settings(args.timeout, DEFAULT_OUTPUT_LIMIT);
-    for dir in &mut settings.sandbox.source_dirs {
+    let mut options = args.guests.into_options(args.timeout, DEFAULT_OUTPUT_LIMIT);
+    for dir in &mut options.sandbox.source_dirs {
         *dir = dir.canonicalize().with_context(|| format!("cannot read {}", dir.display()))?;
     }
-    settings.sandbox.source_dirs.extend(readable);
+    options.sandbox.source_dirs.extend(readable);
     let request = RunFunctionRequest { input, ..RunFunctionRequest::default() };
-    print(Function::new(settings)?.run(request).await)
+    print(Function::new(options)?.run(request).await)
 }
 
 /// The module that holds a file or a folder, or else just the folder.

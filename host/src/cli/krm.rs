@@ -7,12 +7,11 @@ use std::time::Duration;
 
 use anyhow::bail;
 use bulkhead_authoring::{KrmRan, TestArgs};
-use bulkhead_kpt::{Call, Ran, Runner, Streams, Unavailable};
+use bulkhead_function::KrmFunctions;
+use bulkhead_kpt::{Invocation, Ran, Runner, Streams, Unavailable};
+use bulkhead_sandbox::{Usage, parse_timeout};
 
 use super::guest_flags::GuestFlags;
-use crate::krm::Functions;
-use crate::sandbox::Usage;
-use crate::sandbox::parse_timeout;
 
 /// Of each function. With the sandbox's allowance for rewrites, it holds 100,000 usual resources.
 const DEFAULT_OUTPUT_LIMIT: u64 = 128 << 20;
@@ -47,7 +46,7 @@ fn for_functions(flag: clap::Arg) -> clap::Arg {
 }
 
 pub async fn run(Args { command, timeout, guests }: Args) -> ExitCode {
-    let functions = Functions::new(guests.into_settings(timeout, DEFAULT_OUTPUT_LIMIT));
+    let functions = KrmFunctions::new(guests.into_options(timeout, DEFAULT_OUTPUT_LIMIT));
     let streams =
         Streams { stdin: &mut io::stdin(), stdout: &mut io::stdout(), stderr: &mut io::stderr() };
     bulkhead_kpt::run(command, &functions, streams).await.into()
@@ -55,10 +54,11 @@ pub async fn run(Args { command, timeout, guests }: Args) -> ExitCode {
 
 /// `bulkhead guest test`, for a KRM function.
 pub async fn test(cases: &TestArgs, guests: GuestFlags, timeout: Duration) -> anyhow::Result<()> {
-    let functions = Functions::new(guests.into_settings(timeout, DEFAULT_OUTPUT_LIMIT));
+    let functions = KrmFunctions::new(guests.into_options(timeout, DEFAULT_OUTPUT_LIMIT));
     let run = async |component: &Path, input| {
-        let (image, folder) = (&*component.to_string_lossy(), Path::new("."));
-        let call = Call { image, input, folder, allow_network: false, env: &[] };
+        let image = &*component.to_string_lossy();
+        let folder = Path::new(".");
+        let call = Invocation { image, input, folder, allow_network: false, env: &[] };
         let Ran { output, stderr, succeeded, .. } = match functions.run(call).await {
             Ok(ran) => ran,
             Err(Unavailable::Failed(cause)) => bail!("cannot load {image}: {cause}"),

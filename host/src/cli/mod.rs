@@ -14,12 +14,12 @@ mod webhook;
 
 use std::process::ExitCode;
 
+use bulkhead_sandbox::compiler;
 use bulkhead_shares::Capacity;
 use clap::{Parser, Subcommand};
 
-use crate::guests::builtin::BUILTINS;
-use crate::krm::CATALOG;
-use crate::sandbox::compiler;
+pub use self::guest_flags::GuestFlags;
+use crate::BUILTINS;
 
 /// A Crossplane Function that runs composition logic as sandboxed WebAssembly components.
 ///
@@ -82,8 +82,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     // Without a runtime, whose threads would count against its memory.
     if let Command::Compile(job) = command {
-        let builtins: Vec<_> = BUILTINS.iter().map(|it| &it.code).chain([&CATALOG]).collect();
-        return job.run(&builtins).map(|()| ExitCode::SUCCESS);
+        let builtins: Vec<_> = BUILTINS.all().map(|builtin| builtin.code).collect();
+        job.run(&builtins);
     }
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     if let Command::Serve(_) = command {

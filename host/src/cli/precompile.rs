@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::guests::builtin::BUILTINS;
-use crate::sandbox::precompiled;
+use bulkhead_sandbox::precompiled;
+
+use crate::BUILTINS;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,5 +13,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    BUILTINS.iter().try_for_each(|builtin| precompiled::write(builtin.code.wasm, &args.folder))
+    BUILTINS.for_steps().try_for_each(|builtin| precompiled::write(builtin.code.wasm, &args.folder))
 }

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use bulkhead_function::Function;
+use bulkhead_sandbox::parse_timeout;
+use bulkhead_server::{Network, ServerOptions};
 use bulkhead_telemetry::{DEFAULT_MAX_TENANTS, Metrics, Traces};
 use clap::ArgAction;
 use tokio::runtime::Handle;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 use super::serving::{BudgetFlag, start_logging};
-use crate::function::Function;
-use crate::sandbox::parse_timeout;
-use crate::server::{self, Network};
 
 /// The switches also take `=true` and `=false`, as the replaced functions' do.
 #[derive(clap::Args)]
@@ -87,29 +87,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
-    let webhook = args.webhook.into_settings(args.tls_certs_dir.as_ref())?;
-    let certs_dir = match args.insecure {
-        true => None,
-        false => Some(args.tls_certs_dir.context(
+    let webhook = args.webhook.into_options(args.tls_certs_dir.as_ref())?;
+    let certs_dir = if args.insecure {
+        None
+    } else {
+        Some(args.tls_certs_dir.context(
             "no certificates: set --tls-certs-dir or TLS_SERVER_CERTS_DIR, or pass --insecure",
-        )?),
+        )?)
     };
     start_logging(args.debug);
 
     let max_request_bytes = args.max_recv_message_size << 20;
     let output_limit = max_request_bytes.max(CROSSPLANE_MAX_RESPONSE);
-    let mut settings = args.guests.into_settings(args.timeout, output_limit);
-    settings.preload = args.preload;
-    settings.pulling.serving = true;
-    let memory = args.budget.apply(&mut settings);
+    let mut options = args.guests.into_options(args.timeout, output_limit);
+    options.preload = args.preload;
+    options.pulls.serving = true;
+    let memory = args.budget.apply(&mut options);
     let function = {
         let _workers = workers.enter();
-        Function::new(settings)?
+        Function::new(options)?
     };
     Metrics::global().set_max_tenants(args.metrics_tenants);
     // After the Function, which chooses the TLS provider for every client in the process.
     let _traces = Traces::from_env(workers)?;
-    let settings = server::Settings {
+    let options = ServerOptions {
         network: args.network,
         address: args.address,
         certs_dir,
@@ -119,7 +120,7 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
         max_connection_age: args.max_connection_age,
         webhook,
     };
-    server::serve(function, settings, workers.clone())
+    bulkhead_server::serve(function, options, workers.clone())
 }
 
 /// A plain number, as the replaced functions take it.

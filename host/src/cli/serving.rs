@@ -1,12 +1,11 @@
 //! What `serve` and `webhook` share: the memory budget, and the log.
 
+use bulkhead_function::FunctionOptions;
+use bulkhead_sandbox::parse_size;
 use bulkhead_shares::MemoryBudget;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-
-use crate::sandbox::parse_size;
-use crate::settings::Settings;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -18,12 +17,13 @@ pub struct BudgetFlag {
 
 impl BudgetFlag {
     /// Gives the budget, and lowers the limits that it has no room for.
-    pub fn apply(self, settings: &mut Settings) -> MemoryBudget {
+    pub fn apply(self, options: &mut FunctionOptions) -> MemoryBudget {
         let memory = self.memory_budget.unwrap_or_else(MemoryBudget::of_process);
-        let (compiler, downloads) = (&mut settings.sandbox.compiler, &mut settings.pulling.cache);
+        let compiler = &mut options.sandbox.compiler;
+        let downloads = &mut options.pulls.cache;
         compiler.memory = compiler.memory.min(memory.compiler());
         downloads.cache_memory_limit.0 = downloads.cache_memory_limit.0.min(memory.cache());
-        settings.sandbox.cache_limit = Some(memory.cache());
+        options.sandbox.cache_limit = Some(memory.cache());
         memory
     }
 }

@@ -1,15 +1,15 @@
-//! `bulkhead validate`: the `bulkhead-validate` crate, with guests that run in this process.
+//! `bulkhead validate`: with guests that run in this process.
 
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bulkhead_compose::validate::Verdict;
+use bulkhead_function::{Checks, Function};
+use bulkhead_sandbox::parse_timeout;
 use bulkhead_shares::Tenant;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
-use crate::function::{Checks, Function};
-use crate::sandbox::parse_timeout;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -41,7 +41,7 @@ pub async fn run(args: Args) -> ExitCode {
 
 async fn check(Args { files, tenant, timeout, guests }: Args) -> anyhow::Result<Verdict> {
     super::render::show_warnings();
-    let function = Function::new(guests.into_settings(timeout, CROSSPLANE_MAX_RESPONSE))?;
+    let function = Function::new(guests.into_options(timeout, CROSSPLANE_MAX_RESPONSE))?;
     let checks = Checks { function: function.into(), tenant, scheduler: None };
     Ok(bulkhead_compose::validate::run(files, Arc::new(checks), anstream::stdout()).await?)
 }

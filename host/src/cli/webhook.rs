@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use bulkhead_function::Function;
+use bulkhead_sandbox::parse_timeout;
+use bulkhead_server::webhook::{self, WebhookOptions};
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 use super::serving::{BudgetFlag, start_logging};
-use crate::function::Function;
-use crate::sandbox::parse_timeout;
-use crate::server::webhook::{self, Settings};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -34,7 +34,7 @@ pub struct Args {
     budget: BudgetFlag,
 
     #[command(flatten)]
-    judging: Judging,
+    reviews: ReviewFlags,
 
     #[command(flatten)]
     guests: GuestFlags,
@@ -52,12 +52,12 @@ pub struct InsideServe {
     webhook_certs_dir: Option<PathBuf>,
 
     #[command(flatten)]
-    judging: Judging,
+    reviews: ReviewFlags,
 }
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-struct Judging {
+struct ReviewFlags {
     /// The Functions whose steps the webhook checks, besides those with "bulkhead" in their names
     #[arg(long, value_name = "NAME", value_delimiter = ',', env = "FUNCTION_NAME")]
     function_name: Vec<String>,
@@ -67,30 +67,33 @@ struct Judging {
     webhook_verify_clients: bool,
 }
 
-impl Judging {
-    fn into_settings(self, address: String, certs_dir: PathBuf) -> Settings {
+impl ReviewFlags {
+    fn into_options(self, address: String, certs_dir: PathBuf) -> WebhookOptions {
         let Self { function_name: function_names, webhook_verify_clients: verifies_clients } = self;
-        Settings { address, certs_dir, verifies_clients, function_names }
+        WebhookOptions { address, certs_dir, verifies_clients, function_names }
     }
 }
 
 impl InsideServe {
     /// `None` if there is to be no webhook.
-    pub fn into_settings(self, own_certs: Option<&PathBuf>) -> anyhow::Result<Option<Settings>> {
+    pub fn into_options(
+        self,
+        own_certs: Option<&PathBuf>,
+    ) -> anyhow::Result<Option<WebhookOptions>> {
         let Some(address) = self.webhook_address else { return Ok(None) };
         let certs_dir = self.webhook_certs_dir.or(own_certs.cloned());
         let certs_dir =
             certs_dir.context("a webhook always speaks TLS: set --webhook-certs-dir")?;
-        Ok(Some(self.judging.into_settings(address, certs_dir)))
+        Ok(Some(self.reviews.into_options(address, certs_dir)))
     }
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     start_logging(args.debug);
-    let mut settings = args.guests.into_settings(args.timeout, CROSSPLANE_MAX_RESPONSE);
-    settings.pulling.serving = true;
-    let memory = args.budget.apply(&mut settings);
-    let function = Function::new(settings)?;
-    webhook::serve(args.judging.into_settings(args.address, args.tls_certs_dir), function, memory)
+    let mut options = args.guests.into_options(args.timeout, CROSSPLANE_MAX_RESPONSE);
+    options.pulls.serving = true;
+    let memory = args.budget.apply(&mut options);
+    let function = Function::new(options)?;
+    webhook::serve(args.reviews.into_options(args.address, args.tls_certs_dir), function, memory)
         .await
 }

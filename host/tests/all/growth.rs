@@ -1,6 +1,6 @@
 //! Fuel grows no faster than the job. It counts the host's work too, and is the same on every run.
 
-use bulkhead::function::Function;
+use bulkhead_function::Function;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -25,7 +25,7 @@ fn kcl(expression: &str) -> Value {
 
 #[tokio::test]
 async fn going_over_ten_times_the_parts_takes_about_ten_times_the_fuel() {
-    let function = function_with(|settings| settings.ceilings.memory = None);
+    let function = function();
     let template = "{{ range $key, $value := .context.wide }}{{ end }}";
     for input in [
         kcl("[value for key, value in $.wide]"),
@@ -34,15 +34,15 @@ async fn going_over_ten_times_the_parts_takes_about_ten_times_the_fuel() {
         kcl("[$.a.b.long[at].at for at in range(len($.a.b.long))]"),
         json!({"kind": "GoTemplate", "source": "Inline", "inline": {"template": template}}),
     ] {
-        let (usual, large) =
-            (fuel(&function, &input, 500).await, fuel(&function, &input, 5000).await);
+        let usual = fuel(&function, &input, 500).await;
+        let large = fuel(&function, &input, 5000).await;
         assert!(large < 13 * usual, "{usual} and {large} for {input}");
     }
 }
 
 #[tokio::test]
 async fn a_table_near_the_top_is_not_read_member_by_member() {
-    let function = function_with(|settings| settings.ceilings.memory = None);
+    let function = function();
     let top = fuel(&function, &kcl("[value for key, value in $.wide]"), 500).await;
     let deep = fuel(&function, &kcl("[value for key, value in $.a.b.wide]"), 500).await;
     // Searching for its first members costs something; fetching them all would triple the fuel.

@@ -1,10 +1,8 @@
-//! The Function with real guests: the built-in ones, and those under `tests/guests`.
+//! The built-in guests, as the table describes them and as the Function runs them.
 
-mod chain;
-mod contract;
+mod builtins;
 mod growth;
-mod guests;
-mod hostile;
-mod policy;
-mod prepare;
+#[path = "../../crates/function/tests/all/support/requests.rs"]
+#[expect(dead_code, reason = "the Function's own tests use the rest")]
+mod requests;
 mod support;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use bulkhead_authoring::{BuildArgs, InspectArgs, Language, NewArgs, TestArgs, World};
-use bulkhead_compose::render::{Ran, Runner};
+use bulkhead_compose::render::{Ran, Replaced, Runner};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{self, RunFunctionRequest, RunFunctionResponse};
 use serde_json::json;
@@ -14,6 +14,10 @@ use tempfile::TempDir;
 struct MapOfSize(Option<u32>);
 
 impl Runner for MapOfSize {
+    fn replaces(&self, _: &str) -> Option<Replaced> {
+        None
+    }
+
     fn has_guest_for(&self, _: &Document) -> bool {
         true
     }

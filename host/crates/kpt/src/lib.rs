@@ -23,7 +23,7 @@ mod stream;
 use std::io::{Read, Write};
 
 pub use args::Command;
-pub use runner::{CONDITION_IMAGE, Call, Ran, Runner, Unavailable};
+pub use runner::{CONDITION_IMAGE, Invocation, Ran, Runner, Unavailable};
 
 use crate::console::Console;
 use crate::package::BadFile;

@@ -9,7 +9,7 @@ pub const CONDITION_IMAGE: &str = "builtins/when";
 /// Runs the functions that are given as images.
 pub trait Runner {
     /// Runs a function once. A trap or a limit is a run that did not succeed.
-    fn run(&self, call: Call<'_>) -> impl Future<Output = Result<Ran, Unavailable>>;
+    fn run(&self, call: Invocation<'_>) -> impl Future<Output = Result<Ran, Unavailable>>;
 
     /// A program that has these commands under `fn`. With one, files are put in place by a process
     /// of their own, which goes on if this one is killed.
@@ -20,7 +20,7 @@ pub trait Runner {
 
 /// One run of a function.
 #[derive(Debug)]
-pub struct Call<'a> {
+pub struct Invocation<'a> {
     /// With its prefix and its tag, which may be a version constraint. An `oci://` reference and a
     /// path that ends in `.wasm` are as the user wrote them. If it is empty, the config decides.
     pub image: &'a str,

@@ -6,7 +6,6 @@ use std::num::NonZeroU32;
 
 use bulkhead_fetch::registry::cosign::Keys;
 use bulkhead_shares::Share;
-use bytesize::ByteSize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -177,8 +176,10 @@ impl TryFrom<Value> for Amount {
     type Error = &'static str;
 
     fn try_from(value: Value) -> Result<Self, Self::Error> {
-        let written = || value.as_str()?.parse().ok().map(|ByteSize(amount)| amount);
-        let amount = value.as_u64().or_else(written).filter(|amount| *amount > 0);
+        let amount = match &value {
+            Value::String(text) => bulkhead_shares::parse_amount(text),
+            number => number.as_u64().filter(|amount| *amount > 0),
+        };
         amount.map(Self).ok_or("use an amount above zero, such as 500M, 2G or 64Mi")
     }
 }

@@ -55,23 +55,33 @@ impl MemoryBudget {
 }
 
 fn lowest_limit(root: &Path) -> Option<u64> {
-    let read = |path: &Path| fs::read_to_string(root.join(path)).unwrap_or_default();
-    let cgroups = read("proc/self/cgroup".as_ref());
-    let files =
-        cgroups.lines().filter_map(|line| match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => Some((group, "sys/fs/cgroup", "memory.max")),
-            [_, "memory", group] => Some((group, "sys/fs/cgroup/memory", "memory.limit_in_bytes")),
-            _ => None,
-        });
-    let limits = files.flat_map(|(group, mount, file)| {
-        let groups = Path::new(group.trim_start_matches('/')).ancestors();
-        groups.filter_map(move |it| read(&Path::new(mount).join(it).join(file)).trim().parse().ok())
-    });
-    let machine = read("proc/meminfo".as_ref()).lines().find_map(|line| {
-        let kib: u64 = line.strip_prefix("MemTotal:")?.strip_suffix("kB")?.trim().parse().ok()?;
-        Some(kib << 10)
-    });
-    limits.chain(machine).min()
+    let cgroups = fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default();
+    let limits = cgroups.lines().filter_map(|line| cgroup_limit(root, line));
+    limits.chain(machine_memory(root)).min()
+}
+
+/// The lowest limit of the cgroup in a line of `/proc/self/cgroup`, and of those above it.
+fn cgroup_limit(root: &Path, line: &str) -> Option<u64> {
+    let (_id, rest) = line.split_once(':')?;
+    let (controller, group) = rest.split_once(':')?;
+    let (mount, file) = match controller {
+        // Version 2 has one hierarchy for all controllers.
+        "" => ("sys/fs/cgroup", "memory.max"),
+        "memory" => ("sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+        _ => return None,
+    };
+    let limit_of = |group: &Path| {
+        let text = fs::read_to_string(root.join(mount).join(group).join(file)).ok()?;
+        text.trim().parse().ok()
+    };
+    Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit_of).min()
+}
+
+fn machine_memory(root: &Path) -> Option<u64> {
+    let meminfo = fs::read_to_string(root.join("proc/meminfo")).ok()?;
+    let total = meminfo.lines().find_map(|line| line.strip_prefix("MemTotal:"))?;
+    let kibibytes: u64 = total.strip_suffix("kB")?.trim().parse().ok()?;
+    Some(kibibytes << 10)
 }
 
 #[cfg(test)]

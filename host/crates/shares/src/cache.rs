@@ -16,7 +16,7 @@ pub struct FairCache<K, V>(Mutex<Entries<K, V>>);
 
 /// What a cache holds, and how it has served.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct CacheFigures {
+pub struct CacheStats {
     /// Lookups that found an entry.
     pub hits: u64,
     /// Lookups that found none.
@@ -27,7 +27,7 @@ pub struct CacheFigures {
 
 struct Entries<K, V> {
     capacity: u64,
-    figures: CacheFigures,
+    stats: CacheStats,
     by_key: HashMap<K, Entry<V>>,
     owners: HashMap<Arc<str>, Owner<K>>,
     clock: u64,
@@ -37,9 +37,10 @@ struct Entry<V> {
     value: V,
     weight: u64,
     owner: Arc<str>,
-    /// Its place in its owner's order, which a lookup leaves alone so as to stay cheap.
-    filed: u64,
-    used: u64,
+    /// Its key in its owner's order. A lookup leaves that alone so as to stay cheap, and `evict`
+    /// brings it up to date.
+    ordered_at: u64,
+    used_at: u64,
 }
 
 struct Owner<K> {
@@ -50,8 +51,13 @@ struct Owner<K> {
 impl<K: Hash + Eq + Clone, V: Clone> FairCache<K, V> {
     /// An empty cache, whose entries may weigh this much together.
     pub fn new(capacity: u64) -> Self {
-        let (figures, by_key, owners) = Default::default();
-        Self(Mutex::new(Entries { capacity, figures, by_key, owners, clock: 0 }))
+        Self(Mutex::new(Entries {
+            capacity,
+            stats: CacheStats::default(),
+            by_key: HashMap::new(),
+            owners: HashMap::new(),
+            clock: 0,
+        }))
     }
 
     /// The value under a key.
@@ -86,8 +92,8 @@ impl<K: Hash + Eq + Clone, V: Clone> FairCache<K, V> {
     }
 
     /// What it holds, and how it has served.
-    pub fn figures(&self) -> CacheFigures {
-        self.0.lock().figures
+    pub fn stats(&self) -> CacheStats {
+        self.0.lock().stats
     }
 }
 
@@ -97,12 +103,12 @@ impl<K: Hash + Eq + Clone, V: Clone> Entries<K, V> {
         K: Borrow<Q>,
     {
         let Some(entry) = self.by_key.get_mut(key) else {
-            self.figures.misses += 1;
+            self.stats.misses += 1;
             return None;
         };
-        self.figures.hits += 1;
+        self.stats.hits += 1;
         self.clock += 1;
-        entry.used = self.clock;
+        entry.used_at = self.clock;
         Some(entry.value.clone())
     }
 
@@ -113,14 +119,15 @@ impl<K: Hash + Eq + Clone, V: Clone> Entries<K, V> {
             return gone;
         }
         self.clock += 1;
-        let (owner, now) = (Tenant::current().key().clone(), self.clock);
+        let owner = Tenant::current().key().clone();
+        let now = self.clock;
         let new_owner = || Owner { weight: 0, order: BTreeMap::new() };
         let holding = self.owners.entry(owner.clone()).or_insert_with(new_owner);
         holding.weight += weight;
         holding.order.insert(now, key.clone());
-        self.figures.weight += weight;
-        self.by_key.insert(key, Entry { value, weight, owner, filed: now, used: now });
-        while self.figures.weight > self.capacity {
+        self.stats.weight += weight;
+        self.by_key.insert(key, Entry { value, weight, owner, ordered_at: now, used_at: now });
+        while self.stats.weight > self.capacity {
             gone.extend(self.evict());
         }
         gone
@@ -135,20 +142,20 @@ impl<K: Hash + Eq + Clone, V: Clone> Entries<K, V> {
         loop {
             let (_, key) = order.pop_first()?;
             let entry = self.by_key.get_mut(&key)?;
-            if entry.used == entry.filed {
+            if entry.used_at == entry.ordered_at {
                 return self.remove(&key);
             }
-            entry.filed = entry.used;
-            order.insert(entry.filed, key);
+            entry.ordered_at = entry.used_at;
+            order.insert(entry.ordered_at, key);
         }
     }
 
     fn remove(&mut self, key: &K) -> Option<V> {
         let entry = self.by_key.remove(key)?;
-        self.figures.weight -= entry.weight;
+        self.stats.weight -= entry.weight;
         let owner = self.owners.get_mut(&entry.owner)?;
         owner.weight -= entry.weight;
-        owner.order.remove(&entry.filed);
+        owner.order.remove(&entry.ordered_at);
         if owner.order.is_empty() {
             self.owners.remove(&entry.owner);
         }

@@ -14,7 +14,7 @@ use crate::tenant::SCOPE;
 
 /// A call under a [`Ticket`](crate::Ticket), as its own work sees it.
 #[derive(Clone)]
-pub struct Call(pub(crate) Arc<Signals>);
+pub struct CallHandle(pub(crate) Arc<Signals>);
 
 pub(crate) struct Signals {
     pub tenant: Tenant,
@@ -34,7 +34,7 @@ pub(crate) struct Signals {
     slice_started_nanos: AtomicU64,
 }
 
-impl Call {
+impl CallHandle {
     pub(crate) fn new(tenant: Tenant, memory: Arc<Memory>) -> Self {
         Self(Arc::new(Signals {
             tenant,

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, DirBuilder};
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use crate::Tenant;
+use crate::{Owner, Tenant, check_private};
 
 /// A folder of bounded weight, in which the tenant that holds most makes the room with its oldest.
 ///
@@ -29,10 +30,23 @@ struct Holding {
     files: BTreeMap<(SystemTime, OsString), u64>,
 }
 
+impl Holding {
+    /// Gives the file's name and weight.
+    fn take_oldest(&mut self) -> Option<(OsString, u64)> {
+        let ((_, name), weight) = self.files.pop_first()?;
+        self.weight -= weight;
+        Some((name, weight))
+    }
+}
+
 impl FairFolder {
-    /// Looks after a folder that exists, whose files may weigh this much together.
-    pub fn new(path: PathBuf, capacity: u64, weigh: fn(u64) -> u64) -> Self {
-        Self { path, capacity, weigh, owners: Mutex::default() }
+    /// Opens or makes a folder whose files may weigh this much together.
+    ///
+    /// Cached files are trusted, so it fails if another user could put one there.
+    pub fn open(path: PathBuf, capacity: u64, weigh: fn(u64) -> u64) -> io::Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+        check_private(&path, Owner::ThisUser)?;
+        Ok(Self { path, capacity, weigh, owners: Mutex::default() })
     }
 
     /// Where it is.
@@ -57,19 +71,18 @@ impl FairFolder {
         let mut holdings = self.holdings()?;
         holdings.entry(Tenant::current().key().clone()).or_default().weight += (self.weigh)(size);
         let mut total: u64 = holdings.values().map(|holding| holding.weight).sum();
-        let mut doomed = Vec::new();
+        let mut evicted = Vec::new();
         while total > self.capacity {
-            let largest = holdings.values_mut().max_by_key(|it| (it.weight, !it.files.is_empty()));
-            let oldest = largest.and_then(|holding| {
-                let ((_, name), weight) = holding.files.pop_first()?;
-                holding.weight -= weight;
-                Some((name, weight))
-            });
+            let rank = |holding: &&mut Holding| (holding.weight, !holding.files.is_empty());
+            let largest = holdings.values_mut().max_by_key(rank);
+            let oldest = largest.and_then(Holding::take_oldest);
             let (name, weight) = oldest.ok_or(io::ErrorKind::QuotaExceeded)?;
             total -= weight;
-            doomed.push(name);
+            evicted.push(name);
         }
-        doomed.iter().for_each(|name| _ = fs::remove_file(self.path.join(name)));
+        for name in evicted {
+            _ = fs::remove_file(self.path.join(name));
+        }
         Ok(())
     }
 

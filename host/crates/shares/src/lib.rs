@@ -1,34 +1,44 @@
 //! Shares CPU, memory and caches fairly between tenants.
 //!
-//! - A [`Scheduler`] gives each call a [`Ticket`], or a [`Refusal`].
+//! - A [`Scheduler`] gives each call a [`Ticket`], or a [`Rejection`].
 //! - [`Ticket::run`] polls the call one slice at a time, each in a turn at a core. Turns go to the
 //!   tenant that has spent the least fuel for its weight.
-//! - Within the call, [`Call::current`] takes its fuel, and gives each instance a [`Lease`] of the
-//!   memory budget. [`Tenant::current`] says whose work it is.
-//! - A [`MemoryBudget`] divides the process's memory between instances, requests and caches.
-//!   [`Scratch`] counts what work holds outside an instance.
+//! - Within the call, [`CallHandle::current`] takes its fuel, and gives each instance a [`Lease`] of
+//!   the memory budget. [`Tenant::current`] says whose work it is.
+//! - A [`MemoryBudget`] divides the process's memory between instances, requests and caches. A
+//!   [`Reservation`] counts what work holds outside an instance.
 //! - A [`FairCache`] makes room at the cost of the tenant that holds most of it, and so does a
-//!   [`FairFolder`]. [`Errands`] keep a place for every tenant's downloads and compiles.
+//!   [`FairFolder`].
+//! - [`SingleFlight`] lets callers share work. A [`JobQueue`] runs such work in the background, and
+//!   keeps a slot for every tenant's downloads and compiles.
+#![forbid(unsafe_code)]
 
+mod amount;
 mod budget;
 mod cache;
 mod call;
-mod errands;
 mod folder;
+mod job_queue;
 mod memory;
+mod private;
+mod reservation;
 mod scheduler;
-mod scratch;
+mod single_flight;
 mod tenant;
 mod ticket;
 mod turns;
+mod weak_map;
 
+pub use self::amount::parse_amount;
 pub use self::budget::MemoryBudget;
-pub use self::cache::{CacheFigures, FairCache};
-pub use self::call::Call;
-pub use self::errands::{Awaited, Errands, run_blocking};
+pub use self::cache::{CacheStats, FairCache};
+pub use self::call::CallHandle;
 pub use self::folder::FairFolder;
+pub use self::job_queue::{JobHandle, JobQueue};
 pub use self::memory::{Lease, TooLarge};
-pub use self::scheduler::{Capacity, Load, Refusal, Scheduler, Share};
-pub use self::scratch::{Scratch, Short};
-pub use self::tenant::Tenant;
+pub use self::private::{Owner, check_private};
+pub use self::reservation::{NoMemory, Reservation};
+pub use self::scheduler::{Capacity, Load, Rejection, Scheduler, Share};
+pub use self::single_flight::SingleFlight;
+pub use self::tenant::{Tenant, run_blocking};
 pub use self::ticket::{Ticket, yield_now};

@@ -1,8 +1,11 @@
 //! Shares the instances, and the memory for them.
 //!
-//! An instance starts only while its tenant holds no more than is free, and only small holders may
-//! touch the reserve. So there is usually room for a newcomer. When memory runs out even so, the
-//! tenant that holds most gives way: one of its calls is stopped.
+//! Three rules keep room for a tenant that has nothing running yet:
+//!
+//! 1. A tenant may start another instance only if that leaves as much free as the tenant already
+//!    holds. So one tenant alone gets about half of the memory, and half of the instances.
+//! 2. An eighth of the memory is a reserve, which only tenants that hold little may use.
+//! 3. If memory runs out even so, one call of the tenant that holds most is stopped.
 
 use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
@@ -12,7 +15,7 @@ use std::task::{Poll, Waker};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::Call;
+use crate::CallHandle;
 
 /// The part of the budget that is kept for tenants that hold no more than that.
 const RESERVE_DIVISOR: u64 = 8;
@@ -41,8 +44,8 @@ struct Ledger {
     /// By age.
     leases: BTreeMap<u64, Entry>,
     opened: u64,
-    /// How many entries have a wish.
-    wishes: usize,
+    /// How many leases wait for memory.
+    waiting: usize,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -52,11 +55,11 @@ struct Holding {
 }
 
 struct Entry {
-    call: Call,
+    call: CallHandle,
     /// None until the instance may start.
     bytes: Option<u64>,
     /// The size that it waits for.
-    wish: Option<(u64, Waker)>,
+    wanted: Option<(u64, Waker)>,
     eviction: Eviction,
 }
 
@@ -69,31 +72,35 @@ pub enum Eviction {
 
 /// One instance's room. Dropping it gives the room back.
 pub struct Lease {
-    call: Call,
+    call: CallHandle,
     id: u64,
     bytes: u64,
 }
 
 impl Lease {
-    pub(crate) async fn open(call: Call, bytes: u64, eviction: Eviction) -> Result<Self, TooLarge> {
+    pub(crate) async fn open(
+        call: CallHandle,
+        bytes: u64,
+        eviction: Eviction,
+    ) -> Result<Self, TooLarge> {
         let mut lease = Self::enter(call, eviction);
         lease.cover(bytes.max(1)).await?;
         Ok(lease)
     }
 
     /// One that starts at once, with nothing, and grows by [`Lease::try_cover`].
-    pub(crate) fn empty(call: Call) -> Self {
+    pub(crate) fn empty(call: CallHandle) -> Self {
         let lease = Self::enter(call, Eviction::Never);
         lease.call.0.memory.ledger.lock().grant(lease.id, 0);
         lease
     }
 
-    fn enter(call: Call, eviction: Eviction) -> Self {
+    fn enter(call: CallHandle, eviction: Eviction) -> Self {
         let id = {
             let mut ledger = call.0.memory.ledger.lock();
             ledger.opened += 1;
             let id = ledger.opened;
-            let entry = Entry { call: call.clone(), bytes: None, wish: None, eviction };
+            let entry = Entry { call: call.clone(), bytes: None, wanted: None, eviction };
             ledger.leases.insert(id, entry);
             id
         };
@@ -105,12 +112,13 @@ impl Lease {
         if bytes <= self.bytes {
             return true;
         }
-        let (memory, wish) = (&self.call.0.memory, bytes.next_multiple_of(SMALL_STEP));
+        let memory = &self.call.0.memory;
+        let wanted = bytes.next_multiple_of(SMALL_STEP);
         let ledger = &mut *memory.ledger.lock();
-        let has_room = memory.has_room(ledger, &ledger.leases[&self.id], wish, 0);
+        let has_room = memory.has_room(ledger, &ledger.leases[&self.id], wanted, 0);
         if has_room {
-            ledger.grant(self.id, wish);
-            self.bytes = wish;
+            ledger.grant(self.id, wanted);
+            self.bytes = wanted;
         }
         has_room
     }
@@ -130,18 +138,20 @@ impl Lease {
         if bytes > most {
             return Err(TooLarge { most });
         }
-        let wish = bytes.max(self.bytes + STEP).min(most);
+        let wanted = bytes.max(self.bytes + STEP).min(most);
         let mut since = None;
         poll_fn(|context| {
-            let granted = memory.ask(self.id, wish, context.waker());
+            let granted = memory.ask(self.id, wanted, context.waker());
             if granted.is_pending() {
                 since.get_or_insert_with(Instant::now);
             }
             granted
         })
         .await;
-        since.inspect(|since| self.call.add_wait(since.elapsed()));
-        self.bytes = wish;
+        if let Some(since) = since {
+            self.call.add_wait(since.elapsed());
+        }
+        self.bytes = wanted;
         Ok(())
     }
 }
@@ -166,26 +176,26 @@ impl Memory {
         self.bytes / RESERVE_DIVISOR
     }
 
-    fn ask(&self, id: u64, wish: u64, waker: &Waker) -> Poll<()> {
+    fn ask(&self, id: u64, wanted: u64, waker: &Waker) -> Poll<()> {
         let ledger = &mut *self.ledger.lock();
         let entry = &ledger.leases[&id];
-        if entry.bytes >= Some(wish) {
+        if entry.bytes >= Some(wanted) {
             return Poll::Ready(());
         }
-        if ledger.wishes == 0 && self.has_room(ledger, entry, wish, 0) {
-            ledger.grant(id, wish);
+        if ledger.waiting == 0 && self.has_room(ledger, entry, wanted, 0) {
+            ledger.grant(id, wanted);
             return Poll::Ready(());
         }
-        let earlier = ledger.entry(id).wish.replace((wish, waker.clone()));
-        ledger.wishes += usize::from(earlier.is_none());
+        let earlier = ledger.entry(id).wanted.replace((wanted, waker.clone()));
+        ledger.waiting += usize::from(earlier.is_none());
         self.settle(ledger);
-        if ledger.leases[&id].wish.is_none() { Poll::Ready(()) } else { Poll::Pending }
+        if ledger.leases[&id].wanted.is_none() { Poll::Ready(()) } else { Poll::Pending }
     }
 
     fn close(&self, id: u64) {
         let ledger = &mut *self.ledger.lock();
         let entry = ledger.leases.remove(&id).expect("a lease is closed once");
-        ledger.wishes -= usize::from(entry.wish.is_some());
+        ledger.waiting -= usize::from(entry.wanted.is_some());
         if let Some(bytes) = entry.bytes {
             let name = entry.call.0.tenant.key();
             let tenant = ledger.tenants.get_mut(name).expect("a lease keeps its tenant");
@@ -197,37 +207,44 @@ impl Memory {
                 ledger.tenants.remove(name);
             }
         }
-        if ledger.wishes > 0 {
+        if ledger.waiting > 0 {
             self.settle(ledger);
         }
     }
 
     /// A holder that is not small must leave `promised` bytes free, on top of the reserve.
-    fn has_room(&self, ledger: &Ledger, entry: &Entry, wish: u64, promised: u64) -> bool {
-        let (held, more) = (ledger.holding(entry), wish - entry.bytes.unwrap_or(0));
+    fn has_room(&self, ledger: &Ledger, entry: &Entry, wanted: u64, promised: u64) -> bool {
+        let held = ledger.holding(entry);
+        let more = wanted - entry.bytes.unwrap_or(0);
         let Some(free) = (self.bytes - ledger.total.bytes).checked_sub(more) else { return false };
         let is_small = held.instances == 0 || held.bytes + more <= self.reserve();
-        let places = self.instances.saturating_sub(ledger.total.instances);
-        let may_start = || held.instances < places && held.bytes <= free;
-        (is_small || free >= self.reserve() + promised) && (entry.bytes.is_some() || may_start())
+        if !is_small && free < self.reserve() + promised {
+            return false;
+        }
+        let has_started = entry.bytes.is_some();
+        let free_instances = self.instances.saturating_sub(ledger.total.instances);
+        has_started || (held.instances < free_instances && held.bytes <= free)
     }
 
     /// Grants what there is room for, to small holders and old leases first; then makes room.
     fn settle(&self, ledger: &mut Ledger) {
-        let wish = |(id, entry): (&u64, &Entry)| {
-            Some((ledger.holding(entry).bytes, *id, entry.wish.as_ref()?.0))
-        };
-        let mut wishes: Vec<_> = ledger.leases.iter().filter_map(wish).collect();
-        wishes.sort_unstable();
-        // A compiler's wish is large, and would never come true if instances kept starting.
-        let compilers = ledger.leases.values().filter(|entry| entry.eviction == Eviction::Never);
-        let promised = compilers.filter_map(|entry| Some(entry.wish.as_ref()?.0)).next();
-        for (_, id, wish) in wishes {
+        let mut waiting = Vec::new();
+        for (id, entry) in &ledger.leases {
+            if let Some(wanted) = entry.wanted_bytes() {
+                waiting.push((ledger.holding(entry).bytes, *id, wanted));
+            }
+        }
+        waiting.sort_unstable();
+
+        // A compiler needs much at once, and would never get it if instances kept starting.
+        let compilers = ledger.leases.values().filter(|entry| entry.is_compiler());
+        let for_compiler = compilers.filter_map(Entry::wanted_bytes).next().unwrap_or(0);
+        for (_, id, wanted) in waiting {
             let entry = &ledger.leases[&id];
-            let promised =
-                promised.filter(|_| entry.bytes.is_none() && entry.eviction != Eviction::Never);
-            if self.has_room(ledger, entry, wish, promised.unwrap_or(0)) {
-                ledger.grant(id, wish);
+            let is_new_instance = entry.bytes.is_none() && !entry.is_compiler();
+            let promised = if is_new_instance { for_compiler } else { 0 };
+            if self.has_room(ledger, entry, wanted, promised) {
+                ledger.grant(id, wanted);
             }
         }
         if let Some(id) = ledger.next_to_evict() {
@@ -235,6 +252,17 @@ impl Memory {
             entry.eviction = Eviction::UnderWay;
             entry.call.evict();
         }
+    }
+}
+
+impl Entry {
+    fn wanted_bytes(&self) -> Option<u64> {
+        self.wanted.as_ref().map(|(bytes, _)| *bytes)
+    }
+
+    /// Or other work that cannot be stopped. Of those, only compilers wait.
+    fn is_compiler(&self) -> bool {
+        self.eviction == Eviction::Never
     }
 }
 
@@ -249,37 +277,39 @@ impl Ledger {
 
     fn grant(&mut self, id: u64, bytes: u64) {
         let entry = self.entry(id);
-        let (before, wish) = (entry.bytes.replace(bytes), entry.wish.take());
+        let before = entry.bytes.replace(bytes);
+        let wanted = entry.wanted.take();
         let name = entry.call.0.tenant.key().clone();
         for holding in [&mut self.total, self.tenants.entry(name).or_default()] {
             holding.instances += usize::from(before.is_none());
             holding.bytes += bytes - before.unwrap_or(0);
         }
-        if let Some((_, waker)) = wish {
-            self.wishes -= 1;
+        if let Some((_, waker)) = wanted {
+            self.waiting -= 1;
             waker.wake();
         }
     }
 
-    /// Of the largest holder's instances: its newest if all of them wait to grow, since none would
-    /// ever end; its largest if a smaller holder waits, and would still hold less.
+    /// The instance to stop, which is always one of the tenant that holds most.
     fn next_to_evict(&self) -> Option<u64> {
         let is_under_way = |entry: &Entry| entry.eviction == Eviction::UnderWay;
-        if self.wishes == 0 || self.leases.values().any(is_under_way) {
+        if self.waiting == 0 || self.leases.values().any(is_under_way) {
             return None;
         }
         let (name, most) = self.tenants.iter().max_by_key(|(name, held)| (held.bytes, *name))?;
         let is_theirs = |entry: &Entry| entry.call.0.tenant.key() == name && entry.bytes.is_some();
         let theirs = || self.leases.iter().filter(|(_, entry)| is_theirs(entry));
-        if theirs().all(|(_, entry)| entry.wish.is_some()) {
+        // If all of them wait to grow, none would ever end. The newest has done the least work.
+        if theirs().all(|(_, entry)| entry.wanted.is_some()) {
             return theirs().next_back().map(|(id, _)| *id);
         }
+        // Otherwise the largest goes, but only for a tenant that is stuck and would still hold less.
         let is_owed_room = |entry: &Entry| {
-            let Some((wish, _)) = entry.wish else { return false };
+            let Some(wanted) = entry.wanted_bytes() else { return false };
             let held = self.holding(entry);
             // A tenant's further instances can wait for its own to end.
             let is_stuck = entry.bytes.is_some() || held.instances == 0;
-            is_stuck && held.bytes + wish - entry.bytes.unwrap_or(0) < most.bytes
+            is_stuck && held.bytes + wanted - entry.bytes.unwrap_or(0) < most.bytes
         };
         let stoppable = theirs().filter(|(_, entry)| entry.eviction == Eviction::Possible);
         let largest = stoppable.max_by_key(|(_, entry)| entry.bytes).map(|(id, _)| *id);

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use crate::memory::Memory;
 use crate::turns::Turns;
-use crate::{Call, Tenant, Ticket};
+use crate::{CallHandle, Tenant, Ticket};
 
 /// What a request holds besides its bytes: its stream, its task and its future.
 const REQUEST_OVERHEAD: u64 = 16 << 10;
@@ -67,7 +67,7 @@ impl Default for Share {
 
 /// Why a call gets no answer now. A later try may get one. The text follows the tenant's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum Rejection {
     /// Its tenant's queue is full.
     #[error(
         "has {} calls under way and {} waiting, which is all that it may; try again later, or \
@@ -110,10 +110,10 @@ pub struct Scheduler(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     capacity: Capacity,
     memory: Arc<Memory>,
-    pub state: Mutex<State>,
+    pub state: Mutex<Queues>,
 }
 
-pub(crate) struct State {
+pub(crate) struct Queues {
     pub turns: Turns,
     queues: HashMap<Arc<str>, Queue>,
     sweep_at: usize,
@@ -126,14 +126,14 @@ struct Queue {
     concurrency: usize,
     under_way: usize,
     /// Each call, with what starts it.
-    waiting: VecDeque<(Call, oneshot::Sender<()>)>,
+    waiting: VecDeque<(CallHandle, oneshot::Sender<()>)>,
     request_bytes: u64,
 }
 
 impl Scheduler {
     /// A scheduler with no calls.
     pub fn new(capacity: Capacity) -> Self {
-        let state = State {
+        let state = Queues {
             turns: Turns::new(capacity.cores, Capacity::threads(capacity.cores)),
             queues: HashMap::new(),
             sweep_at: TENANTS_BEFORE_SWEEP,
@@ -145,7 +145,7 @@ impl Scheduler {
     }
 
     /// Takes a request of this size into its tenant's queue, or refuses it at once.
-    pub fn admit(&self, tenant: &str, share: Share, bytes: usize) -> Result<Ticket, Refusal> {
+    pub fn admit(&self, tenant: &str, share: Share, bytes: usize) -> Result<Ticket, Rejection> {
         let bytes = bytes as u64 + REQUEST_OVERHEAD;
         let mut state = self.0.state.lock();
         let free = self.0.capacity.request_bytes.saturating_sub(state.request_bytes);
@@ -153,21 +153,23 @@ impl Scheduler {
         let queue = state.queue(tenant, &self.0.memory);
         // No tenant holds more than it leaves free, so there is always room for another.
         if queue.request_bytes + bytes > free && !is_idle {
-            return Err(Refusal::TooManyBytes);
+            return Err(Rejection::TooManyBytes);
         }
         queue.concurrency = share.concurrency.max(1) as usize;
         queue.start_waiting();
         let must_wait = queue.under_way >= queue.concurrency;
         if must_wait && queue.waiting.len() >= share.queue as usize {
-            return Err(Refusal::QueueFull(share));
+            return Err(Rejection::QueueFull(share));
         }
-        let call = Call::new(queue.tenant.clone(), self.0.memory.clone());
-        let start = must_wait.then(|| {
+        let call = CallHandle::new(queue.tenant.clone(), self.0.memory.clone());
+        let start = if must_wait {
             let (start, started) = oneshot::channel();
             queue.waiting.push_back((call.clone(), start));
-            started
-        });
-        queue.under_way += usize::from(!must_wait);
+            Some(started)
+        } else {
+            queue.under_way += 1;
+            None
+        };
         queue.request_bytes += bytes;
         state.request_bytes += bytes;
         state.calls += 1;
@@ -182,23 +184,27 @@ impl Scheduler {
     /// What is in use now.
     pub fn load(&self) -> Load {
         let (instances, instance_bytes) = self.0.memory.in_use();
-        let State { turns, calls, request_bytes, .. } = &*self.0.state.lock();
-        let (calls, running, request_bytes) = (*calls, turns.running(), *request_bytes);
+        let Queues { turns, calls, request_bytes, .. } = &*self.0.state.lock();
+        let calls = *calls;
+        let running = turns.running();
+        let request_bytes = *request_bytes;
         Load { calls, running, instances, instance_bytes, request_bytes }
     }
 }
 
-impl State {
+impl Queues {
     /// Takes out a call that has ended, or that was dropped while it waited.
-    pub fn leave(&mut self, call: &Call, bytes: u64, may_be_waiting: bool) {
+    pub fn leave(&mut self, call: &CallHandle, bytes: u64, may_be_waiting: bool) {
         self.calls -= 1;
         self.request_bytes -= bytes;
         let queue = self.queues.get_mut(call.0.tenant.key()).expect("a call keeps its queue");
         queue.request_bytes -= bytes;
-        let find = || queue.waiting.iter().position(|(other, _)| other.is(call));
-        match may_be_waiting.then(find).flatten() {
-            Some(at) => drop(queue.waiting.remove(at)),
-            None => queue.under_way -= 1,
+        if may_be_waiting
+            && let Some(index) = queue.waiting.iter().position(|(other, _)| other.is(call))
+        {
+            queue.waiting.remove(index);
+        } else {
+            queue.under_way -= 1;
         }
         queue.start_waiting();
     }
@@ -210,7 +216,8 @@ impl State {
                     .retain(|name, queue| !(queue.tenant.is_settled() && self.turns.forget(name)));
                 self.sweep_at = TENANTS_BEFORE_SWEEP.max(2 * self.queues.len());
             }
-            let (tenant, waiting) = (Tenant::within(Some(memory.clone()), name), VecDeque::new());
+            let tenant = Tenant::within(Some(memory.clone()), name);
+            let waiting = VecDeque::new();
             let key = tenant.key().clone();
             let queue = Queue { tenant, concurrency: 0, under_way: 0, waiting, request_bytes: 0 };
             self.queues.insert(key, queue);

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crate::Call;
+use tokio::task::JoinError;
+
+use crate::CallHandle;
 use crate::memory::{Eviction, Lease, Memory, TooLarge};
 
 /// About what a guest spends in a nanosecond, which prices work that has no fuel of its own.
@@ -16,7 +18,7 @@ tokio::task_local! {
 
 pub(crate) struct Scope {
     pub tenant: Tenant,
-    pub call: Option<Call>,
+    pub call: Option<CallHandle>,
 }
 
 /// A namespace, or the cluster. Clones share one account.
@@ -72,11 +74,11 @@ impl Tenant {
     /// scheduler there is no budget, and no lease.
     pub async fn reserve(&self, bytes: u64) -> Result<Option<Lease>, TooLarge> {
         let Some(memory) = self.0.memory.clone() else { return Ok(None) };
-        Lease::open(Call::new(self.clone(), memory), bytes, Eviction::Never).await.map(Some)
+        Lease::open(CallHandle::new(self.clone(), memory), bytes, Eviction::Never).await.map(Some)
     }
 
     pub(crate) fn empty_lease(&self) -> Option<Lease> {
-        Some(Lease::empty(Call::new(self.clone(), self.0.memory.clone()?)))
+        Some(Lease::empty(CallHandle::new(self.clone(), self.0.memory.clone()?)))
     }
 
     pub(crate) fn key(&self) -> &Arc<str> {
@@ -91,6 +93,20 @@ impl Tenant {
     pub(crate) fn is_settled(&self) -> bool {
         Arc::strong_count(&self.0) == 1 && self.0.owed.load(Relaxed) == 0
     }
+}
+
+/// Runs work that keeps a thread busy, in the current tenant's scope and at its cost.
+pub async fn run_blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, JoinError> {
+    let tenant = Tenant::current();
+    let charged = move || {
+        let started = Instant::now();
+        let output = SCOPE.sync_scope(Scope { tenant: tenant.clone(), call: None }, work);
+        tenant.charge_time(started.elapsed());
+        output
+    };
+    tokio::task::spawn_blocking(charged).await
 }
 
 impl std::fmt::Debug for Tenant {

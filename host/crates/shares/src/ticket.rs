@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 
 use crate::tenant::{SCOPE, Scope};
-use crate::{Call, Refusal, Scheduler, Share};
+use crate::{CallHandle, Rejection, Scheduler, Share};
 
 /// A slice costs at least one unit of fuel for this long, since page faults and the host's own work
 /// burn little. Guests spend several times that, so for them it is fuel that counts.
@@ -18,7 +18,7 @@ const NANOSECONDS_PER_FUEL: u64 = 4;
 /// A call's place in its tenant's queue. Dropping it gives up the place.
 pub struct Ticket {
     scheduler: Scheduler,
-    call: Call,
+    call: CallHandle,
     share: Share,
     bytes: u64,
     /// Set while the tenant has too many calls under way.
@@ -31,7 +31,7 @@ pub struct Ticket {
 impl Ticket {
     pub(crate) fn new(
         scheduler: Scheduler,
-        call: Call,
+        call: CallHandle,
         share: Share,
         bytes: u64,
         start: Option<oneshot::Receiver<()>>,
@@ -40,12 +40,12 @@ impl Ticket {
     }
 
     /// The call, for how long it has waited.
-    pub fn call(&self) -> &Call {
+    pub fn call(&self) -> &CallHandle {
         &self.call
     }
 
     /// Runs `work` in its tenant's scope. Each poll is a slice, so `work` must yield often.
-    pub async fn run<F: Future>(mut self, work: F) -> Result<F::Output, Refusal> {
+    pub async fn run<F: Future>(mut self, work: F) -> Result<F::Output, Rejection> {
         if let Some(start) = &mut self.start {
             let since = Instant::now();
             _ = start.await;
@@ -76,7 +76,7 @@ impl Ticket {
         }
     }
 
-    async fn take_turn(&mut self) -> Result<(), Refusal> {
+    async fn take_turn(&mut self) -> Result<(), Rejection> {
         while !self.has_asked_for_turn {
             let asked = self.scheduler.0.state.lock().turns.ask(&self.call, &self.share);
             self.has_asked_for_turn = asked.is_ok();
@@ -90,22 +90,29 @@ impl Ticket {
         }
         let since = (!self.call.0.has_turn.load(Acquire)).then(Instant::now);
         self.until(|call| call.0.has_turn.load(Acquire)).await?;
-        since.inspect(|since| self.call.add_wait(since.elapsed()));
+        if let Some(since) = since {
+            self.call.add_wait(since.elapsed());
+        }
         Ok(())
     }
 
     /// An eviction ends every wait, since others are waiting for the call's memory.
-    async fn until(&self, is_over: impl Fn(&Call) -> bool) -> Result<(), Refusal> {
-        let look = || match self.call.0.is_evicted.load(Acquire) {
-            true => Poll::Ready(Err(Refusal::Evicted)),
-            false if is_over(&self.call) => Poll::Ready(Ok(())),
-            false => Poll::Pending,
+    async fn until(&self, is_over: impl Fn(&CallHandle) -> bool) -> Result<(), Rejection> {
+        let look = || {
+            if self.call.0.is_evicted.load(Acquire) {
+                Poll::Ready(Err(Rejection::Evicted))
+            } else if is_over(&self.call) {
+                Poll::Ready(Ok(()))
+            } else {
+                Poll::Pending
+            }
         };
         poll_fn(|context| {
             let found = look();
             if found.is_ready() {
                 return found;
             }
+            // Look again after registering, or a wake in between would be lost.
             self.call.0.task.register(context.waker());
             look()
         })

@@ -79,7 +79,8 @@ impl Endpoint {
             }
             let endpoint = self.clone();
             let answer = service_fn(move |request: http::Request<_>| {
-                let (endpoint, uri) = (endpoint.clone(), request.uri().clone());
+                let endpoint = endpoint.clone();
+                let uri = request.uri().clone();
                 async move { Ok::<_, Infallible>(endpoint.answer(uri.path()).await) }
             });
             let connection = http1::Builder::new()

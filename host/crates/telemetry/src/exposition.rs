@@ -133,7 +133,8 @@ impl Metrics {
         &self,
         figures: impl Fn(&mut Page<'_>) -> fmt::Result + Send + Sync + 'static,
     ) -> Result<String, fmt::Error> {
-        let (mut registry, mut page) = (Registry::default(), String::new());
+        let mut registry = Registry::default();
+        let mut page = String::new();
         registry.register_collector(Box::new(Scrape {
             counts: self.snapshot(Instant::now()),
             figures,

@@ -1,6 +1,6 @@
 //! What an operator sees of a running server.
 //!
-//! - A [`Call`] and its [`Run`]s are recorded once each, as metrics and, if asked for, as spans.
+//! - A [`CallRecord`] and its [`Run`]s are recorded once each, as metrics and, if asked for, as spans.
 //! - [`Metrics`] holds the counts, under a bounded number of labels.
 //! - [`Endpoint`] serves `/metrics`, `/livez` and `/readyz`.
 //! - [`Traces`] exports the spans over OTLP.
@@ -17,5 +17,5 @@ mod traces;
 pub use self::endpoint::Endpoint;
 pub use self::exposition::Page;
 pub use self::metrics::{DEFAULT_MAX_TENANTS, Metrics};
-pub use self::record::{Call, Outcome, Run};
+pub use self::record::{CallRecord, Outcome, Run};
 pub use self::traces::Traces;

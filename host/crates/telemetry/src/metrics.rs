@@ -117,7 +117,8 @@ impl Counts {
 
 impl Default for TenantCounts {
     fn default() -> Self {
-        let (duration, queue_wait) = (Histogram::new(SECONDS), Histogram::new(SECONDS));
+        let duration = Histogram::new(SECONDS);
+        let queue_wait = Histogram::new(SECONDS);
         Self { outcomes: [0; _], duration, queue_wait, guests: Labelled::new() }
     }
 }
@@ -184,7 +185,8 @@ mod tests {
 
     #[test]
     fn an_idle_name_gives_its_label_to_a_new_one() {
-        let (metrics, start) = (Metrics::new(), Instant::now());
+        let metrics = Metrics::new();
+        let start = Instant::now();
         metrics.set_max_tenants(2);
         let run = |tenant, guest, started| {
             metrics.count_run(&Run {

@@ -48,7 +48,7 @@ impl Outcome {
 }
 
 /// A call under way. It is recorded when it is dropped, so that a cancelled one counts too.
-pub struct Call<'a> {
+pub struct CallRecord<'a> {
     /// [`Outcome::Cancelled`], until it is set.
     pub outcome: Outcome,
     /// How long the call has waited for its turn.
@@ -60,7 +60,7 @@ pub struct Call<'a> {
     trace: Option<Context>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> CallRecord<'a> {
     /// Starts the clock, and a span within the trace that the request's headers name.
     pub fn begin(metrics: &'a Metrics, tenant: &'a str, headers: &HeaderMap) -> Self {
         let trace = tracer().and_then(|tracer| {
@@ -69,7 +69,8 @@ impl<'a> Call<'a> {
             let span = span.start_with_context(tracer, &caller);
             span.is_recording().then(|| caller.with_span(span))
         });
-        let (outcome, queue_wait) = (Outcome::Cancelled, Duration::ZERO);
+        let outcome = Outcome::Cancelled;
+        let queue_wait = Duration::ZERO;
         Self { outcome, queue_wait, metrics, tenant, started: Instant::now(), trace }
     }
 
@@ -82,7 +83,7 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Drop for Call<'_> {
+impl Drop for CallRecord<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.outcome = Outcome::Panicked;

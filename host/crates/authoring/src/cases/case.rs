@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use bulkhead_compose::render::{Ran, Runner};
+use bulkhead_compose::render::{Ran, Replaced, Runner};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::RunFunctionRequest;
 use clap::Parser;
@@ -138,6 +138,10 @@ struct Watched<'a, R> {
 }
 
 impl<R: Runner> Runner for Watched<'_, R> {
+    fn replaces(&self, name: &str) -> Option<Replaced> {
+        self.runner.replaces(name)
+    }
+
     fn has_guest_for(&self, input: &Document) -> bool {
         self.runner.has_guest_for(input)
     }

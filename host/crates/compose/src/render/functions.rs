@@ -20,13 +20,6 @@ const DEFAULT_TARGET: &str = "localhost:9443";
 /// The fields that every input has.
 const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
-/// Words in the names of the functions whose steps the default guest takes.
-const WITHOUT_INPUT: [&str; 2] = ["bulkhead", "auto-ready"];
-
-/// Words in the names of the other functions that Bulkhead replaces.
-const WITH_INPUT: [&str; 5] =
-    ["patch-and-transform", "environment-configs", "function-kcl", "go-templating", "cel-filter"];
-
 /// One of the functions whose steps Bulkhead runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Replaced {
@@ -34,15 +27,6 @@ pub enum Replaced {
     WithoutInput,
     /// Its steps need an input.
     WithInput,
-}
-
-impl Replaced {
-    /// What the name of a Function or of its package stands for.
-    pub fn named(name: &str) -> Option<Self> {
-        let is_one_of = |words: &[&str]| words.iter().any(|words| has_words(name, words));
-        let without = is_one_of(&WITHOUT_INPUT).then_some(Self::WithoutInput);
-        without.or(is_one_of(&WITH_INPUT).then_some(Self::WithInput))
-    }
 }
 
 /// Where a step runs.
@@ -104,7 +88,7 @@ impl Functions {
     ) -> Result<Runtime> {
         let name = &step.function_ref.name;
         let Function { package, address } = self.0.get(name).cloned().unwrap_or_default();
-        let replaced = [name, &package].map(|name| Replaced::named(name));
+        let replaced = [name, &package].map(|name| runner.replaces(name));
         let is_replaced = replaced.iter().any(Option::is_some);
         let has_default = replaced.contains(&Some(Replaced::WithoutInput));
         let given = if input.is_some() { "an input that has no fields" } else { "no input" };

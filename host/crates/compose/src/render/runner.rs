@@ -5,8 +5,13 @@ use std::time::Duration;
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
 
+use crate::render::Replaced;
+
 /// Runs the steps that Bulkhead has guests for.
 pub trait Runner {
+    /// What the name of a Function, or of its package, stands for.
+    fn replaces(&self, name: &str) -> Option<Replaced>;
+
     /// Whether an input is meant for one of the guests, be it valid or not.
     fn has_guest_for(&self, input: &Document) -> bool;
 

@@ -2,10 +2,14 @@
 
 use serde_json::Value;
 
+use crate::render::Replaced;
 use crate::validate::Finding;
 
 /// Has guests look at their inputs.
 pub trait Checker: Send + Sync + 'static {
+    /// What the name of a Function stands for.
+    fn replaces(&self, name: &str) -> Option<Replaced>;
+
     /// Whether an input has both the kind and the group of a guest's, and so is no other function's.
     fn knows(&self, input: &Value) -> bool;
 

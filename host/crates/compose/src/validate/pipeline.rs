@@ -204,7 +204,7 @@ fn start(step: &Value, scope: &Scope, checker: &Arc<impl Checker>) -> Started {
     if !is_ours(step, scope, &**checker) {
         return Started { findings: Vec::new(), task: None };
     }
-    if input.is_null() && Replaced::named(function) == Some(Replaced::WithInput) {
+    if input.is_null() && checker.replaces(function) == Some(Replaced::WithInput) {
         return refuse("/functionRef/name", format!("{function:?} needs an input"));
     }
     if !input.is_null() && !input.is_object() {

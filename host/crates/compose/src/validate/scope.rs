@@ -1,8 +1,8 @@
 //! Decides which steps are Bulkhead's to judge.
 
-use crate::render::{Replaced, has_words};
 use serde_json::Value;
 
+use crate::render::has_words;
 use crate::validate::Checker;
 
 /// Which steps are checked.
@@ -18,7 +18,7 @@ impl Scope {
     /// Whether a step that calls this Function with this input is checked.
     pub fn covers(&self, function: &str, input: &Value, checker: &impl Checker) -> bool {
         match self {
-            Self::Replaceable => Replaced::named(function).is_some() || checker.knows(input),
+            Self::Replaceable => checker.replaces(function).is_some() || checker.knows(input),
             Self::Functions(names) => {
                 has_words(function, "bulkhead") || names.iter().any(|name| name == function)
             }

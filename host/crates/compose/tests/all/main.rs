@@ -1,4 +1,5 @@
 //! Tests of the public API.
 
 mod render;
+mod replaced;
 mod validate;

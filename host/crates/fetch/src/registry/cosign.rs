@@ -90,9 +90,10 @@ impl Keys {
             return Ok(());
         }
         let tag = format!("sha256-{}", subject.hex());
-        let (by_tag, legacy) =
-            (repository.at_tag(&tag)?, repository.at_tag(&format!("{tag}.sig"))?);
-        let (mut best, mut failure) = (Verdict::Unsigned, None);
+        let by_tag = repository.at_tag(&tag)?;
+        let legacy = repository.at_tag(&format!("{tag}.sig"))?;
+        let mut best = Verdict::Unsigned;
+        let mut failure = None;
         let mut trusts = |searched: Result<Verdict>| {
             match searched {
                 Ok(verdict) => best = best.max(verdict),

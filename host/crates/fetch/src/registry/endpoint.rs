@@ -6,6 +6,7 @@ use oci_client::secrets::RegistryAuth;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use tokio::sync::{Mutex, OnceCell};
 
+use crate::registry::error::TlsFault;
 use crate::registry::http::{SILENCE_TIMEOUT, body, host_of};
 use crate::registry::reference::split_port;
 use crate::registry::{Credentials, Error, ErrorKind, Registry, Result, token};
@@ -54,13 +55,16 @@ impl Place {
     }
 
     async fn connect(&self, registry: &Registry, credentials: &Credentials) -> Result<Endpoint> {
-        let (host, shared) = (&self.host, registry.shared.clone());
+        let host = &self.host;
+        let shared = registry.shared.clone();
         let http = registry.http_client().await?;
         let plain = shared.flags.plain_http_registry.contains(host)
             || (registry.plain_anywhere || registry.plain_loopback && is_loopback(host))
                 && speaks_plain_http(registry, &http, host).await;
 
-        let (credentials, name, is_mirror) = (credentials.clone(), host.clone(), self.is_mirror);
+        let credentials = credentials.clone();
+        let name = host.clone();
+        let is_mirror = self.is_mirror;
         let config = shared.docker_config.clone();
         let auth = blocking(move || credentials.for_host(&name, is_mirror, config.as_deref()));
         let auth = tokio::time::timeout(SILENCE_TIMEOUT, auth).await.map_err(|_| {
@@ -69,7 +73,9 @@ impl Place {
 
         let image =
             oci_client::Reference::with_tag(host.clone(), self.repository.clone(), "latest".into());
-        let (registry, pusher, pass) = (registry.clone(), OnceCell::new(), Mutex::default());
+        let registry = registry.clone();
+        let pusher = OnceCell::new();
+        let pass = Mutex::default();
         Ok(Endpoint { auth, image, registry, plain, pusher, http, pass })
     }
 }
@@ -153,19 +159,16 @@ impl Endpoint {
 
     /// Adds the way out.
     pub fn explain(&self, error: Error) -> Error {
-        let (host, text) = (self.image.registry(), error.to_string());
+        let host = self.image.registry();
         match error.kind() {
             ErrorKind::Denied if self.auth == RegistryAuth::Anonymous => error.hint(format!(
                 "there are no credentials for {host} in the step or the Docker config"
             )),
             ErrorKind::Denied => error.hint(format!("check the credentials for {host}")),
-            ErrorKind::Unavailable if text.contains("invalid peer certificate") => {
-                error.hint("if a private CA signed it, name that with --registry-ca")
-            }
-            ErrorKind::Unavailable if text.contains("corrupt message") => error.hint(format!(
+            _ if error.tls_fault() == Some(TlsFault::NotTls) => error.hint(format!(
                 "if it speaks plain HTTP, allow that with --plain-http-registry={host}"
             )),
-            _ => error,
+            _ => error.hint_at_private_ca(),
         }
     }
 }
@@ -180,7 +183,7 @@ async fn speaks_plain_http(registry: &Registry, http: &Client, host: &str) -> bo
     let no_redirect = |_: &Url, _: &Url| Err(Error::invalid("it speaks HTTPS"));
     let answer = registry.send(http.head(format!("https://{host}/v2/")), no_redirect).await;
     answer.is_err_and(|error| {
-        error.kind() == ErrorKind::Unavailable && !error.to_string().contains("certificate")
+        error.kind() == ErrorKind::Unavailable && error.tls_fault() != Some(TlsFault::Certificate)
     })
 }
 

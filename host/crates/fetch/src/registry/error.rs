@@ -14,6 +14,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    tls: Option<TlsFault>,
+}
+
+/// The failures of a TLS handshake that have a way out of their own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TlsFault {
+    /// The server's certificate cannot be trusted.
+    Certificate,
+    /// What the server sent is not TLS.
+    NotTls,
 }
 
 /// The kinds of [`Error`].
@@ -32,7 +42,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), tls: None }
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -67,12 +77,24 @@ impl Error {
 
     /// The same error, after the place where it happened.
     pub fn context(self, place: impl std::fmt::Display) -> Self {
-        Self::new(self.kind, format!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 
     /// The same error, before the way out.
     pub fn hint(self, hint: impl std::fmt::Display) -> Self {
-        Self::new(self.kind, format!("{}; {hint}", self.message))
+        Self { message: format!("{}; {hint}", self.message), ..self }
+    }
+
+    pub(crate) fn tls_fault(&self) -> Option<TlsFault> {
+        self.tls
+    }
+
+    /// The same error, with the way out if the server's certificate is at fault.
+    pub(crate) fn hint_at_private_ca(self) -> Self {
+        if self.tls == Some(TlsFault::Certificate) {
+            return self.hint("if a private CA signed it, name that with --registry-ca");
+        }
+        self
     }
 
     /// A broken connection, by its first cause alone: the others name URLs, which may be signed.
@@ -82,8 +104,24 @@ impl Error {
         if let Some(refusal) = cause.and_then(|cause| cause.downcast_ref::<Self>()) {
             return refusal.clone();
         }
-        let cause = cause.unwrap_or(error).to_string();
-        Self::unavailable(cause.split(" for url").next().unwrap_or_default())
+        let cause = cause.unwrap_or(error);
+        let text = cause.to_string();
+        let without_url = text.split(" for url").next().unwrap_or_default();
+        Self { tls: tls_fault(cause), ..Self::unavailable(without_url) }
+    }
+}
+
+fn tls_fault(cause: &(dyn std::error::Error + 'static)) -> Option<TlsFault> {
+    // `source` skips the error that an `io::Error` wraps, and there may be several layers.
+    if let Some(wrapper) = cause.downcast_ref::<std::io::Error>() {
+        return tls_fault(wrapper.get_ref()?);
+    }
+    match cause.downcast_ref()? {
+        rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented => {
+            Some(TlsFault::Certificate)
+        }
+        rustls::Error::InvalidMessage(_) => Some(TlsFault::NotTls),
+        _ => None,
     }
 }
 
@@ -92,9 +130,9 @@ fn quote(envelope: &OciEnvelope) -> String {
     said.chars().filter(|c| !c.is_control()).take(MAX_QUOTED_CHARS).collect()
 }
 
-impl From<bulkhead_shares::Short> for Error {
-    fn from(short: bulkhead_shares::Short) -> Self {
-        Self::unavailable(short.to_string())
+impl From<bulkhead_shares::NoMemory> for Error {
+    fn from(no_memory: bulkhead_shares::NoMemory) -> Self {
+        Self::unavailable(no_memory.to_string())
     }
 }
 

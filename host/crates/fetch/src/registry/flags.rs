@@ -71,7 +71,8 @@ impl FromStr for Mirror {
         let (of, mirror) = text.split_once('=').ok_or("write HOST=MIRROR or HOST=MIRROR/PREFIX")?;
         let mirror = mirror.trim_end_matches('/');
         let (host, prefix) = mirror.split_once('/').map_or((mirror, None), |(h, p)| (h, Some(p)));
-        let (of, host) = (parse_host(of)?, parse_host(host)?);
+        let of = parse_host(of)?;
+        let host = parse_host(host)?;
         prefix.map(check_repository).transpose()?;
         Ok(Self { of, host, prefix: prefix.map(|prefix| format!("{prefix}/")).unwrap_or_default() })
     }

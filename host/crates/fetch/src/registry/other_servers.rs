@@ -21,7 +21,8 @@ impl Registry {
         or_operator: bool,
     ) -> Result<Option<(String, String)>> {
         let config = self.shared.docker_config.clone().filter(|_| or_operator);
-        let (host, credentials) = (host.to_owned(), credentials.clone());
+        let host = host.to_owned();
+        let credentials = credentials.clone();
         let found = blocking(move || credentials.for_host(&host, false, config.as_deref()));
         Ok(match unless_silent(found).await?? {
             RegistryAuth::Basic(username, password) => Some((username, password)),

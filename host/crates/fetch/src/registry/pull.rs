@@ -1,6 +1,6 @@
 //! Reads from a repository.
 
-use bulkhead_shares::Scratch;
+use bulkhead_shares::Reservation;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use reqwest::Method;
@@ -56,7 +56,8 @@ impl Repository {
         let size = u64::try_from(blob.size)
             .map_err(|_| Error::invalid(format!("the layer {digest} has a negative size")))?;
         if size > limit {
-            let (size, limit) = (ByteSize(size), ByteSize(limit));
+            let size = ByteSize(size);
+            let limit = ByteSize(limit);
             return Err(Error::invalid(format!("a layer of {size} is over the limit of {limit}"))
                 .hint("the operator can raise --pull-limit"));
         }
@@ -94,13 +95,14 @@ async fn download(
 ) -> Result<Bytes> {
     let wrong = || Error::invalid(format!("the registry sends other content than {digest}"));
     let mut response = from.request(Method::GET, &format!("blobs/{digest}")).await?;
-    let (mut content, mut room) = (Vec::new(), Scratch::default());
+    let mut content = Vec::new();
+    let mut reservation = Reservation::default();
     progress(0, size);
     while (content.len() as u64) < size {
         let chunk = next_chunk(&mut response).await;
         let chunk = chunk.map_err(|error| error.context("the download broke off"))?;
         content.extend_from_slice(&chunk.ok_or_else(wrong)?);
-        room.cover(content.len() as u64)?;
+        reservation.cover(content.len() as u64)?;
         progress(size.min(content.len() as u64), size);
     }
     match content.len() as u64 == size && Digest::of(&content) == digest {

@@ -55,7 +55,8 @@ impl Repository {
         let version = &self.reference.tag().map_or_else(|| self.reference.version(), str::to_owned);
         let text = &text;
         self.write(|to| async move {
-            let (host, repository) = (to.image.registry().into(), to.image.repository().into());
+            let host = to.image.registry().into();
+            let repository = to.image.repository().into();
             let image = oci_client::Reference::with_tag(host, repository, version.clone());
             let put =
                 client(to).await?.push_manifest_raw(&image, text.clone(), content_type.clone());

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use bulkhead_shares::Scratch;
+use bulkhead_shares::Reservation;
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 use tar::{Archive, Entry, EntryType};
@@ -27,11 +27,12 @@ fn index_within(archive: &[u8], limit: u64) -> Result<Index> {
     };
     // On the stream, so that headers and skipped entries count too.
     let mut archive = Archive::new(plain.take(limit + 1));
-    let (mut index, mut room) = (Index::new(0), Scratch::default());
+    let mut index = Index::new(0);
+    let mut reservation = Reservation::default();
     let read = archive.entries().map_err(damaged).and_then(|mut all| {
         all.try_for_each(|entry| {
             let entry = entry.map_err(damaged)?;
-            room.cover(index.weight() as u64 + entry.size().min(MAX_FILE_BYTES))?;
+            reservation.cover(index.weight() as u64 + entry.size().min(MAX_FILE_BYTES))?;
             add(&mut index, entry)
         })
     });

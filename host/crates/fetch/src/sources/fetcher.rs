@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::registry::cache::{Cache, Fetched, Key};
-use crate::registry::{Credentials, Digest, Registry, retry};
 use bulkhead_shares::run_blocking;
 
+use crate::registry::cache::{Cache, Fetched, Key};
+use crate::registry::{Credentials, Digest, Registry, retry};
 use crate::sources::remote::{self, Remote};
 use crate::sources::rules::{Rules, SourcePolicy};
 use crate::sources::tree::{Index, Tree};
@@ -82,7 +82,8 @@ impl Fetcher {
         if is_plain {
             registry = registry.allow_plain_anywhere();
         }
-        let (hidden, fingerprint) = (remote.hidden(), credentials.fingerprint());
+        let hidden = remote.hidden();
+        let fingerprint = credentials.fingerprint();
         // What came in the clear must not serve, from a shared disk, a process that forbids that.
         let plain = [is_plain, registry.allows_plain_http(&remote.host())].map(u8::from);
         let access = [b"source", hidden.as_bytes(), fingerprint.as_bytes(), &plain];
@@ -133,7 +134,8 @@ impl Fetcher {
 
 impl Request {
     async fn download(self: Arc<Self>, known: Option<String>) -> Result<Fetched> {
-        let (Self { registry, credentials, rules, .. }, known) = (&*self, known.as_deref());
+        let Self { registry, credentials, rules, .. } = &*self;
+        let known = known.as_deref();
         // The operator's credentials are for pulling, and a URL could ask their host for anything.
         let web = |url, or_operator| {
             Web::new(registry, rules.redirects.clone(), url, credentials, or_operator)

@@ -1,10 +1,10 @@
 //! Downloads a file or an archive.
 
-use crate::registry::Digest;
-use crate::registry::cache::Fetched;
 use reqwest::StatusCode;
 use reqwest::header::{ETAG, IF_NONE_MATCH};
 
+use crate::registry::Digest;
+use crate::registry::cache::Fetched;
 use crate::sources::web::Web;
 use crate::sources::{Error, Result};
 

@@ -17,8 +17,7 @@ mod tree;
 mod trees;
 mod web;
 
-pub use crate::registry::{Error, Result};
-
 pub use self::fetcher::{Caller, Fetcher, Pin};
 pub use self::rules::SourcePolicy;
 pub use self::tree::{File, Kind, Tree};
+pub use crate::registry::{Error, Result};

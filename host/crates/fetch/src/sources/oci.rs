@@ -3,7 +3,6 @@
 use crate::registry::cache::Fetched;
 use crate::registry::cosign::Keys;
 use crate::registry::{Repository, no_progress};
-
 use crate::sources::{Error, Result};
 
 const ARCHIVE_TYPES: [&str; 3] = [

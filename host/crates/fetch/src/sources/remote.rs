@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::registry::{Digest, Reference, host_of};
 use reqwest::Url;
 
+use crate::registry::{Digest, Reference, host_of};
 use crate::sources::{Error, Result};
 
 /// Hosts whose repositories may be written as `HOST/OWNER/REPOSITORY/FOLDER`.

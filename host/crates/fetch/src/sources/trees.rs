@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use crate::registry::{Digest, ErrorKind};
-use bulkhead_shares::{Errands, FairCache};
+use bulkhead_shares::{FairCache, JobQueue};
 
+use crate::registry::{Digest, ErrorKind};
 use crate::sources::Result;
 use crate::sources::fetcher::{blocking, broke};
 use crate::sources::tree::Index;
@@ -27,7 +27,7 @@ type Unpacked = Result<Arc<Index>>;
 /// By the digest of what they were made from, which a caller has only from a download of its own.
 pub struct Trees {
     kept: FairCache<Digest, Arc<Kept>>,
-    unpacking: Errands<Digest, Unpacked>,
+    unpacking: JobQueue<Digest, Unpacked>,
 }
 
 struct Kept {
@@ -37,7 +37,7 @@ struct Kept {
 
 impl Trees {
     pub fn new(most_bytes: Option<u64>) -> Self {
-        let unpacking = Errands::new(MAX_UNPACKING, MAX_UNPACKING_PER_TENANT);
+        let unpacking = JobQueue::new(MAX_UNPACKING, MAX_UNPACKING_PER_TENANT);
         Self { kept: FairCache::new(MEMORY.min(most_bytes.unwrap_or(u64::MAX))), unpacking }
     }
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::registry::{Credentials, ErrorKind, Registry, host_of, next_chunk};
-use bulkhead_shares::Scratch;
+use bulkhead_shares::Reservation;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 
+use crate::registry::{Credentials, ErrorKind, Registry, host_of, next_chunk};
 use crate::sources::remote::decode;
 use crate::sources::rules::SourcePolicy;
 use crate::sources::{Error, Result};
@@ -38,7 +38,8 @@ impl Web {
             .then(|| (decode(url.username()), decode(url.password().unwrap_or_default())));
         let mut url = url.clone();
         _ = (url.set_username(""), url.set_password(None));
-        let (client, registry) = (registry.http_client().await?, registry.clone());
+        let client = registry.http_client().await?;
+        let registry = registry.clone();
         let credentials = credentials.clone();
         Ok(Self { client, registry, policy, credentials, or_operator, login, url })
     }
@@ -67,7 +68,7 @@ impl Web {
                 None => request(&self.client, &self.url),
             };
             let response = self.registry.send(request, |from, to| self.may_follow(from, to));
-            let response = response.await.map_err(explain)?;
+            let response = response.await.map_err(Error::hint_at_private_ca)?;
             match response.status() {
                 StatusCode::OK | StatusCode::NOT_MODIFIED => return Ok(response),
                 StatusCode::UNAUTHORIZED if self.login.is_none() => {
@@ -102,14 +103,15 @@ impl Web {
     /// An answer's body, within `--pull-limit`.
     pub async fn body(&self, mut response: Response) -> Result<Bytes> {
         let limit = self.registry.flags().max_pull_bytes();
-        let (mut body, mut room) = (Vec::new(), Scratch::default());
+        let mut body = Vec::new();
+        let mut reservation = Reservation::default();
         while let Some(chunk) = next_chunk(&mut response).await? {
             if (body.len() + chunk.len()) as u64 > limit {
                 let cause = format!("the download is over the limit of {}", ByteSize(limit));
                 return Err(Error::invalid(cause).hint("the operator can raise --pull-limit"));
             }
             body.extend_from_slice(&chunk);
-            room.cover(body.len() as u64)?;
+            reservation.cover(body.len() as u64)?;
         }
         Ok(body.into_boxed_slice().into())
     }
@@ -123,14 +125,5 @@ fn check_scheme(registry: &Registry, url: &Url) -> Result<()> {
             "{host} would be reached over plain HTTP; use https://, or have the operator allow it \
              with --plain-http-registry={host}"
         ))),
-    }
-}
-
-fn explain(error: Error) -> Error {
-    match error {
-        error if error.to_string().contains("invalid peer certificate") => {
-            error.hint("if a private CA signed it, name that with --registry-ca")
-        }
-        error => error,
     }
 }

@@ -16,7 +16,7 @@ use crate::console::Console;
 use crate::results::{self, Report};
 use crate::select::Selection;
 use crate::stream::{self, Stream};
-use crate::{CONDITION_IMAGE, Call, Ran, Runner, Shown, Unavailable, resource};
+use crate::{CONDITION_IMAGE, Invocation, Ran, Runner, Shown, Unavailable, resource};
 
 pub const CATALOG: &str = "ghcr.io/kptdev/krm-functions-catalog";
 
@@ -67,7 +67,7 @@ pub fn untagged(image: &str) -> &str {
 impl<R: Runner> Setting<'_, R> {
     pub async fn call(&self, image: &str, input: String) -> Result<Ran> {
         let Self { folder, allow_network, env, .. } = *self;
-        let ran = self.runner.run(Call { image, input, folder, allow_network, env }).await;
+        let ran = self.runner.run(Invocation { image, input, folder, allow_network, env }).await;
         ran.map_err(|cause| match cause {
             Unavailable::Failed(cause) => anyhow!(cause),
             Unavailable::Unknown { built_in } => anyhow!(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use bulkhead_kpt::{CONDITION_IMAGE, Call, Command, Ran, Runner, Streams, Unavailable};
+use bulkhead_kpt::{CONDITION_IMAGE, Command, Invocation, Ran, Runner, Streams, Unavailable};
 use bulkhead_krm::yaml::Node;
 use clap::Parser;
 use tempfile::TempDir;
@@ -26,7 +26,7 @@ pub fn kptfile(annotations: &str, mutators: &[&str]) -> String {
 struct Fakes;
 
 impl Runner for Fakes {
-    async fn run(&self, call: Call<'_>) -> Result<Ran, Unavailable> {
+    async fn run(&self, call: Invocation<'_>) -> Result<Ran, Unavailable> {
         let mut list = Node::parse(&call.input).unwrap();
         let data = list.at(&["functionConfig", "data"]).cloned().unwrap_or_default();
         let items = list.get_mut("items").unwrap().as_list_mut().unwrap();

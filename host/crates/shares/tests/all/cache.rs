@@ -1,4 +1,4 @@
-use bulkhead_shares::{CacheFigures, FairCache, Tenant};
+use bulkhead_shares::{CacheStats, FairCache, Tenant};
 
 async fn fill(cache: &FairCache<u32, u32>, tenant: &str, keys: std::ops::Range<u32>) {
     Tenant::new(tenant).scope(async { keys.for_each(|key| cache.insert(key, key, 1)) }).await;
@@ -32,6 +32,6 @@ fn weights_follow_replacement_and_removal() {
     cache.insert("a", 2, 5);
     assert_eq!(cache.get_or_insert_with("a", 1, || 3), 2);
     assert_eq!(cache.get_or_insert_with("too heavy", 11, || 4), 4);
-    assert_eq!(cache.figures(), CacheFigures { hits: 1, misses: 1, weight: 5 });
-    assert_eq!((cache.remove(&"a"), cache.figures().weight), (Some(2), 0));
+    assert_eq!(cache.stats(), CacheStats { hits: 1, misses: 1, weight: 5 });
+    assert_eq!((cache.remove(&"a"), cache.stats().weight), (Some(2), 0));
 }

@@ -1,9 +1,11 @@
 //! The scheduler on a paused clock, with work that only reports its fuel.
 
+mod amount;
 mod cache;
-mod errands;
 mod folder;
+mod job_queue;
 mod memory;
 mod queues;
+mod single_flight;
 mod support;
 mod turns;

@@ -1,6 +1,8 @@
 use std::future::pending;
 
-use bulkhead_shares::{Load, Refusal, Scheduler, Scratch, Short, Tenant, TooLarge, yield_now};
+use bulkhead_shares::{
+    Load, NoMemory, Rejection, Reservation, Scheduler, Tenant, TooLarge, yield_now,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -42,7 +44,7 @@ async fn a_small_call_fits_the_reserve_and_a_larger_one_stops_the_largest_holder
     assert_eq!(start(&scheduler, plain("quiet"), pass(90)).await.unwrap(), Ok(()));
     assert!(!large.is_finished());
     assert_eq!(start(&scheduler, plain("quiet"), pass(300)).await.unwrap(), Ok(()));
-    assert_eq!(large.await.unwrap(), Err(Refusal::Evicted));
+    assert_eq!(large.await.unwrap(), Err(Rejection::Evicted));
     assert!(!small.is_finished());
 }
 
@@ -62,7 +64,7 @@ async fn of_calls_that_wait_for_each_other_the_newest_is_stopped() {
     let scheduler = Scheduler::new(CAPACITY);
     let work = || async { drop(grow(vec![300, 600]).await) };
     let [older, newer] = [(); 2].map(|()| start(&scheduler, plain("a"), work()));
-    assert_eq!((older.await.unwrap(), newer.await.unwrap()), (Ok(()), Err(Refusal::Evicted)));
+    assert_eq!((older.await.unwrap(), newer.await.unwrap()), (Ok(()), Err(Rejection::Evicted)));
 }
 
 #[tokio::test(start_paused = true)]
@@ -134,12 +136,12 @@ async fn scratch_takes_what_is_free_but_the_reserve_and_never_waits() {
     let _held = start(&scheduler, plain("noisy"), hold(500));
     settle().await;
     let scratch = || async {
-        let mut scratch = Scratch::default();
+        let mut scratch = Reservation::default();
         [150, 200, 201].map(|size| scratch.cover(size * MIB))
     };
     for _ in 0..2 {
         let covered = start(&scheduler, plain("noisy"), scratch()).await.unwrap();
-        assert_eq!(covered, Ok([Ok(()), Ok(()), Err(Short)]));
+        assert_eq!(covered, Ok([Ok(()), Ok(()), Err(NoMemory)]));
     }
     assert_eq!(scratch().await, [Ok(()); 3], "with no scheduler there is no budget");
 }

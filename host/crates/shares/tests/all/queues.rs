@@ -1,6 +1,6 @@
 use std::future::pending;
 
-use bulkhead_shares::{Refusal, Scheduler, Share, Tenant};
+use bulkhead_shares::{Rejection, Scheduler, Share, Tenant};
 
 use crate::support::*;
 
@@ -10,7 +10,7 @@ const NARROW: Share = Share { concurrency: 1, queue: 2, ..Share::DEFAULT };
 async fn a_full_queue_refuses_its_own_tenant_only() {
     let scheduler = Scheduler::new(CAPACITY);
     let calls = [(); 3].map(|()| start(&scheduler, ("a", NARROW), pending::<()>()));
-    assert_eq!(scheduler.admit("a", NARROW, 0).err(), Some(Refusal::QueueFull(NARROW)));
+    assert_eq!(scheduler.admit("a", NARROW, 0).err(), Some(Rejection::QueueFull(NARROW)));
     assert!(scheduler.admit("b", NARROW, 0).is_ok());
     calls[2].abort();
     settle().await;
@@ -19,7 +19,8 @@ async fn a_full_queue_refuses_its_own_tenant_only() {
 
 #[tokio::test(start_paused = true)]
 async fn a_call_that_is_dropped_in_the_queue_never_runs() {
-    let (scheduler, slices) = (Scheduler::new(CAPACITY), Slices::default());
+    let scheduler = Scheduler::new(CAPACITY);
+    let slices = Slices::default();
     let first = start(&scheduler, ("a", NARROW), pending::<()>());
     let late = start(&scheduler, ("a", NARROW), slices.clone().burn(1, SLICE));
     let last = start(&scheduler, ("a", NARROW), async { Tenant::current().name().to_owned() });
@@ -36,7 +37,7 @@ fn one_tenants_requests_leave_memory_for_the_others() {
     let scheduler = Scheduler::new(CAPACITY);
     let admit = |tenant| scheduler.admit(tenant, Share::DEFAULT, 4 * MIB as usize);
     let held: Vec<_> = std::iter::from_fn(|| admit("a").ok()).collect();
-    assert_eq!((held.len(), admit("a").err()), (8, Some(Refusal::TooManyBytes)));
+    assert_eq!((held.len(), admit("a").err()), (8, Some(Rejection::TooManyBytes)));
     assert!(admit("b").is_ok());
 }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bulkhead_shares::{Call, Capacity, Refusal, Scheduler, Share, yield_now};
+use bulkhead_shares::{CallHandle, Capacity, Rejection, Scheduler, Share, yield_now};
 use tokio::task::JoinHandle;
 
 pub const MIB: u64 = 1 << 20;
@@ -9,7 +9,7 @@ pub const SLICE: u64 = 1_000_000;
 pub const CAPACITY: Capacity =
     Capacity { cores: 2, instances: 16, instance_bytes: 800 * MIB, request_bytes: 64 * MIB };
 
-pub type Running<T = ()> = JoinHandle<Result<T, Refusal>>;
+pub type Running<T = ()> = JoinHandle<Result<T, Rejection>>;
 
 pub fn start<T: Send + 'static>(
     scheduler: &Scheduler,
@@ -23,8 +23,8 @@ pub fn plain(tenant: &str) -> (&str, Share) {
     (tenant, Share::DEFAULT)
 }
 
-pub fn call() -> Call {
-    Call::current().unwrap()
+pub fn call() -> CallHandle {
+    CallHandle::current().unwrap()
 }
 
 /// Counts the slices of a tenant's calls.

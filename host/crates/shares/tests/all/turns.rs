@@ -64,7 +64,8 @@ async fn work_outside_a_turn_counts_against_its_tenant() {
 
 #[tokio::test(start_paused = true)]
 async fn a_rate_holds_on_idle_cores_after_a_seconds_burst() {
-    let (scheduler, began) = (Scheduler::new(CAPACITY), Instant::now());
+    let scheduler = Scheduler::new(CAPACITY);
+    let began = Instant::now();
     let tenant = ("slow", Share { fuel_per_second: Some(10 * SLICE), ..Share::DEFAULT });
     let work = async {
         Slices::default().burn(60, SLICE).await;

@@ -15,7 +15,8 @@ async fn serve(endpoint: Arc<Endpoint>) -> SocketAddr {
 
 /// The status, and the body.
 async fn get(address: SocketAddr, path: &str) -> (u16, String) {
-    let (mut stream, mut answer) = (TcpStream::connect(address).await.unwrap(), String::new());
+    let mut stream = TcpStream::connect(address).await.unwrap();
+    let mut answer = String::new();
     stream.write_all(format!("GET {path} HTTP/1.1\r\nHost: a\r\n\r\n").as_bytes()).await.unwrap();
     stream.read_to_string(&mut answer).await.unwrap();
     let (head, body) = answer.split_once("\r\n\r\n").unwrap();

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use bulkhead_telemetry::{Call, Metrics, Outcome, Run};
+use bulkhead_telemetry::{CallRecord, Metrics, Outcome, Run};
 use http::HeaderMap;
 
 fn run(metrics: &Metrics, tenant: &str, guest: &str, failure: Option<&'static str>, fuel: u64) {
@@ -23,7 +23,7 @@ fn assert_has(page: &str, lines: &[&str]) {
 #[test]
 fn a_call_counts_once_however_it_ends() {
     let metrics = Metrics::new();
-    let begin = || Call::begin(&metrics, "a", &HeaderMap::new());
+    let begin = || CallRecord::begin(&metrics, "a", &HeaderMap::new());
     begin().outcome = Outcome::Ok;
     begin().outcome = Outcome::Refused;
     begin().queue_wait = Duration::from_millis(20);

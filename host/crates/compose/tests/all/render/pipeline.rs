@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bulkhead_compose::render::{Ran, Runner};
+use bulkhead_compose::render::{Ran, Replaced, Runner};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::credentials::Source;
 use bulkhead_proto::v1::resource_selector::Match;
@@ -227,6 +227,10 @@ async fn the_timeout_stops_a_step_that_never_ends() {
     struct Endless;
 
     impl Runner for Endless {
+        fn replaces(&self, name: &str) -> Option<Replaced> {
+            crate::replaced::replaces(name)
+        }
+
         fn has_guest_for(&self, _: &Document) -> bool {
             true
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fs;
 use std::time::Duration;
 
-use bulkhead_compose::render::{Args, Ran, Runner};
+use bulkhead_compose::render::{Args, Ran, Replaced, Runner};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::{self, Resource, RunFunctionRequest, RunFunctionResponse, Severity};
 use bytes::Bytes;
@@ -143,6 +143,10 @@ struct Fake<F> {
 }
 
 impl<F: Fn(&RunFunctionRequest, &mut RunFunctionResponse)> Runner for Fake<F> {
+    fn replaces(&self, name: &str) -> Option<Replaced> {
+        crate::replaced::replaces(name)
+    }
+
     fn has_guest_for(&self, input: &Document) -> bool {
         // Like the real routes, it takes an `Input` of any group if that has no fields.
         let input = input.to_value().unwrap();

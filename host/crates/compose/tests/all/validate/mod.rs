@@ -6,6 +6,7 @@ mod steps;
 
 use std::sync::Arc;
 
+use bulkhead_compose::render::Replaced;
 use bulkhead_compose::validate::{
     Args, Checker, Finding, Need, Position, Report, Request, Severity, Verdict,
 };
@@ -15,6 +16,10 @@ use serde_json::Value;
 struct Scripted;
 
 impl Checker for Scripted {
+    fn replaces(&self, name: &str) -> Option<Replaced> {
+        crate::replaced::replaces(name)
+    }
+
     fn knows(&self, input: &Value) -> bool {
         input["kind"] == "Known"
     }

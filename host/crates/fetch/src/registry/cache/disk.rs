@@ -1,9 +1,8 @@
 //! A private folder of bounded size. Several processes may share it, and every step may fail: the
 //! cost is only another download.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
 
 use bulkhead_shares::FairFolder;
@@ -14,17 +13,9 @@ const BLOCK_BYTES: u64 = 4096;
 pub struct Disk(FairFolder);
 
 impl Disk {
-    /// An entry vouches for a download and its signature, so nobody else may be able to write one.
     pub fn open(folder: PathBuf, limit: u64) -> io::Result<Self> {
-        const WRITABLE_BY_OTHERS: u32 = 0o022;
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let metadata = fs::metadata(&folder)?;
-        if metadata.uid() != rustix::process::geteuid().as_raw()
-            || metadata.mode() & WRITABLE_BY_OTHERS != 0
-        {
-            return Err(io::Error::other("another user can write to the cache folder"));
-        }
-        Ok(Self(FairFolder::new(folder, limit, |size| size.max(1).next_multiple_of(BLOCK_BYTES))))
+        let weigh = |size: u64| size.max(1).next_multiple_of(BLOCK_BYTES);
+        FairFolder::open(folder, limit, weigh).map(Self)
     }
 
     /// Reads a file, and removes it if `check` makes nothing of it.

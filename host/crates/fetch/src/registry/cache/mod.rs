@@ -39,7 +39,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_shares::{CacheFigures, Errands, FairCache};
+use bulkhead_shares::{CacheStats, FairCache, JobQueue};
 use bytes::Bytes;
 use bytesize::ByteSize;
 
@@ -137,8 +137,8 @@ pub struct Entry {
 #[derive(Clone)]
 pub struct Cache {
     slots: Arc<FairCache<Digest, Arc<Slot>>>,
-    downloads: Arc<Errands<Digest, Result<Found>>>,
-    checks: Arc<Errands<Digest, Result<Found>>>,
+    downloads: Arc<JobQueue<Digest, Result<Found>>>,
+    checks: Arc<JobQueue<Digest, Result<Found>>>,
     store: Arc<Store>,
     refresh_interval: Duration,
     patience: Duration,
@@ -147,7 +147,7 @@ pub struct Cache {
 impl Cache {
     /// Keeps its files in `dir/fetched`. With no `dir`, or one that cannot be used, it has only memory.
     pub fn new(flags: &Flags, dir: Option<&Path>) -> Self {
-        let places = || Errands::new(MAX_FETCHES, MAX_FETCHES_PER_TENANT);
+        let places = || JobQueue::new(MAX_FETCHES, MAX_FETCHES_PER_TENANT);
         Self {
             slots: Arc::new(FairCache::new(MAX_KEYS)),
             downloads: Arc::new(places()),
@@ -165,8 +165,8 @@ impl Cache {
     }
 
     /// Of the content that is in memory.
-    pub fn figures(&self) -> CacheFigures {
-        self.store.figures()
+    pub fn stats(&self) -> CacheStats {
+        self.store.stats()
     }
 
     /// What `key` leads to, without reading the content: for a caller who keeps what it made from it.

@@ -27,10 +27,10 @@ pub struct Found {
 
 pub struct Slot {
     key: Key,
-    state: Mutex<State>,
+    state: Mutex<SlotState>,
 }
 
-struct State {
+struct SlotState {
     entry: Option<Entry>,
     /// When the last fetch ended, well or not.
     checked: Option<Instant>,
@@ -40,10 +40,10 @@ struct State {
 
 impl Slot {
     pub fn new(key: Key, entry: Option<Entry>) -> Self {
-        Self { key, state: Mutex::new(State { entry, checked: None, due: None }) }
+        Self { key, state: Mutex::new(SlotState { entry, checked: None, due: None }) }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, SlotState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -55,7 +55,7 @@ impl Slot {
     where
         F: Future<Output = Result<Fetched>> + Send + 'static,
     {
-        let (known, age, due, awaited) = {
+        let (known, age, due, job) = {
             let mut state = self.state();
             let age = state.checked.map_or(Duration::MAX, |checked| checked.elapsed());
             let known = state.entry.clone();
@@ -63,14 +63,14 @@ impl Slot {
                 return Ok(Found { entry, content: None });
             }
             // Under the lock, so that a fetch which is just ending is joined and not repeated.
-            let errands = if known.is_some() { &cache.checks } else { &cache.downloads };
-            let awaited = errands.join(self.key.id, || {
+            let jobs = if known.is_some() { &cache.checks } else { &cache.downloads };
+            let job = jobs.join(self.key.id, || {
                 let fetch = fetch(known.as_ref().map(|entry| entry.version.to_string()));
                 self.clone().run(cache.store.clone(), known.clone(), fetch)
             });
-            (known, age, *state.due.get_or_insert_with(Instant::now), awaited)
+            (known, age, *state.due.get_or_insert_with(Instant::now), job)
         };
-        let ended = async { awaited.end().await.unwrap_or_else(|| Err(broke())) };
+        let ended = async { job.end().await.unwrap_or_else(|| Err(broke())) };
         let Some(entry) = known else { return ended.await };
         let old = Found { entry, content: None };
         if self.key.pinned || age.saturating_sub(cache.refresh_interval) < OVERDUE {
@@ -94,7 +94,8 @@ impl Slot {
             Ok(ended) => ended.unwrap_or_else(|_| Err(broke())),
             Err(_) => Err(Error::unavailable(format!("the download took over {FETCH_TIMEOUT:?}"))),
         };
-        let (id, name) = (self.key.id, &*self.key.name);
+        let id = self.key.id;
+        let name = &*self.key.name;
         let found = match (fetched, known) {
             (Ok(Fetched::New { version, content }), _) => {
                 tracing::info!(name, version, bytes = content.len(), "fetched");

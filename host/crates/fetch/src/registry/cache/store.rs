@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bulkhead_shares::{CacheFigures, Errands, FairCache, run_blocking};
+use bulkhead_shares::{CacheStats, FairCache, JobQueue, run_blocking};
 use bytes::Bytes;
 
 use super::disk::Disk;
@@ -18,7 +18,7 @@ const MAX_READS_PER_TENANT: usize = 2;
 
 pub struct Store {
     memory: FairCache<Digest, Bytes>,
-    reads: Errands<Digest, Option<Bytes>>,
+    reads: JobQueue<Digest, Option<Bytes>>,
     disk: Option<Arc<Disk>>,
 }
 
@@ -31,13 +31,13 @@ impl Store {
         });
         Self {
             memory: FairCache::new(flags.cache_memory_limit.as_u64()),
-            reads: Errands::new(MAX_READS, MAX_READS_PER_TENANT),
+            reads: JobQueue::new(MAX_READS, MAX_READS_PER_TENANT),
             disk: disk.map(Arc::new),
         }
     }
 
-    pub fn figures(&self) -> CacheFigures {
-        self.memory.figures()
+    pub fn stats(&self) -> CacheStats {
+        self.memory.stats()
     }
 
     pub async fn content(self: &Arc<Self>, digest: Digest) -> Option<Bytes> {
@@ -63,7 +63,8 @@ impl Store {
     pub async fn keep(&self, key: Digest, version: String, content: Bytes) -> Entry {
         let entry = Entry { version: version.into(), digest: Digest::of(&content) };
         self.remember(entry.digest, content.clone());
-        let (digest, text) = (entry.digest, encode(key, &entry));
+        let digest = entry.digest;
+        let text = encode(key, &entry);
         self.on_disk(move |disk| {
             disk.write(&content_file(digest), &content);
             disk.write(&entry_file(key), text.as_bytes());

@@ -9,13 +9,13 @@ mod protocol;
 
 use std::sync::Arc;
 
-use crate::registry::ErrorKind;
-use crate::registry::cache::Fetched;
 use bytes::Bytes;
 
 use self::pack::ObjectKind;
 pub use self::pack::Pack;
 use self::protocol::{Server, Wanted};
+use crate::registry::ErrorKind;
+use crate::registry::cache::Fetched;
 use crate::sources::fetcher::blocking;
 use crate::sources::tree::{Content, Index, Node};
 use crate::sources::web::Web;

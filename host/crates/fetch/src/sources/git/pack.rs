@@ -5,13 +5,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::registry::ErrorKind;
-use bulkhead_shares::Scratch;
+use bulkhead_shares::Reservation;
 use bytes::Bytes;
 use flate2::{Decompress, FlushDecompress, Status};
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY as SHA1, digest};
 
 use super::{Id, damaged, delta};
+use crate::registry::ErrorKind;
 use crate::sources::tree::{MAX_ENTRIES, too_large, too_many_entries};
 use crate::sources::{Error, Result};
 
@@ -87,7 +87,9 @@ impl Pack {
             return Err(too_many_entries());
         }
         let mut pack = Self { data, objects: Vec::new(), by_id: HashMap::new() };
-        let (mut budget, mut starts, mut whole) = (Budget::default(), Vec::new(), Vec::new());
+        let mut budget = Budget::default();
+        let mut starts = Vec::new();
+        let mut whole = Vec::new();
         let mut deltas: HashMap<Base, Vec<usize>> = HashMap::new();
         let mut start = HEADER_BYTES;
         for index in 0..count {
@@ -111,7 +113,7 @@ impl Pack {
             let bases = [Base::Offset(starts[index]), Base::Id(id)];
             bases.iter().filter_map(|base| deltas.remove(base)).flatten().collect::<Vec<_>>()
         };
-        let mut room = Scratch::default();
+        let mut reservation = Reservation::default();
         for (index, kind, id) in whole {
             let waiting = deltas_on(index, id);
             if waiting.is_empty() {
@@ -120,7 +122,9 @@ impl Pack {
             let mut bases = vec![(index, Rc::new(pack.read(index)?), waiting)];
             let mut held = bases[0].1.len();
             while let Some((base, content, waiting)) = bases.last_mut() {
-                let (base, content, next) = (*base, content.clone(), waiting.pop());
+                let base = *base;
+                let content = content.clone();
+                let next = waiting.pop();
                 if waiting.is_empty() {
                     held -= content.len();
                     bases.pop();
@@ -136,7 +140,7 @@ impl Pack {
                 if held > MAX_HELD_BYTES {
                     return Err(too_large("a chain of deltas", MAX_HELD_BYTES as u64));
                 }
-                room.cover(held as u64)?;
+                reservation.cover(held as u64)?;
                 let waiting = deltas_on(index, pack.name(index, kind, &result));
                 bases.push((index, Rc::new(result), waiting));
             }
@@ -229,7 +233,8 @@ fn distance(data: &mut &[u8], most: usize) -> Result<usize> {
 
 /// Exactly `length` bytes, and how many compressed ones they took.
 fn inflate(data: &[u8], length: usize) -> Result<(Vec<u8>, usize)> {
-    let (mut stream, mut content) = (Decompress::new(true), Vec::with_capacity(length + 1));
+    let mut stream = Decompress::new(true);
+    let mut content = Vec::with_capacity(length + 1);
     match stream.decompress_vec(data, &mut content, FlushDecompress::Finish) {
         Ok(Status::StreamEnd) if content.len() == length => {
             Ok((content, stream.total_in() as usize))

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::registry::ErrorKind;
 use bytes::Bytes;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 
 use super::{Id, parse_id};
+use crate::registry::ErrorKind;
 use crate::sources::web::Web;
 use crate::sources::{Error, Result};
 
@@ -124,7 +124,8 @@ impl Server {
         };
         let answer = self.post(request).await?;
 
-        let (mut rest, mut pack) = (&answer[..], Vec::with_capacity(answer.len()));
+        let mut rest = &answer[..];
+        let mut pack = Vec::with_capacity(answer.len());
         while !rest.is_empty() {
             // Without side bands, the pack follows the last line as it is.
             if rest.starts_with(b"PACK") {
@@ -169,7 +170,8 @@ impl Server {
 fn parse_refs(lines: &[&str]) -> Refs {
     let parse = |line: &&str| {
         let mut words = line.split(' ');
-        let (id, name) = (words.next()?, words.next()?.trim_end_matches("^{}"));
+        let id = words.next()?;
+        let name = words.next()?.trim_end_matches("^{}");
         let id = words.find_map(|word| word.strip_prefix("peeled:")).unwrap_or(id);
         Some((name.to_owned(), parse_id(id)?))
     };

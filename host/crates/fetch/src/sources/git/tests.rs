@@ -58,11 +58,13 @@ fn refusal(download: &Bytes) -> String {
 /// One delta names a base that comes later, by its ID; another names that delta, by its offset.
 fn with_deltas() -> Bytes {
     let mut pack = Writer::default();
-    let (first, second) = (b"\x0b\x08\x91\x06\x05\x03ly!", b"\x08\x02\x91\x05\x02");
+    let first = b"\x0b\x08\x91\x06\x05\x03ly!";
+    let second = b"\x08\x02\x91\x05\x02";
     pack.entry(7, first.len(), &id_of("blob", b"hello world"), first);
     pack.entry(6, second.len(), &[pack.entries.len() as u8], second);
     pack.blob(b"hello world");
-    let (file, link) = (id_of("blob", b"ly"), pack.blob(b"a.k"));
+    let file = id_of("blob", b"ly");
+    let link = pack.blob(b"a.k");
     let top = pack.tree(&[("100644 a.k", file), ("120000 b.k", link), ("160000 c", [7; 20])]);
     pack.finish(top)
 }
@@ -114,9 +116,11 @@ fn refuses_folders_that_multiply() {
 
 #[test]
 fn refuses_a_large_file_before_it_unpacks_it() {
-    let (mut whole, mut by_delta) = (Writer::default(), Writer::default());
+    let mut whole = Writer::default();
+    let mut by_delta = Writer::default();
     whole.entry(3, 1 << 30, &[], b"");
-    let (base, delta) = (by_delta.blob(b"a"), b"\x01\x80\x80\x80\x80\x04");
+    let base = by_delta.blob(b"a");
+    let delta = b"\x01\x80\x80\x80\x80\x04";
     by_delta.entry(7, delta.len(), &base, delta);
     for pack in [whole, by_delta] {
         assert!(refusal(&pack.finish([0; 20])).contains("limit of 64 MiB"));

@@ -83,7 +83,8 @@ fn files(dir: &Path) -> Vec<std::path::PathBuf> {
 #[tokio::test]
 async fn many_callers_share_one_fetch_even_of_what_is_too_large_to_keep() {
     let cache = Cache::new(&Flags { cache_memory_limit: ByteSize(1), ..Flags::default() }, None);
-    let (origin, key) = (Origin::new("one"), key("a"));
+    let origin = Origin::new("one");
+    let key = key("a");
     let closed = origin.gate.write().await;
     let open = async {
         settle().await;
@@ -98,7 +99,9 @@ async fn many_callers_share_one_fetch_even_of_what_is_too_large_to_keep() {
 
 #[tokio::test]
 async fn a_fetch_outlives_a_caller_who_gives_up() {
-    let (cache, origin, key) = (Cache::new(&Flags::default(), None), Origin::new("one"), key("a"));
+    let cache = Cache::new(&Flags::default(), None);
+    let origin = Origin::new("one");
+    let key = key("a");
     let closed = origin.gate.write().await;
     tokio::select! {
         _ = origin.get(&cache, &key) => panic!("the gate is closed"),
@@ -110,7 +113,9 @@ async fn a_fetch_outlives_a_caller_who_gives_up() {
 
 #[tokio::test]
 async fn a_change_is_fetched_behind_a_caller_who_gets_the_old_content() {
-    let (cache, origin, key) = (always_due(), Origin::new("one"), key("a"));
+    let cache = always_due();
+    let origin = Origin::new("one");
+    let key = key("a");
     origin.get(&cache, &key).await.unwrap();
     origin.set(Ok("two".into()));
     assert_eq!(origin.get(&cache, &key).await, Ok("one".into()));
@@ -124,7 +129,8 @@ async fn a_change_is_fetched_behind_a_caller_who_gets_the_old_content() {
 async fn an_outage_keeps_an_entry_and_any_other_failure_drops_it() {
     use ErrorKind::{Denied, Invalid, NotFound, Unavailable};
     for kind in [Unavailable, Denied, NotFound, Invalid] {
-        let (cache, key) = (always_due(), key("a"));
+        let cache = always_due();
+        let key = key("a");
         Origin::new("one").get(&cache, &key).await.unwrap();
         Origin::failing(kind).get(&cache, &key).await.unwrap();
         settle().await;
@@ -149,7 +155,8 @@ async fn another_caller_gets_nothing_even_in_an_outage() {
 
 #[tokio::test]
 async fn a_new_process_checks_a_tag_first_and_falls_back_on_the_disk() {
-    let (dir, key) = (tempfile::tempdir().unwrap(), key("a"));
+    let dir = tempfile::tempdir().unwrap();
+    let key = key("a");
     let restart = async |origin: Origin| origin.get(&on_disk(dir.path()), &key).await;
     assert_eq!(restart(Origin::new("one")).await, Ok("one".into()));
     assert_eq!(restart(Origin::new("two")).await, Ok("two".into()));
@@ -166,7 +173,9 @@ async fn a_torn_corrupt_or_missing_file_is_replaced() {
         |file| fs::remove_file(file).unwrap(),
     ];
     for (damage, index) in damages.into_iter().flat_map(|damage| [(damage, 0), (damage, 1)]) {
-        let (dir, origin, key) = (tempfile::tempdir().unwrap(), Origin::new("one"), key("a"));
+        let dir = tempfile::tempdir().unwrap();
+        let origin = Origin::new("one");
+        let key = key("a");
         origin.get(&on_disk(dir.path()), &key).await.unwrap();
         damage(&files(dir.path())[index]);
         for _ in 0..2 {
@@ -187,7 +196,8 @@ async fn the_disk_keeps_the_newest_within_its_limit() {
     }
     let used: u64 = files(dir.path()).iter().map(|file| file.metadata().unwrap().len()).sum();
     assert!(used <= 64 << 10, "{used}");
-    let (down, cache) = (Origin::failing(ErrorKind::Unavailable), on_disk(dir.path()));
+    let down = Origin::failing(ErrorKind::Unavailable);
+    let cache = on_disk(dir.path());
     assert!(down.get(&cache, &key("29")).await.is_ok());
     assert!(down.get(&cache, &key("10")).await.is_err());
 }
@@ -195,7 +205,9 @@ async fn the_disk_keeps_the_newest_within_its_limit() {
 #[tokio::test]
 async fn with_no_usable_disk_memory_serves() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let (cache, origin, key) = (on_disk(file.path()), Origin::new("one"), key("a"));
+    let cache = on_disk(file.path());
+    let origin = Origin::new("one");
+    let key = key("a");
     for _ in 0..2 {
         assert_eq!(origin.get(&cache, &key).await, Ok("one".into()));
     }
@@ -212,7 +224,8 @@ async fn one_tenants_flood_leaves_anothers_download_in_memory_and_on_disk() {
     for cache in [&in_memory, &writing] {
         Tenant::new("quiet").scope(Origin::new("one").get(cache, &key("a"))).await.unwrap();
         for name in (10..40).map(|index| index.to_string()) {
-            let (origin, key) = (Origin::new(&name.repeat(3000)), key(&name));
+            let origin = Origin::new(&name.repeat(3000));
+            let key = key(&name);
             Tenant::new("noisy").scope(origin.get(cache, &key)).await.unwrap();
         }
     }
@@ -225,7 +238,8 @@ async fn one_tenants_flood_leaves_anothers_download_in_memory_and_on_disk() {
 
 #[tokio::test]
 async fn one_tenants_stuck_downloads_hold_up_nobody_else() {
-    let (cache, stuck) = (Cache::new(&Flags::default(), None), Origin::new("never"));
+    let cache = Cache::new(&Flags::default(), None);
+    let stuck = Origin::new("never");
     let _closed = stuck.gate.write().await;
     let keys: Vec<_> = (0..100).map(|index| key(&index.to_string())).collect();
     let flood = Tenant::new("noisy").scope(join_all(keys.iter().map(|key| stuck.get(&cache, key))));

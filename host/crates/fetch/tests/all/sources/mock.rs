@@ -34,8 +34,8 @@ impl Mock {
         let log = mock.asked.clone();
         tokio::spawn(async move {
             while let Ok((mut stream, _)) = listener.accept().await {
-                let (mut lines, mut asked) =
-                    (BufReader::new(&mut stream).lines(), Asked::default());
+                let mut lines = BufReader::new(&mut stream).lines();
+                let mut asked = Asked::default();
                 let first = lines.next_line().await.unwrap().unwrap();
                 asked.path = first.split(' ').nth(1).unwrap().into();
                 while let Some(line) = lines.next_line().await.unwrap().filter(|it| !it.is_empty())

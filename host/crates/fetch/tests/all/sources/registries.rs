@@ -7,7 +7,8 @@ use crate::sources::mock::{Asked, Mock, Reply, ok, redirect};
 use crate::sources::{assert_says, fetch, fetcher};
 
 fn layer() -> Vec<u8> {
-    let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    let mut archive = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
     header.set_size(5);
     archive.append_data(&mut header, "main.k", &b"a = 1"[..]).unwrap();
     archive.into_inner().unwrap()
@@ -15,7 +16,8 @@ fn layer() -> Vec<u8> {
 
 /// What a registry with one module answers.
 fn module(asked: &Asked) -> Reply {
-    let (digest, size) = (Digest::of(&layer()), layer().len());
+    let digest = Digest::of(&layer());
+    let size = layer().len();
     let kind = "application/vnd.oci.image.layer.v1.tar";
     let blob = format!(r#"{{"mediaType":"{kind}","digest":"{digest}","size":{size}}}"#);
     let manifest = format!(r#"{{"schemaVersion":2,"config":{blob},"layers":[{blob}]}}"#);

@@ -14,7 +14,8 @@ async fn redirecting() -> (Mock, Mock) {
 #[tokio::test]
 async fn a_source_that_the_rule_forbids_is_neither_fetched_nor_served_from_the_cache() {
     let server = Mock::new(|_| ok("a = 1")).await;
-    let (fetcher, source) = (fetcher(&[&server], |_| ()), server.url("/ours/main.k"));
+    let fetcher = fetcher(&[&server], |_| ());
+    let source = server.url("/ours/main.k");
     assert_eq!(fetch(&fetcher, &source, &allowing(&[&server.url("/ours")])).await, "a = 1");
     for source in [source, format!("git::{}", server.url("/r")), format!("oci://{}/m", server.host)]
     {
@@ -27,7 +28,8 @@ async fn a_source_that_the_rule_forbids_is_neither_fetched_nor_served_from_the_c
 #[tokio::test]
 async fn a_redirect_leads_only_where_the_rule_allows_whoever_followed_it_before() {
     let (first, target) = redirecting().await;
-    let (fetcher, source) = (fetcher(&[&first, &target], |_| ()), first.url("/main.k"));
+    let fetcher = fetcher(&[&first, &target], |_| ());
+    let source = first.url("/main.k");
     assert_eq!(fetch(&fetcher, &source, &Caller::default()).await, "a = 1");
     let both = allowing(&[&first.url(""), &target.url("")]);
     assert_eq!(fetch(&fetcher, &source, &both).await, "a = 1");

@@ -1,0 +1,215 @@
+//! Answers a `RunFunctionRequest`.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::anyhow;
+use bulkhead_fetch::sources::Fetcher;
+use bulkhead_policy::{PolicyFile, Reloads};
+use bulkhead_proto::Document;
+use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse};
+use bulkhead_sandbox::bindings::problems::Problem;
+use bulkhead_sandbox::{
+    Ceilings, DefaultLimits, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage, World,
+};
+use bulkhead_shares::{CacheStats, Reservation, Tenant};
+use prost::Message;
+
+use crate::explain::Fault;
+use crate::guests::{Guests, Location};
+use crate::prepare::PreparedGuest;
+use crate::route::{self, GuestCall, Route, Routes};
+use crate::state::StepState;
+use crate::{FunctionOptions, chain, imports, policy, report, tenant};
+
+/// The Function: everything but the transport.
+pub struct Function {
+    pub(crate) sandbox: Arc<Sandbox<StepState>>,
+    pub(crate) guests: Guests<StepState>,
+    pub(crate) preparations: Preparations,
+    pub(crate) fetcher: Arc<Fetcher>,
+    pub(crate) ceilings: Ceilings,
+    pub(crate) routes: Routes,
+    pub(crate) policy: Option<Arc<PolicyFile>>,
+    ttl: bulkhead_proto::Duration,
+    preload: Vec<Location>,
+}
+
+/// A response, with what it took.
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// For Crossplane.
+    pub response: RunFunctionResponse,
+    /// What the guests used.
+    pub usage: Usage,
+    /// What they printed.
+    pub printed: Printed,
+}
+
+impl Function {
+    /// Sets up the engine. Guests are compiled when first needed, or by [`Function::warm_up`].
+    pub fn new(options: FunctionOptions) -> anyhow::Result<Self> {
+        let policy = policy::open(&options)?;
+        let (registry, cache) = options.pulls.open(options.sandbox.cache_dir.as_deref())?;
+        let mut fetcher =
+            Fetcher::new(registry.clone(), cache.clone(), options.sandbox.cache_limit);
+        if !options.pulls.serving {
+            fetcher = fetcher.trusting_callers();
+        }
+        let locate = |flag: &str, source: &str| {
+            Location::parse(source, options.builtins).map_err(|cause| anyhow!("{flag}: {cause}"))
+        };
+        let preload = options.preload.iter().map(|source| locate("--preload", source));
+        let sandbox = Sandbox::new(&options.sandbox, World::Function, imports::add_to_linker)?;
+        let sandbox = Arc::new(sandbox);
+        Ok(Self {
+            guests: Guests::new(sandbox.clone(), registry, cache, &options)?,
+            sandbox,
+            policy,
+            preparations: Preparations::new(options.sandbox.cache_limit),
+            fetcher: Arc::new(fetcher),
+            ceilings: options.ceilings,
+            ttl: options.ttl.try_into()?,
+            preload: preload.collect::<Result<_, _>>()?,
+            routes: Routes {
+                builtins: options.builtins,
+                default: locate("--default-guest", &options.default_guest)?,
+                mappings: options.mappings,
+            },
+        })
+    }
+
+    /// Loads the default guest, the built-in and mapped ones, and those to preload. It waits for as
+    /// long as a registry that has one of them is unavailable.
+    pub async fn warm_up(&self) -> anyhow::Result<()> {
+        let mut locations = vec![self.routes.default.clone()];
+        locations.extend(self.routes.builtins.for_steps().map(Location::Builtin));
+        let for_new_kinds = self.routes.mappings.iter().filter(|mapping| mapping.is_new_kind());
+        locations.extend(for_new_kinds.map(|mapping| mapping.guest.clone()));
+        locations.extend_from_slice(&self.preload);
+        // A registry that is down must not hold up the guests that need none.
+        locations.sort_by_key(|location| self.guests.is_pulled(location));
+        for location in locations {
+            if let Err(cause) = self.guests.preload(&location).await {
+                anyhow::bail!("cannot load guest {:?}: {cause}", location.name());
+            }
+        }
+        Ok(())
+    }
+
+    /// How many instances can be alive at once.
+    pub fn max_instances(&self) -> usize {
+        self.sandbox.max_instances()
+    }
+
+    /// Of each cache in memory, by its name.
+    pub fn cache_stats(&self) -> [(&'static str, CacheStats); 3] {
+        let (guests, downloads) = self.guests.stats();
+        [("prepared", self.preparations.stats()), ("guests", guests), ("downloads", downloads)]
+    }
+
+    /// How the changes to the policy file have gone.
+    pub fn policy_reloads(&self) -> Reloads {
+        self.policy.as_deref().map(PolicyFile::reloads).unwrap_or_default()
+    }
+
+    /// Answers a request. Every failure is a Fatal result; dropping the future stops the guest.
+    pub async fn run(&self, request: RunFunctionRequest) -> Answer {
+        let tenant = Tenant::new(&tenant::name_of(&request));
+        tenant.scope(self.run_as_current_tenant(request)).await
+    }
+
+    /// The same, for a caller that is in the tenant's scope already.
+    pub async fn run_as_current_tenant(&self, mut request: RunFunctionRequest) -> Answer {
+        let mut answer = match self.route(&mut request) {
+            Ok(Route::One(call)) => self.call(&call, request).await,
+            Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
+            Err(message) => {
+                tracing::info!("no guest can take the input");
+                Answer { response: StepState::new(request).fail(message), ..Answer::default() }
+            }
+        };
+        self.default_ttl(&mut answer.response);
+        answer
+    }
+
+    /// Finds the guests that the request asks for, and takes out the credentials that pull them.
+    fn route(&self, request: &mut RunFunctionRequest) -> Result<Route, String> {
+        let input = request.input.clone().map(Document::from_struct);
+        let route = route::route(input, &self.routes).map_err(|error| error.to_string())?;
+        self.apply_policy(route)?.take_pull_credentials(request)
+    }
+
+    async fn chain(&self, calls: &[GuestCall], request: RunFunctionRequest) -> Answer {
+        let step = |index: usize, request| self.call(&calls[index], request);
+        let mut answer = chain::run(calls.len(), self.ceilings.output, &request, step).await;
+        // Each step's response fitted, but their results and requirements add up.
+        if answer.response.encoded_len() as u64 > self.ceilings.output {
+            let what = Limit::Output.describe(&self.ceilings.for_guest(DefaultLimits::STANDARD));
+            let flag = Limit::Output.flag();
+            let message = format!("the Chain {what}, or raise the limit with {flag}");
+            answer.response = StepState::new(request).fail(message);
+        }
+        answer
+    }
+
+    async fn call(&self, call: &GuestCall, request: RunFunctionRequest) -> Answer {
+        let started = Instant::now();
+        let limits = self.limits(call);
+        let mut answer = Answer::default();
+        let mut state = StepState::new(request);
+        let mut fault = self.run_guest(call, &limits, &mut state, &mut answer).await.err();
+        if let Err(refusal) = call.check_after(&mut state, fault.is_some()) {
+            fault = Some(Fault::Forbidden(refusal));
+        }
+
+        answer.response = match &fault {
+            None => state.finish(),
+            Some(fault) => state.fail(self.explain(fault, call, &limits)),
+        };
+        policy::note_withheld(&state, fault.as_ref(), &mut answer.response);
+        if answer.response.encoded_len() as u64 > limits.output {
+            let too_large = Fault::Failure(Failure::Limit(Limit::Output));
+            answer.response = state.fail(self.explain(&too_large, call, &limits));
+            fault = Some(too_large);
+        }
+        self.default_ttl(&mut answer.response);
+        report::run(call, &state, fault.as_ref(), &answer, started);
+        answer
+    }
+
+    async fn run_guest(
+        &self,
+        call: &GuestCall,
+        limits: &Limits,
+        state: &mut StepState,
+        Answer { usage, printed, .. }: &mut Answer,
+    ) -> Result<(), Fault> {
+        call.check_before(state).map_err(Fault::Forbidden)?;
+        let PreparedGuest { guest, run, prepared } =
+            self.prepare(call, limits, (&mut *usage, &mut *printed)).await?;
+        state.prepared = prepared.answer.map_err(Fault::Problem)?;
+        state.input = call.input.clone();
+
+        // What this call has prepared may be too large for the cache, which would account for it.
+        let mut reservation = Reservation::default();
+        let has_prepared = usage.fuel > 0;
+        if has_prepared && let Err(no_memory) = reservation.cover(state.prepared.len() as u64) {
+            return Err(Fault::Failure(Failure::Refused(format!("cannot run: {no_memory}"))));
+        }
+
+        let lent_state = Some(std::mem::take(state));
+        let finished =
+            self.sandbox.call(&guest, &run, (), lent_state, limits, prepared.permit).await;
+        *state = finished.state.unwrap_or_default();
+        *usage += finished.usage;
+        printed.append(&finished.printed);
+        let (ended,): (Result<(), Problem>,) = finished.result.map_err(Fault::Failure)?;
+        ended.map_err(Fault::Problem)
+    }
+
+    /// Sets the operator's TTL, unless a guest has set one.
+    fn default_ttl(&self, response: &mut RunFunctionResponse) {
+        response.meta.get_or_insert_default().ttl.get_or_insert(self.ttl);
+    }
+}

@@ -1,0 +1,156 @@
+//! Compiles a guest once, however many callers wait for it and whether or not they stay.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bulkhead_fetch::registry::Digest;
+use bulkhead_sandbox::{Environment, FileStamp, Guest, Sandbox};
+use bulkhead_shares::{CacheStats, FairCache, JobQueue, Tenant, run_blocking};
+use tokio::sync::OnceCell;
+
+use super::builtins::{Builtin, DEPENDENCIES};
+use crate::FunctionOptions;
+
+/// The components of the guests that stay compiled in memory, if no memory budget allows less.
+const MAX_BYTES: u64 = 512 << 20;
+/// However large or small those guests are, so many fit.
+const LEAST_GUESTS: u64 = 4;
+const MOST_GUESTS: u64 = 128;
+
+/// Child processes at once, each within `--compile-memory-limit`.
+const MAX_COMPILERS: usize = 2;
+const MAX_COMPILERS_PER_TENANT: usize = 1;
+
+/// How long a failure to compile is remembered. A busy machine can cause one that does not recur.
+const FAILURE_LIFE: Duration = Duration::from_secs(60);
+
+const STOPPED: &str = "compiling it stopped unexpectedly";
+
+/// A guest, or why there is none.
+pub type Loaded<S> = Result<Arc<Guest<S>>, String>;
+
+/// The variables that a guest sees because it is, or stands in for, a built-in one.
+pub type Variables = &'static [String];
+
+/// A guest that is not built in.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    /// A file that has changed counts as another.
+    File(String, FileStamp, Variables),
+    /// By the component's digest, which a caller has only from a download with its own rights.
+    Pulled(Digest, Variables),
+}
+
+pub struct Loader<S: 'static> {
+    sandbox: Arc<Sandbox<S>>,
+    /// The names of the variables that every guest sees.
+    environment: Vec<String>,
+    /// Variables whose values come from a flag.
+    from_flags: BTreeMap<&'static str, String>,
+    builtins: BTreeMap<&'static str, OnceCell<Loaded<S>>>,
+    compiled: FairCache<Key, (Loaded<S>, Instant)>,
+    capacity: u64,
+    compilers: JobQueue<Key, Loaded<S>>,
+}
+
+impl<S: Send + 'static> Loader<S> {
+    pub fn new(sandbox: Arc<Sandbox<S>>, options: &FunctionOptions) -> Self {
+        let mut from_flags = BTreeMap::new();
+        for (gate, is_on) in &options.feature_gates {
+            from_flags.insert(*gate, is_on.to_string());
+        }
+        if let Some(dependencies) = &options.pulls.dependencies {
+            from_flags.insert(DEPENDENCIES, dependencies.clone());
+        }
+        let builtins =
+            options.builtins.all().map(|builtin| (builtin.name.as_str(), OnceCell::new()));
+        let capacity = MAX_BYTES.min(options.sandbox.cache_limit.unwrap_or(u64::MAX));
+        Self {
+            sandbox,
+            environment: options.guest_env.clone(),
+            from_flags,
+            builtins: builtins.collect(),
+            compiled: FairCache::new(capacity),
+            capacity,
+            compilers: JobQueue::new(MAX_COMPILERS, MAX_COMPILERS_PER_TENANT),
+        }
+    }
+
+    /// Compiles in a task of its own, which is the cluster's and outlives a caller who gives up.
+    pub async fn builtin(self: &Arc<Self>, builtin: &'static Builtin) -> Loaded<S> {
+        let name = builtin.name.as_str();
+        if let Some(loaded) = self.builtins[name].get() {
+            return loaded.clone();
+        }
+        let loader = self.clone();
+        let task = tokio::spawn(async move {
+            let load = |sandbox: &Sandbox<S>, environment| {
+                sandbox.load_builtin(&builtin.code, environment)
+            };
+            loader.builtins[name]
+                .get_or_init(|| loader.load(&builtin.variables, load))
+                .await
+                .clone()
+        });
+        task.await.map_err(|_| STOPPED)?
+    }
+
+    pub fn stats(&self) -> CacheStats {
+        self.compiled.stats()
+    }
+
+    /// The guest, if it is in memory.
+    pub fn get(&self, key: &Key) -> Option<Loaded<S>> {
+        let (loaded, since) = self.compiled.get(key)?;
+        (loaded.is_ok() || since.elapsed() < FAILURE_LIFE).then_some(loaded)
+    }
+
+    /// Compiles a component of `size` bytes at the current tenant's cost, unless it is in memory.
+    pub async fn compile<W: AsRef<[u8]> + 'static>(
+        self: &Arc<Self>,
+        key: Key,
+        size: u64,
+        read: impl FnOnce() -> io::Result<W> + Send + 'static,
+    ) -> Loaded<S> {
+        if let Some(loaded) = self.get(&key) {
+            return loaded;
+        }
+        let loader = self.clone();
+        let own_key = key.clone();
+        let compile = move || async move {
+            if let Some(loaded) = loader.get(&own_key) {
+                return loaded;
+            }
+            let (Key::File(.., variables) | Key::Pulled(_, variables)) = own_key;
+            let _lease = Tenant::current().reserve(loader.sandbox.compiler_memory()).await;
+            let load =
+                |sandbox: &Sandbox<S>, environment| sandbox.load(read()?.as_ref(), environment);
+            let loaded = loader.load(variables, load).await;
+            let weight = size.clamp(loader.capacity / MOST_GUESTS, loader.capacity / LEAST_GUESTS);
+            loader.compiled.insert(own_key, (loaded.clone(), Instant::now()), weight);
+            loaded
+        };
+        self.compilers.join(key, compile).end().await.ok_or(STOPPED)?
+    }
+
+    async fn load(
+        &self,
+        own_variables: Variables,
+        load: impl FnOnce(&Sandbox<S>, Environment) -> anyhow::Result<Guest<S>> + Send + 'static,
+    ) -> Loaded<S> {
+        let sandbox = self.sandbox.clone();
+        let environment = self.environment(own_variables);
+        let loaded =
+            run_blocking(move || load(&sandbox, environment)).await.map_err(|_| STOPPED)?;
+        loaded.map(Arc::new).map_err(|error| format!("{error:#}"))
+    }
+
+    fn environment(&self, own_variables: Variables) -> Environment {
+        let names = self.environment.iter().chain(own_variables);
+        let value =
+            |name: &str| self.from_flags.get(name).cloned().or_else(|| std::env::var(name).ok());
+        names.filter_map(|name| Some((name.to_owned(), value(name)?))).collect()
+    }
+}

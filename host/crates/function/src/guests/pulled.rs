@@ -1,0 +1,109 @@
+//! Guests from registries: resolved, verified, downloaded and compiled, each step once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bulkhead_fetch::registry::cache::{Cache, Fetched, Key};
+use bulkhead_fetch::registry::{
+    Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm,
+};
+use bulkhead_sandbox::Guest;
+use bulkhead_shares::CacheStats;
+use bytes::Bytes;
+
+use super::loader::{self, Loaded, Loader, Variables};
+use super::location::Artifact;
+
+/// How long the server waits to ask again for a guest that it needs before it is ready.
+const PRELOAD_PAUSE: Duration = Duration::from_secs(2);
+
+pub struct Pulled<S: 'static> {
+    registry: Registry,
+    cache: Cache,
+    keys: cosign::Keys,
+    loader: Arc<Loader<S>>,
+}
+
+impl<S: Send + 'static> Pulled<S> {
+    pub fn new(
+        registry: Registry,
+        cache: Cache,
+        keys: cosign::Keys,
+        loader: Arc<Loader<S>>,
+    ) -> Self {
+        Self { registry, cache, keys, loader }
+    }
+
+    pub fn stats(&self) -> CacheStats {
+        self.cache.stats()
+    }
+
+    pub async fn get(
+        self: &Arc<Self>,
+        artifact: &Arc<Artifact>,
+        variables: Variables,
+    ) -> Result<Arc<Guest<S>>> {
+        let key = self.key(artifact);
+        let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
+        let entry = self.cache.entry(&key, fetch).await?;
+        if let Some(loaded) = self.loader.get(&loader::Key::Pulled(entry.digest, variables)) {
+            return loaded.map_err(Error::invalid);
+        }
+        let (entry, wasm) = self.cache.get(&key, fetch).await?;
+        self.compile(entry.digest, wasm, variables).await.map_err(Error::invalid)
+    }
+
+    /// Returns once the guest is cached, or the registry has said why it cannot be.
+    pub async fn wait_for_registry(
+        self: &Arc<Self>,
+        artifact: &Arc<Artifact>,
+        variables: Variables,
+    ) {
+        let key = self.key(artifact);
+        let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
+        while let Err(error) = self.cache.get(&key, fetch).await
+            && error.kind() == ErrorKind::Unavailable
+        {
+            tracing::warn!(guest = artifact.name, %error, "cannot preload yet");
+            tokio::time::sleep(PRELOAD_PAUSE).await;
+        }
+    }
+
+    fn key(&self, Artifact { reference, credentials, signers, .. }: &Artifact) -> Key {
+        // What one caller has pulled and verified serves only those with the same rights and keys.
+        let mut fingerprints = vec![credentials.fingerprint(), self.keys.fingerprint()];
+        fingerprints.extend(signers.as_ref().map(cosign::Keys::fingerprint));
+        let parts = fingerprints.iter().map(|fingerprint| &fingerprint.as_bytes()[..]);
+        let access = Digest::of_parts([b"guest".as_slice()].into_iter().chain(parts));
+        Key::new(reference, access).pinned(reference.digest().is_some())
+    }
+
+    async fn fetch(
+        self: Arc<Self>,
+        artifact: Arc<Artifact>,
+        variables: Variables,
+        known: Option<String>,
+    ) -> Result<Fetched> {
+        let repository = self.registry.repository(&artifact.reference, &artifact.credentials);
+        if let Some(known) = known
+            && known == repository.resolve().await?.to_string()
+        {
+            return Ok(Fetched::Unchanged);
+        }
+        let manifest = repository.manifest().await?;
+        self.keys.verify(&repository, manifest.digest).await?;
+        if let Some(signers) = &artifact.signers {
+            signers.verify(&repository, manifest.digest).await?;
+        }
+        let content = wasm::pull_layer(&repository, &manifest, &no_progress).await?;
+        // Here, so that a tag's old guest serves until the new one is ready. The loader keeps a failure.
+        _ = self.compile(Digest::of(&content), content.clone(), variables).await;
+        Ok(Fetched::New { version: manifest.digest.to_string(), content })
+    }
+
+    async fn compile(&self, digest: Digest, wasm: Bytes, variables: Variables) -> Loaded<S> {
+        let key = loader::Key::Pulled(digest, variables);
+        let size = wasm.len() as u64;
+        self.loader.compile(key, size, || Ok(wasm)).await
+    }
+}

@@ -1,0 +1,32 @@
+//! Runs guests in the sandbox, for Crossplane's requests and for KRM functions.
+//!
+//! - A [`Function`] answers a `RunFunctionRequest`. `route` reads which guests the input asks for,
+//!   and `chain` runs several in one call. `state` holds what one guest sees and changes, `imports`
+//!   serves that through WIT, and `policy` holds it all to the [`tenant`]'s rule. `explain` words a
+//!   failure for the user, and `report` tells the operator.
+//! - [`Checks`] does the part of that which needs no XR, for `validate` and the webhook.
+//! - [`KrmFunctions`] runs the functions of `bulkhead fn`.
+//! - `guests` finds, pulls and compiles guests for both. The program brings the [`Builtins`].
+#![forbid(unsafe_code)]
+
+mod chain;
+mod check;
+mod explain;
+mod function;
+mod guests;
+mod imports;
+mod krm;
+mod options;
+mod policy;
+mod prepare;
+mod render;
+mod report;
+mod route;
+mod state;
+pub mod tenant;
+
+pub use crate::check::Checks;
+pub use crate::function::{Answer, Function};
+pub use crate::guests::{Builtin, Builtins, Mapping, PullOptions};
+pub use crate::krm::KrmFunctions;
+pub use crate::options::FunctionOptions;

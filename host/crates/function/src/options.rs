@@ -1,0 +1,37 @@
+//! What the operator decides, for Crossplane's side and for KRM functions alike.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bulkhead_sandbox::{Ceilings, SandboxOptions};
+
+use crate::guests::{Builtins, Mapping, PullOptions};
+
+/// The flags of a command that runs guests.
+#[derive(Debug, Clone)]
+pub struct FunctionOptions {
+    /// The guests inside the program.
+    pub builtins: &'static Builtins,
+    /// For the engine.
+    pub sandbox: SandboxOptions,
+    /// The limits of each guest's run. An input may narrow them.
+    pub ceilings: Ceilings,
+    /// How long an answer stays good, unless its guest says otherwise.
+    pub ttl: Duration,
+    /// The guest for a step with no input.
+    pub default_guest: String,
+    /// Where the files that `kind: Guest` names are.
+    pub guest_dir: Option<PathBuf>,
+    /// The names of the environment variables that guests see.
+    pub guest_env: Vec<String>,
+    /// The gates that are set, for the built-in guests that list them among their variables.
+    pub feature_gates: Vec<(&'static str, bool)>,
+    /// The operator's guests for kinds of input.
+    pub mappings: Vec<Mapping>,
+    /// How guests are pulled.
+    pub pulls: PullOptions,
+    /// More guests to load before a server is ready.
+    pub preload: Vec<String>,
+    /// The file that says what each tenant may do.
+    pub policy: Option<PathBuf>,
+}

@@ -1,0 +1,41 @@
+//! What comes before both a run and a check, so that the two share their caches.
+
+use std::sync::Arc;
+
+use bulkhead_fetch::registry::Error;
+use bulkhead_sandbox::bindings::RUNNER;
+use bulkhead_sandbox::{Guest, Limits, Prepared, Printed, Usage};
+use wasmtime::component::ComponentExportIndex;
+
+use crate::Function;
+use crate::explain::Fault;
+use crate::route::GuestCall;
+use crate::state::StepState;
+
+/// A guest that has seen its input.
+pub struct PreparedGuest {
+    pub guest: Arc<Guest<StepState>>,
+    pub run: ComponentExportIndex,
+    pub prepared: Prepared,
+}
+
+impl Function {
+    /// Loads a call's guest, and has it prepare the input.
+    pub(crate) async fn prepare(
+        &self,
+        call: &GuestCall,
+        limits: &Limits,
+        spent: (&mut Usage, &mut Printed),
+    ) -> Result<PreparedGuest, Fault> {
+        let guest = self.guests.get(&call.guest).await.map_err(Fault::Unloadable)?;
+        let run = guest.run.ok_or_else(|| {
+            Fault::Unloadable(Error::invalid(format!("it does not export `run` of {RUNNER}")))
+        })?;
+        let input = call.input.as_ref();
+        self.preparations.check_input(&guest, input).await.map_err(Fault::Problem)?;
+        let permit = self.permit(call);
+        let prepared = self.preparations.get(&self.sandbox, &guest, input, limits, permit, spent);
+        let prepared = prepared.await.map_err(Fault::Failure)?;
+        Ok(PreparedGuest { guest, run, prepared })
+    }
+}

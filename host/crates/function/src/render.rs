@@ -1,0 +1,38 @@
+//! The Function as `render` sees it.
+
+use bulkhead_compose::render::{Ran, Replaced, Runner, has_words};
+use bulkhead_proto::Document;
+use bulkhead_proto::v1::RunFunctionRequest;
+
+use crate::{Answer, Function};
+
+impl Runner for Function {
+    fn replaces(&self, name: &str) -> Option<Replaced> {
+        let mut replaced = None;
+        for builtin in self.routes.builtins.for_steps() {
+            if builtin.name_words.as_ref().is_some_and(|words| has_words(name, words)) {
+                if !builtin.needs_input {
+                    return Some(Replaced::WithoutInput);
+                }
+                replaced = Some(Replaced::WithInput);
+            }
+        }
+        if has_words(name, "bulkhead") { Some(Replaced::WithoutInput) } else { replaced }
+    }
+
+    fn has_guest_for(&self, input: &Document) -> bool {
+        self.routes.is_known(input)
+    }
+
+    async fn run(&self, request: RunFunctionRequest) -> Ran {
+        let Answer { response, usage, printed } = self.run(request).await;
+        Ran {
+            response,
+            time: usage.time,
+            fuel: usage.fuel,
+            peak_memory: usage.peak_memory,
+            stdout: printed.stdout,
+            stderr: printed.stderr,
+        }
+    }
+}

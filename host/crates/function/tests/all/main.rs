@@ -1,0 +1,10 @@
+//! The Function and its sandbox, with the guests of `tests/guests`.
+
+mod chain;
+mod contract;
+mod guests;
+mod hostile;
+mod policy;
+mod prepare;
+mod support;
+mod versions;

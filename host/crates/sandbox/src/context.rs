@@ -1,0 +1,91 @@
+//! All that the host holds for one instance.
+
+use std::sync::Arc;
+
+use bulkhead_proto::Finder;
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::fetching::Fetches;
+use crate::log::Log;
+use crate::meter::Meter;
+use crate::sources::{Reads, SourceDirs};
+use crate::{Environment, Failure, Limits};
+
+/// Handles that a guest may hold at once: more than the objects that fit a request, in a few
+/// megabytes of the host's memory.
+pub const MAX_HANDLES: usize = 100_000;
+
+/// Random bytes in one call: the most that Web Crypto asks for.
+const MAX_RANDOM_BYTES: u64 = 64 << 10;
+
+/// All that the host holds for one instance. `S` is the state that the world's own imports serve.
+pub struct Context<S> {
+    /// What the world's own imports serve. `prepare` has none.
+    pub(crate) state: Option<S>,
+    /// What the instance has used.
+    pub meter: Meter,
+    pub(crate) table: ResourceTable,
+    pub(crate) finder: Finder,
+    pub(crate) log: Log,
+    pub(crate) source_dirs: Arc<SourceDirs>,
+    pub(crate) reads: Reads,
+    pub(crate) fetches: Fetches,
+    environment: Environment,
+    /// From its first use on, which most runs never get to.
+    wasi: Option<Box<WasiCtx>>,
+}
+
+impl<S> Context<S> {
+    pub(crate) fn new(
+        state: Option<S>,
+        limits: &Limits,
+        meter: Meter,
+        environment: Environment,
+        source_dirs: Arc<SourceDirs>,
+        fetches: Fetches,
+    ) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        Self {
+            state,
+            meter,
+            table,
+            finder: Finder::default(),
+            log: Log::new(limits.log),
+            source_dirs,
+            reads: Reads::default(),
+            fetches,
+            environment,
+            wasi: None,
+        }
+    }
+
+    /// The request's state, with the meter to charge for reading it.
+    pub fn state(&mut self) -> wasmtime::Result<(&mut S, &mut Meter)> {
+        let state = self.state.as_mut().ok_or_else(|| {
+            Failure::refuse("reached for a request's state in `prepare`; do that in `run`")
+        })?;
+        Ok((state, &mut self.meter))
+    }
+}
+
+impl<S: Send> WasiView for Context<S> {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        let ctx = self.wasi.get_or_insert_with(|| Box::new(wasi(&self.log, &self.environment)));
+        WasiCtxView { ctx, table: &mut self.table }
+    }
+}
+
+/// No folder is preopened, and no socket can even be made.
+fn wasi(log: &Log, environment: &Environment) -> WasiCtx {
+    WasiCtx::builder()
+        .stdout(log.stdout())
+        .stderr(log.stderr())
+        .envs(environment)
+        .allow_tcp(false)
+        .allow_udp(false)
+        .allow_ip_name_lookup(false)
+        .max_random_size(MAX_RANDOM_BYTES)
+        .build()
+}

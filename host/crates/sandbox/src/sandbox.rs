@@ -1,0 +1,206 @@
+//! Loads guests, and calls them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context as _;
+use bulkhead_schema::Schema;
+use tokio::sync::Semaphore;
+use wasmtime::component::{ComponentExportIndex, ComponentNamedList, HasSelf, Lift, Linker, Lower};
+use wasmtime::{Engine, Store};
+
+use crate::code_cache::CodeCache;
+use crate::fetching::Fetches;
+use crate::guest::find_export;
+use crate::sources::{Reads, SourceDirs};
+use crate::{
+    Compiler, Context, Embedded, Environment, Failure, FetchPermit, Guest, Limit, Limits, Meter,
+    Printed, Usage, WASM_PAGE_BYTES, World, backtrace, bindings, engine, linking, meter,
+};
+
+/// What the operator decides for every instance.
+#[derive(Debug, Clone)]
+pub struct SandboxOptions {
+    /// Bytes of native stack for a guest's call frames.
+    pub stack_limit: usize,
+    /// Where compiled code is kept between runs, if anywhere.
+    pub cache_dir: Option<PathBuf>,
+    /// Where native code is installed with the program, if anywhere.
+    pub precompiled_dir: Option<PathBuf>,
+    /// The directories whose files guests may open as sources.
+    pub source_dirs: Vec<PathBuf>,
+    /// What compiles the guests.
+    pub compiler: Compiler,
+    /// The most bytes for what `prepare` made, where a memory budget bounds that.
+    pub cache_limit: Option<u64>,
+    /// How many guests are in steady use. The pool keeps memory warm for each.
+    pub warm_guests: usize,
+}
+
+/// An engine, with the imports of one world. `S` is the state that those imports serve.
+pub struct Sandbox<S: 'static> {
+    world: World,
+    linker: Linker<Context<S>>,
+    code_cache: CodeCache,
+    compiler: Compiler,
+    pub(crate) source_dirs: Arc<SourceDirs>,
+    /// Makes calls past the pool's size wait, where wasmtime would fail them.
+    slots: Semaphore,
+    max_instances: usize,
+    /// Of each instance's native stack.
+    stack_bytes: u64,
+    fetch_refusal: &'static str,
+}
+
+/// How a call ended, and what it left.
+pub struct Finished<R, S> {
+    /// What the guest returned, or why it did not.
+    pub result: Result<R, Failure>,
+    /// The state that the call was given, as the guest left it.
+    pub state: Option<S>,
+    /// What it used.
+    pub usage: Usage,
+    /// What it printed.
+    pub printed: Printed,
+    pub(crate) reads: Reads,
+    pub(crate) fetches: Fetches,
+}
+
+impl<S: Send + 'static> Sandbox<S> {
+    /// `add_imports` defines the interfaces that only `world` has.
+    pub fn new(
+        options: &SandboxOptions,
+        world: World,
+        add_imports: impl FnOnce(&mut Linker<Context<S>>) -> wasmtime::Result<()>,
+    ) -> anyhow::Result<Self> {
+        let (engine, max_instances) = engine::new(options.stack_limit, options.warm_guests)?;
+        let mut linker = Linker::new(&engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        bindings::documents::add_to_linker::<_, HasSelf<_>>(&mut linker, |context| context)?;
+        bindings::sources::add_to_linker::<_, HasSelf<_>>(&mut linker, |context| context)?;
+        add_imports(&mut linker)?;
+        Ok(Self {
+            world,
+            linker,
+            code_cache: CodeCache::new(engine, options),
+            compiler: options.compiler.clone(),
+            source_dirs: Arc::new(SourceDirs::open(&options.source_dirs)?),
+            slots: Semaphore::new(max_instances),
+            max_instances,
+            stack_bytes: (options.stack_limit + engine::HOST_STACK) as u64,
+            fetch_refusal: "this guest may not fetch; use a --source-dir",
+        })
+    }
+
+    /// Sets what a guest is told when it tries to fetch without a permit.
+    #[must_use]
+    pub fn with_fetch_refusal(self, fetch_refusal: &'static str) -> Self {
+        Self { fetch_refusal, ..self }
+    }
+
+    /// How many instances can be alive at once.
+    pub fn max_instances(&self) -> usize {
+        self.max_instances
+    }
+
+    /// The most bytes that loading a guest takes, in a child process.
+    pub fn compiler_memory(&self) -> u64 {
+        self.compiler.memory
+    }
+
+    /// Compiles and links anyone's component, which will see these environment variables. This blocks.
+    pub fn load(&self, wasm: &[u8], environment: Environment) -> anyhow::Result<Guest<S>> {
+        let compile = |engine: &_| {
+            let started = Instant::now();
+            let artifact = self.compiler.compile(engine, wasm)?;
+            tracing::info!(bytes = wasm.len(), time = ?started.elapsed(), "compiled");
+            Ok(artifact)
+        };
+        let guest = self.link(blake3::hash(wasm), compile, environment)?;
+        let input_schema = Schema::of_component(wasm).context("its input schema cannot be used")?;
+        Ok(Guest { input_schema, ..guest })
+    }
+
+    /// The same for one of ours, to which the compiler's limits do not apply.
+    pub fn load_builtin(
+        &self,
+        code: &Embedded,
+        environment: Environment,
+    ) -> anyhow::Result<Guest<S>> {
+        let compile = |engine: &_| self.compiler.compile_builtin(engine, code);
+        let guest = self.link(code.digest.into(), compile, environment)?;
+        let resources = guest.pre.component().resources_required();
+        let pages = resources.and_then(|resources| resources.max_initial_memory_size);
+        Ok(Guest { initial_memory: pages.unwrap_or(0) * WASM_PAGE_BYTES, ..guest })
+    }
+
+    fn link(
+        &self,
+        digest: blake3::Hash,
+        compile: impl FnOnce(&Engine) -> anyhow::Result<Vec<u8>>,
+        environment: Environment,
+    ) -> anyhow::Result<Guest<S>> {
+        let component = self.code_cache.get(&digest, compile)?;
+        let variables = serde_json::to_vec(&environment[..])?;
+        Ok(Guest {
+            pre: linking::link(&self.linker, self.world, &component)?,
+            identity: blake3::keyed_hash(digest.as_bytes(), &variables),
+            environment,
+            prepare: find_export(&component, bindings::PREPARER, "prepare"),
+            run: find_export(&component, bindings::RUNNER, "run"),
+            initial_memory: 0,
+            input_schema: None,
+        })
+    }
+
+    /// Calls an export in an instance of its own. Dropping the future stops the guest.
+    ///
+    /// With no state, the world's own imports trap. With no permit, it cannot fetch.
+    pub async fn call<P, R>(
+        &self,
+        guest: &Guest<S>,
+        export: &ComponentExportIndex,
+        parameters: P,
+        state: Option<S>,
+        limits: &Limits,
+        permit: Option<FetchPermit>,
+    ) -> Finished<R, S>
+    where
+        P: ComponentNamedList + Lower + Send + Sync,
+        R: ComponentNamedList + Lift + Send + Sync + 'static,
+    {
+        let mut meter = Meter::new(limits, guest.initial_memory);
+        let leased = meter.lease_memory(self.stack_bytes).await;
+        let _slot = self.slots.acquire().await;
+        let started = Instant::now();
+        let context = Context::new(
+            state,
+            limits,
+            meter,
+            guest.environment.clone(),
+            self.source_dirs.clone(),
+            Fetches::new(permit.ok_or(self.fetch_refusal)),
+        );
+        let mut store = Store::new(self.linker.engine(), context);
+
+        let call = async {
+            meter::attach(&mut store, limits)?;
+            leased?;
+            let instance = guest.pre.instantiate_async(&mut store).await?;
+            let function = instance.get_typed_func::<P, R>(&mut store, export)?;
+            function.call_async(&mut store, parameters).await
+        };
+        let ended = tokio::time::timeout(limits.timeout, call).await;
+        let ended = ended.unwrap_or_else(|_| Err(Failure::Limit(Limit::Timeout).into()));
+
+        let fuel_left = store.get_fuel().unwrap_or(0);
+        let Context { state, meter, log, reads, fetches, .. } = store.into_data();
+        let mut printed = log.take();
+        let backtrace = ended.as_ref().err().and_then(backtrace::of_crash);
+        let result = ended.map_err(|error| Failure::classify(error, &printed));
+        printed.stderr.extend(backtrace);
+        let usage = meter.finish(fuel_left, started.elapsed());
+        Finished { result, state, usage, printed, reads, fetches }
+    }
+}

@@ -1,0 +1,3 @@
+//! The sandbox on its own. `bulkhead-function` tests it with hostile guests and whole requests.
+
+mod wit;

@@ -1,0 +1,149 @@
+//! The gRPC port: its services, its HTTP/2 settings, and how its connections end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bulkhead_proto::v1::function_runner_service_server as v1;
+use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
+use tokio::sync::{oneshot, watch};
+use tokio::task::JoinHandle;
+use tokio_stream::StreamExt;
+use tonic::service::Routes;
+use tonic::transport::Server;
+use tonic_health::ServingStatus;
+use tonic_health::server::HealthReporter;
+use tower::util::MapResponseLayer;
+
+use crate::cork::Corked;
+use crate::goaway::WithGoAway;
+use crate::listener::{Connection, Listener};
+use crate::service::Service;
+use crate::shortcut::shortcut;
+use crate::tls::Certificates;
+use crate::{ServerOptions, monitoring};
+
+/// Calls at once on one connection; a client queues the rest. Crossplane uses a single connection,
+/// so this is well above what one tenant can have waiting.
+const MAX_STREAMS: u32 = 8192;
+/// Wide enough that a request arrives in one go, and not a window update at a time.
+const STREAM_WINDOW: u32 = 4 << 20;
+const CONNECTION_WINDOW: u32 = 16 << 20;
+const MAX_FRAME: u32 = 1 << 20;
+
+/// How long after our GOAWAY a client's new calls are still taken, before h2 shuts the connection
+/// down. A client needs one round trip: for a connection's age, and when the server stops.
+const AGE_GRACE: Duration = Duration::from_secs(30);
+const DRAIN_GRACE: Duration = Duration::from_secs(1);
+
+/// The names that health checks may ask for. The empty one stands for the server.
+const SERVICES: [&str; 3] = ["", v1::SERVICE_NAME, v1beta1::SERVICE_NAME];
+
+/// A port that is being served.
+pub struct Grpc {
+    /// Ends by itself only if serving fails.
+    pub task: JoinHandle<Result<(), tonic::transport::Error>>,
+    health: HealthReporter,
+    /// Each connection holds a receiver.
+    is_draining: watch::Sender<bool>,
+    shut_down: oneshot::Sender<()>,
+}
+
+impl Grpc {
+    /// Takes calls at once, but reports that it is not serving until [`Grpc::report_serving`].
+    pub async fn start(
+        service: Service,
+        listener: Listener,
+        certificates: Option<Certificates>,
+        options: &ServerOptions,
+    ) -> anyhow::Result<Self> {
+        let (health, health_service) = tonic_health::server::health_reporter();
+        report(&health, ServingStatus::NotServing).await;
+        let reflection = || {
+            tonic_reflection::server::Builder::configure()
+                .register_encoded_file_descriptor_set(bulkhead_proto::FILE_DESCRIPTOR_SET)
+                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        };
+        let service = Arc::new(service);
+        let limit = options.max_request_bytes;
+        let current = v1::FunctionRunnerServiceServer::from_arc(service.clone());
+        let beta = v1beta1::FunctionRunnerServiceServer::from_arc(service);
+        let others = Routes::new(beta.max_decoding_message_size(limit))
+            .add_service(health_service)
+            .add_service(reflection().build_v1()?)
+            .add_service(reflection().build_v1alpha()?);
+        let routes = shortcut(current.max_decoding_message_size(limit), others);
+
+        let is_draining = watch::Sender::new(false);
+        let max_age = Some(options.max_connection_age).filter(|age| !age.is_zero());
+        let drain = is_draining.clone();
+        let connections = listener
+            .connections(certificates, drain_begins(is_draining.subscribe()))
+            .map(move |connection| anyhow::Ok(with_goaway(connection, max_age, drain.subscribe())))
+            // tonic would take the end of the stream for the signal to shut down.
+            .chain(tokio_stream::pending());
+
+        let (shut_down, signal) = oneshot::channel();
+        let server = transport(max_age)
+            .layer(MapResponseLayer::new(monitoring::count_error))
+            .serve_with_incoming_shutdown(routes, connections, async { _ = signal.await });
+        Ok(Self { task: tokio::spawn(server), health, is_draining, shut_down })
+    }
+
+    pub fn report_serving(&self) -> impl Future<Output = ()> + use<> {
+        let health = self.health.clone();
+        async move { report(&health, ServingStatus::Serving).await }
+    }
+
+    /// Takes no more connections, asks each client to leave, and lets the calls under way finish.
+    pub async fn drain(mut self) -> anyhow::Result<()> {
+        report(&self.health, ServingStatus::NotServing).await;
+        for name in SERVICES {
+            // Ends the watches, which would hold the drain up.
+            self.health.clear_service_status(name).await;
+        }
+        self.is_draining.send_replace(true);
+        _ = tokio::time::timeout(DRAIN_GRACE, self.is_draining.closed()).await;
+        drop(self.shut_down);
+        Ok(self.task.await??)
+    }
+}
+
+fn with_goaway(
+    connection: Connection,
+    max_age: Option<Duration>,
+    is_draining: watch::Receiver<bool>,
+) -> Connection {
+    let draining = drain_begins(is_draining.clone());
+    let due = async move {
+        match max_age {
+            Some(age) => _ = tokio::time::timeout(age, draining).await,
+            None => draining.await,
+        }
+    };
+    Box::new(WithGoAway::new(Corked::new(connection), due, is_draining))
+}
+
+async fn drain_begins(mut is_draining: watch::Receiver<bool>) {
+    _ = is_draining.wait_for(|is_draining| *is_draining).await;
+}
+
+fn transport(max_age: Option<Duration>) -> Server {
+    let server = Server::builder()
+        .max_concurrent_streams(MAX_STREAMS)
+        // A reconcile that times out cancels many calls at once, which is no attack.
+        .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .max_frame_size(MAX_FRAME);
+    match max_age {
+        // Not tonic's own grace period: with that it sends no GOAWAY, and cuts the calls off at its end.
+        Some(age) => server.max_connection_age(age.saturating_add(AGE_GRACE)),
+        None => server,
+    }
+}
+
+async fn report(health: &HealthReporter, status: ServingStatus) {
+    for name in SERVICES {
+        health.set_service_status(name, status).await;
+    }
+}
