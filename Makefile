@@ -6,13 +6,23 @@ CARGO_TARGET_DIR ?= target
 SHARED ?= ../shared
 
 BULKHEAD := $(CARGO_TARGET_DIR)/release/bulkhead
-BARE_SERVER := $(CARGO_TARGET_DIR)/release/examples/bare_server
+DIST := $(CARGO_TARGET_DIR)/dist/bulkhead
 STATIC := $(CARGO_TARGET_DIR)/static/bulkhead
+# For the tests of the package, which need a static binary but not a fast one.
+STATIC_RELEASE := $(CARGO_TARGET_DIR)/static-release/bulkhead
+BARE_SERVER := $(CARGO_TARGET_DIR)/dist/examples/bare_server
 GUESTS := $(CARGO_TARGET_DIR)/guests
 GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
 VENV := $(CARGO_TARGET_DIR)/venv
 TOOLS := $(abspath $(CARGO_TARGET_DIR))/tools
 PYTHON := $(VENV)/bin/python -B
+
+# The host's crates are tested apart from the rest, whose dependencies would change wasmtime's features:
+# `cargo test --package bulkhead-sandbox` would then have to build it again.
+HOST_CRATES := bulkhead bulkhead-proto $(addprefix bulkhead-,$(notdir $(wildcard host/crates/*)))
+
+# The flag reaches only the binary's own crate and the link, so all else is shared with the profile's build.
+LINK_STATICALLY := --package bulkhead --bin bulkhead -- -C target-feature=+crt-static
 
 .PHONY: demo build test lint conformance e2e bench soak fuzz own-guests toolchain
 
@@ -23,24 +33,30 @@ demo: build
 build: toolchain
 	cargo build --locked --release
 
-.PHONY: static package crds
+.PHONY: dist static static-release package crds
 
-# The flag reaches only the binary's own crate and the link, so all else is shared with `build`.
+# What ships. Its link-time optimisation takes minutes after every edit.
+dist: toolchain
+	cargo build --locked --profile dist
+
 static: toolchain
-	cargo rustc --locked --release --package bulkhead --bin bulkhead -- -C target-feature=+crt-static
-	install -D $(BULKHEAD) $(STATIC)
+	cargo rustc --locked --profile dist $(LINK_STATICALLY)
+	install -D $(DIST) $(STATIC)
+
+static-release: toolchain
+	cargo rustc --locked --release $(LINK_STATICALLY)
+	install -D $(BULKHEAD) $(STATIC_RELEASE)
 
 # To publish: make package PACKAGE_FLAGS="--source URL --push HOST/REPOSITORY:TAG"
 package: static
 	$(STATIC) package --output $(CARGO_TARGET_DIR)/function-bulkhead.xpkg $(PACKAGE_FLAGS)
 
 crds: toolchain
-	BULKHEAD_UPDATE_CRDS=1 cargo test --locked --workspace --exclude bulkhead the_crd_is_current
+	BULKHEAD_UPDATE_CRDS=1 cargo test --locked --workspace $(addprefix --exclude=,$(HOST_CRATES)) the_crd_is_current
 
-# The host is tested as it is shipped, so that wasmtime is built once.
 test: toolchain
-	cargo test --locked --release --package bulkhead
-	cargo test --locked --workspace --exclude bulkhead
+	cargo test --locked --workspace $(addprefix --exclude=,$(HOST_CRATES))
+	cargo test --locked $(addprefix --package=,$(HOST_CRATES))
 
 lint: toolchain $(VENV)/installed $(TOOLS)/bin/cargo-deny
 	cargo fmt --all --check
@@ -70,21 +86,21 @@ record-fuel: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED) --record
 
 # To run some tests only: make e2e PYTEST_FLAGS="tests/e2e/test_render.py -k stats"
-e2e: static build own-guests $(VENV)/installed $(TOOLS)/installed
-	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC) \
+e2e: static-release build own-guests $(VENV)/installed $(TOOLS)/installed
+	PATH="$(TOOLS)/bin:$$PATH" $(PYTHON) -m pytest --static-bulkhead=$(STATIC_RELEASE) \
 		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED) \
 		--guest-cache=$(GUEST_CACHE) $(PYTEST_FLAGS)
 
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID ..." ORIGINAL_BINARY=FILE
-bench: build own-guests $(VENV)/installed
-	cargo build --locked --release --example bare_server
-	$(PYTHON) -m tests.bench.cpu_per_call $(BULKHEAD) $(SHARED) $(ORIGINALS)
-	$(PYTHON) -m tests.bench.first_call $(BULKHEAD) $(SHARED)
-	$(PYTHON) -m tests.bench.floor $(BULKHEAD) $(SHARED) $(GUEST_DIR) $(BARE_SERVER)
-	$(PYTHON) -m tests.bench.scaling $(BULKHEAD) $(SHARED)
-	$(PYTHON) -m tests.bench.start_up $(BULKHEAD) $(SHARED) $(ORIGINAL_BINARY)
-	$(PYTHON) -m tests.bench.krm_scaling $(BULKHEAD)
-	$(PYTHON) -m tests.bench.noisy_neighbour $(BULKHEAD) $(SHARED) $(GUEST_DIR)
+bench: dist own-guests $(VENV)/installed
+	cargo build --locked --profile dist --package bulkhead --package bulkhead-server --example bare_server
+	$(PYTHON) -m tests.bench.cpu_per_call $(DIST) $(SHARED) $(ORIGINALS)
+	$(PYTHON) -m tests.bench.first_call $(DIST) $(SHARED)
+	$(PYTHON) -m tests.bench.floor $(DIST) $(SHARED) $(GUEST_DIR) $(BARE_SERVER)
+	$(PYTHON) -m tests.bench.scaling $(DIST) $(SHARED)
+	$(PYTHON) -m tests.bench.start_up $(DIST) $(SHARED) $(ORIGINAL_BINARY)
+	$(PYTHON) -m tests.bench.krm_scaling $(DIST)
+	$(PYTHON) -m tests.bench.noisy_neighbour $(DIST) $(SHARED) $(GUEST_DIR)
 
 soak: build own-guests $(VENV)/installed
 	$(PYTHON) -m tests.bench.soak $(BULKHEAD) $(GUEST_DIR)
@@ -98,6 +114,7 @@ own-guests: toolchain
 # Installs what rust-toolchain.toml lists.
 toolchain:
 	@rustup show active-toolchain >/dev/null 2>&1 || rustup toolchain install
+	@rustup target list --installed | grep -qx wasm32-wasip2 || rustup target add wasm32-wasip2
 
 $(VENV)/installed: tests/requirements.txt
 	python3 -m venv $(VENV)
