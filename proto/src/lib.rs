@@ -6,7 +6,7 @@
 
 mod document;
 
-pub use document::{Document, DocumentError, Effort, Finder, Likeness, MAX_DEPTH};
+pub use document::{Document, DocumentError, Effort, Finder, MAX_DEPTH};
 pub use prost_types::Duration;
 
 /// The messages and the service.

@@ -2,7 +2,6 @@
 
 mod finder;
 mod from_json;
-mod likeness;
 mod to_json;
 mod wire;
 
@@ -12,7 +11,6 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use self::finder::{Effort, Finder};
-pub use self::likeness::Likeness;
 use self::wire::{Fields, Node};
 
 /// How deep objects and lists may nest. The deepest real CRDs reach about a quarter of this; the

@@ -282,26 +282,6 @@ fn an_empty_object_differs_from_none() {
 }
 
 #[test]
-fn a_likeness_matches_any_order_of_members_and_nothing_else() {
-    let document = |json: &str| Document::from_json(json).unwrap();
-    let likeness =
-        document(r#"{"a": [{"x": 1, "y": 2}, 3], "b": {"": {}}, "c": 1, "d": 2}"#).likeness();
-    let matches = |json| likeness.as_ref().unwrap().matches(&document(json));
-    assert!(matches(r#"{"d": 2, "b": {"": {}}, "c": 1, "a": [{"y": 2, "x": 1}, 3]}"#));
-    for other in [
-        r#"{"a": [3, {"x": 1, "y": 2}], "b": {"": {}}, "c": 1, "d": 2}"#,
-        r#"{"a": [{"x": 2, "y": 1}, 3], "b": {"": {}}, "c": 1, "d": 2}"#,
-        r#"{"a": [{"x": 1, "y": 2}, 3], "b": {"": []}, "c": 1, "d": 2}"#,
-        r#"{"a": [{"x": 1, "y": 2}, 3], "b": {"": {}}, "c": 1, "c": 1}"#,
-        r#"{"a": [{"x": 1, "y": 2}, 3], "b": {"": {}}, "c": 1, "d": 2, "d": 3}"#,
-        r#"{"a": [{"x": 1, "y": 2}, 3], "b": {"": {}}, "c": 1}"#,
-    ] {
-        assert!(!matches(other), "{other}");
-    }
-    assert!(document(r#"{"a": 1, "a": 2}"#).likeness().is_none());
-}
-
-#[test]
 fn a_member_with_two_values_is_refused() {
     let member = [0x0a, 8, 0x12, 2, 0x20, 1, 0x12, 2, 0x20, 0];
     assert_eq!(

@@ -18,7 +18,6 @@ mod engine;
 mod failure;
 mod fetching;
 mod guest;
-mod input_digests;
 mod limits;
 mod linking;
 mod log;

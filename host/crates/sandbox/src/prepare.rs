@@ -13,11 +13,10 @@ use serde_json::json;
 
 use crate::bindings::problems::{Place, Problem};
 use crate::fetching::{FetchPermit, Pins};
-use crate::input_digests::InputDigests;
 use crate::sources::{Reads, SourceDirs};
 use crate::{Failure, Guest, Limits, Printed, Sandbox, Usage};
 
-/// Bytes of answers and inputs kept. A plan or a program takes tens of kilobytes, so this holds thousands.
+/// Bytes of answers kept. A plan or a program takes tens of kilobytes, so this holds thousands.
 const CAPACITY: u64 = 128 << 20;
 /// Inputs that are known to fit their guest's schema. They take about a mebibyte.
 const MAX_FITTING: u64 = 4096;
@@ -28,7 +27,6 @@ const RECHECK_SOURCES_AFTER: Duration = Duration::from_secs(1);
 
 /// The answers of `prepare`. All tenants share them, so the key is collision-resistant.
 pub struct Preparations {
-    digests: InputDigests,
     answers: FairCache<blake3::Hash, Arc<Preparation>>,
     /// The pairs of a guest and an input that fits its schema.
     fitting: FairCache<[blake3::Hash; 2], ()>,
@@ -58,8 +56,7 @@ impl Preparations {
     pub fn new(most_bytes: Option<u64>) -> Self {
         let capacity = CAPACITY.min(most_bytes.unwrap_or(u64::MAX));
         Self {
-            digests: InputDigests::new(capacity / 4),
-            answers: FairCache::new(capacity - capacity / 4),
+            answers: FairCache::new(capacity),
             fitting: FairCache::new(MAX_FITTING),
             attempts: SingleFlight::default(),
         }
@@ -82,8 +79,8 @@ impl Preparations {
         let at =
             |pointer, message| Problem { message, place: Some(Place { pointer, position: None }) };
         let unreadable = |error: DocumentError| at(String::new(), error.to_string());
-        let digest = input.map(|input| self.digests.of(input)).transpose().map_err(unreadable)?;
-        let key = [guest.identity, digest.unwrap_or([0; 32].into())];
+        let digest = digest_of(input).map_err(unreadable)?;
+        let key = [guest.identity, digest];
         if self.fitting.get(&key).is_none() {
             // A check can take longer than a slice, so it leaves the thread that serves the network.
             yield_now().await;
@@ -112,7 +109,7 @@ impl Preparations {
             return Ok(Prepared { answer: Ok(Bytes::new()), permit });
         };
         let unreadable = |error| Failure::Refused(format!("cannot read its input: {error}"));
-        let digest = input.map(|input| self.digests.of(input)).transpose().map_err(unreadable)?;
+        let digest = digest_of(input).map_err(unreadable)?;
         let key = key(guest, digest, limits, permit.as_ref());
 
         if let Some(kept) = self.answers.get(&key) {
@@ -149,17 +146,24 @@ impl Preparations {
     }
 }
 
+/// A hash of the input as canonical JSON, since Go sends the same input in another byte order each time.
+fn digest_of(input: Option<&Document>) -> Result<blake3::Hash, DocumentError> {
+    let json = input.map(Document::to_json).transpose()?;
+    // No JSON text is empty, so no input differs from every input.
+    Ok(blake3::hash(json.unwrap_or_default().as_bytes()))
+}
+
 /// Callers with one key share one attempt, so the limits are in it: otherwise a caller could fail
 /// the others' attempt by narrowing its own. So are the right to fetch and its rule: what was made
 /// from a private source is only for those who could pull it.
 fn key<S>(
     guest: &Guest<S>,
-    input: Option<blake3::Hash>,
+    input: blake3::Hash,
     limits: &Limits,
     permit: Option<&FetchPermit>,
 ) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&input.map_or([0; 32], Into::into));
+    hasher.update(input.as_bytes());
     hasher.update(guest.identity.as_bytes());
     for limit in [limits.fuel.into(), limits.memory.into(), limits.timeout.as_nanos()] {
         hasher.update(&u128::to_le_bytes(limit));

@@ -99,17 +99,22 @@ impl<S: AsyncRead + Unpin> AsyncRead for WithGoAway<S> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use bytes::Bytes;
     use http::{Request, Response};
     use tokio::sync::oneshot;
 
     use super::*;
 
-    /// The pipe is narrower than any frame, so the GOAWAY comes due in the middle of one.
-    #[tokio::test]
+    /// The pipe to the client is narrower than any frame, so the GOAWAY comes due in the middle of one.
+    #[tokio::test(start_paused = true)]
     async fn a_client_is_told_to_leave_and_its_call_under_way_arrives_whole() {
         const BODY: &[u8] = &[7; 40_000];
-        let (ours, theirs) = tokio::io::duplex(5);
+        let (to_client, from_server) = tokio::io::duplex(5);
+        let (to_server, from_client) = tokio::io::duplex(4096);
+        let ours = tokio::io::join(from_client, to_client);
+        let theirs = tokio::io::join(from_server, to_server);
         let (make_due, due) = oneshot::channel::<()>();
         tokio::spawn(async move {
             let stream = WithGoAway::new(ours, async { _ = due.await }, ());
@@ -132,7 +137,8 @@ mod tests {
         assert_eq!(received, BODY);
 
         drop(body);
-        connection.await.unwrap().unwrap();
+        let closed = tokio::time::timeout(Duration::from_secs(60), connection).await;
+        closed.expect("the client leaves").unwrap().unwrap();
         let refused = client.send_request(request(), true).unwrap_err();
         assert_eq!(refused.reason(), Some(h2::Reason::NO_ERROR));
     }

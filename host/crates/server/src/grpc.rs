@@ -14,11 +14,9 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 use tower::util::MapResponseLayer;
 
-use crate::cork::Corked;
 use crate::goaway::WithGoAway;
 use crate::listener::{Connection, Listener};
 use crate::service::Service;
-use crate::shortcut::shortcut;
 use crate::tls::Certificates;
 use crate::{ServerOptions, monitoring};
 
@@ -67,11 +65,11 @@ impl Grpc {
         let limit = options.max_request_bytes;
         let current = v1::FunctionRunnerServiceServer::from_arc(service.clone());
         let beta = v1beta1::FunctionRunnerServiceServer::from_arc(service);
-        let others = Routes::new(beta.max_decoding_message_size(limit))
+        let routes = Routes::new(current.max_decoding_message_size(limit))
+            .add_service(beta.max_decoding_message_size(limit))
             .add_service(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
-        let routes = shortcut(current.max_decoding_message_size(limit), others);
 
         let is_draining = watch::Sender::new(false);
         let max_age = Some(options.max_connection_age).filter(|age| !age.is_zero());
@@ -85,7 +83,8 @@ impl Grpc {
         let (shut_down, signal) = oneshot::channel();
         let server = transport(max_age)
             .layer(MapResponseLayer::new(monitoring::count_error))
-            .serve_with_incoming_shutdown(routes, connections, async { _ = signal.await });
+            .add_routes(routes)
+            .serve_with_incoming_shutdown(connections, async { _ = signal.await });
         Ok(Self { task: tokio::spawn(server), health, is_draining, shut_down })
     }
 
@@ -120,7 +119,7 @@ fn with_goaway(
             None => draining.await,
         }
     };
-    Box::new(WithGoAway::new(Corked::new(connection), due, is_draining))
+    Box::new(WithGoAway::new(connection, due, is_draining))
 }
 
 async fn drain_begins(mut is_draining: watch::Receiver<bool>) {

@@ -6,14 +6,12 @@
 //!   records what became of it.
 #![forbid(unsafe_code)]
 
-mod cork;
 mod goaway;
 mod grpc;
 mod lifecycle;
 mod listener;
 mod monitoring;
 mod service;
-mod shortcut;
 mod tls;
 pub mod webhook;
 mod workers;

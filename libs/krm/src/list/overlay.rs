@@ -59,10 +59,10 @@ fn lay_members(members: &mut Vec<(Node, Node)>, data: Vec<(Node, Node)>) {
 fn lay_items(items: Vec<Node>, data: Vec<Node>) -> Vec<Node> {
     let mut positions: HashMap<u64, VecDeque<usize>> = HashMap::new();
     for (at, item) in items.iter().enumerate() {
-        positions.entry(likeness(item)).or_default().push_back(at);
+        positions.entry(fingerprint(item)).or_default().push_back(at);
     }
     let mut items: Vec<_> = items.into_iter().map(Some).collect();
-    let mut alike = |new: &Node| items[positions.get_mut(&likeness(new))?.pop_front()?].take();
+    let mut alike = |new: &Node| items[positions.get_mut(&fingerprint(new))?.pop_front()?].take();
     let matched: Vec<_> = data.iter().map(&mut alike).collect();
     let pairs = data.into_iter().zip(matched).enumerate();
     let laid = pairs.map(|(at, (new, old))| match old.or_else(|| items.get_mut(at)?.take()) {
@@ -76,7 +76,7 @@ fn lay_items(items: Vec<Node>, data: Vec<Node>) -> Vec<Node> {
 }
 
 /// Looks only a few levels down, so that lists within lists take linear time.
-fn likeness(item: &Node) -> u64 {
+fn fingerprint(item: &Node) -> u64 {
     fn hash(node: &Node, levels: u8) -> u64 {
         let mut hasher = DefaultHasher::new();
         node.as_str().hash(&mut hasher);

@@ -36,9 +36,6 @@ pub fn check_wire(bytes: &[u8]) {
         }
         (Err(_), Err(_)) => {}
     }
-    if let (Ok(_), Ok(theirs)) = (&ours, &theirs) {
-        check_likeness(&document, &Document::from_struct(theirs.encode_to_vec().into()));
-    }
     match ours {
         Ok(json) => assert_eq!(Document::from_json(&json).unwrap().to_json(), Ok(json)),
         Err(_) => visit(&document, MAX_DEPTH),
@@ -47,13 +44,6 @@ pub fn check_wire(bytes: &[u8]) {
     if let Ok(theirs) = theirs {
         check_reads_as(&Document::from_struct(theirs.encode_to_vec().into()), &object(theirs));
     }
-}
-
-/// A document is like itself, and like nothing that reads otherwise.
-pub fn check_likeness(document: &Document, other: &Document) {
-    let Some(likeness) = document.likeness() else { return };
-    assert!(likeness.matches(document));
-    assert!(!likeness.matches(other) || document.to_json() == other.to_json());
 }
 
 /// Checks the encoding of text that may be JSON.
