@@ -4,6 +4,7 @@ import contextlib
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from types import SimpleNamespace
 
 from tests.e2e.certificates import Identity
@@ -14,7 +15,6 @@ from tests.e2e.waiting import PATIENCE_SECONDS
 DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE = 0, 1, 3, 4, 6, 7, 8
 ACK, END_STREAM, END_HEADERS = 1, 1, 4
 NO_ERROR, REFUSED_STREAM = 0, 7
-HIGHEST_STREAM = 2**31 - 1
 
 
 @contextlib.contextmanager
@@ -119,12 +119,13 @@ def test_a_call_that_comes_too_late_does_not_cut_off_those_under_way(serve):
         peer.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(SETTINGS, 0, 0) + opening(1))
         incoming = frames(reader)
         received = [next(found for found in incoming if found.kind == GOAWAY)]
-        # A server may first only warn, and name its last stream once its ping is answered. The late
-        # call follows that answer at once, as one does that the client had already queued.
-        pong = b""
-        if last_stream(received[0]) == HIGHEST_STREAM:
-            pong = frame(PING, ACK, 0, next(found.payload for found in incoming if found.kind == PING))
-        peer.sendall(pong + opening(3) + request_of(3, "too late") + request_of(1, "in time"))
+        # A server may send a ping with that, and name its last stream once the ping is answered. Such
+        # a ping arrives before the answer to one of ours.
+        peer.sendall(frame(PING, 0, 0, bytes(8)))
+        received += takewhile(lambda found: (found.kind, found.flags) != (PING, ACK), incoming)
+        pongs = b"".join(frame(PING, ACK, 0, found.payload) for found in received if found.kind == PING)
+        # The late call follows at once, as one does that the client had already queued.
+        peer.sendall(pongs + opening(3) + request_of(3, "too late") + request_of(1, "in time"))
         for found in incoming:
             received.append(found)
             if has_ended(1, received) and (has_ended(3, received) or is_refused(3, received)):
