@@ -8,7 +8,8 @@ use crate::input::Input;
 /// Checks the input. A health check never fails a run, so its mistakes are warnings.
 pub fn check(check: &mut Check) -> Result<()> {
     check.makes_only([]);
-    let (input, arena) = (check.input::<Input>()?, Arena::default());
+    let input = check.input::<Input>()?;
+    let arena = Arena::default();
     for (key, source) in input.cel_health_check_customization.iter().flatten() {
         let at = pointer::from_keys(["celHealthCheckCustomization", key]);
         if key.matches('_').count() != 2 {

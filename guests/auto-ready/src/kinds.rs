@@ -9,7 +9,8 @@ use crate::shape::Shape;
 
 /// Whether the object is of a kind that has a check, and passes it.
 pub fn is_healthy(object: &Document) -> bool {
-    let (api_version, kind) = (read(object, "/apiVersion"), read(object, "/kind"));
+    let api_version = read(object, "/apiVersion");
+    let kind = read(object, "/kind");
     let (Some(api_version), Some(kind)) = (api_version.as_str(), kind.as_str()) else {
         return false;
     };

@@ -155,7 +155,8 @@ impl<'a> Composer<'a> {
         object: Value<'a>,
         ready: Option<Readiness>,
     ) -> Result<()> {
-        let (step, desired) = (self.request.step, self.request.step.desired(name));
+        let step = self.request.step;
+        let desired = self.request.step.desired(name);
         let is_repeated = !self.names.insert(name);
         if is_repeated {
             Loss::DuplicateName
@@ -202,7 +203,8 @@ impl<'a> Composer<'a> {
     }
 
     fn finish(self) -> Result<()> {
-        let (step, desired) = (self.request.step, self.request.step.desired(Composite));
+        let step = self.request.step;
+        let desired = self.request.step.desired(Composite);
         match self.composite {
             Some(composite) => desired.set_body_json(&to_json(composite)?),
             None if desired.body().is_none() => desired.set_body_json("{}"),

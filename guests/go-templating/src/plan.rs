@@ -36,7 +36,8 @@ pub enum Templates<'a> {
 /// Checks the input, and compiles its templates unless they come with the request.
 pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
     let input: Input = preparation.input()?;
-    let (ttl, missing_key) = (input.ttl.as_deref().and_then(parse_duration), input.missing_key()?);
+    let ttl = input.ttl.as_deref().and_then(parse_duration);
+    let missing_key = input.missing_key()?;
     let encode =
         |templates: Templates<'_>| Ok(postcard::to_stdvec(&Plan { ttl, missing_key, templates })?);
     match source::of(&input, preparation.sources())? {

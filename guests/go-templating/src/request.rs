@@ -193,7 +193,8 @@ impl<'a> Request<'a> {
 }
 
 fn holds_secret(json: &str) -> bool {
-    let (json, mut from) = (json.as_bytes(), 0);
+    let json = json.as_bytes();
+    let mut from = 0;
     while let Some(at) = bulkhead_scan::find(json, from, |block| block.equal(b'S')) {
         if json[at..].starts_with(b"Secret\"") && json[..at].ends_with(b"\"kind\":\"") {
             return true;

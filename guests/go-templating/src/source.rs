@@ -78,7 +78,8 @@ pub fn of(input: &Input, sources: Sources) -> Result<Source> {
 }
 
 fn inline(input: &Input) -> Option<Text> {
-    let (inline, mut text) = (input.inline.as_ref()?, Text::default());
+    let inline = input.inline.as_ref()?;
+    let mut text = Text::default();
     if let Some(template) = given(inline.template.as_ref()) {
         text.add(template, "/inline/template".into(), None);
         return Some(text);
@@ -112,7 +113,8 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         })?,
     };
     let kind = source.kind(&source.start()).map_err(|error| unreadable(reference, error))?;
-    let (mut text, mut pending) = (Text::default(), vec![(source.start(), kind, 0)]);
+    let mut text = Text::default();
+    let mut pending = vec![(source.start(), kind, 0)];
     while let Some((path, kind, depth)) = pending.pop() {
         if kind == EntryKind::File {
             let content = source.read(&path).map_err(|error| unreadable(&path, error))?;
@@ -166,10 +168,8 @@ pub fn locate(error: &bulkhead_go_template::Error, text: &[u8], parts: &[Part]) 
         return Error::new(error.message());
     };
     let before = String::from_utf8_lossy(&text[part.start..offset]);
-    let (line, column) = (
-        before.matches('\n').count() + 1,
-        before.chars().rev().take_while(|c| *c != '\n').count() + 1,
-    );
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
     let message = format!("template {:?}: {}", error.template().unwrap_or(MAIN), error.message());
     match &part.name {
         Some(name) => Error::new(format!("{name}:{line}:{column}: {message}")).at(&part.pointer),

@@ -62,7 +62,8 @@ impl<'a> Special<'a> {
     }
 
     fn add_connection_details(&self, data: &[(&[u8], Value<'a>)]) {
-        let (step, composite) = (self.request.step, self.request.step.desired(Composite));
+        let step = self.request.step;
+        let composite = self.request.step.desired(Composite);
         let mut details: BTreeMap<_, _> = composite.connection_details().into_iter().collect();
         for (key, value) in data {
             let key = String::from_utf8_lossy(key).into_owned();
@@ -206,7 +207,8 @@ fn selector(wanted: Value<'_>) -> Option<(Selector, &str)> {
         .iter()
         .map(|key| Some((key.to_string(), text_field(labels, key)?.into())))
         .collect::<Option<_>>()?;
-    let (name, namespace) = (text_field(wanted, "matchName")?, text_field(wanted, "namespace")?);
+    let name = text_field(wanted, "matchName")?;
+    let namespace = text_field(wanted, "namespace")?;
     let selector = Selector {
         api_version: text_field(wanted, "apiVersion")?.into(),
         kind: text_field(wanted, "kind")?.into(),

@@ -142,7 +142,8 @@ pub fn compile(
 
 /// An inline source, if it has only the characters of a path.
 fn as_path(source: &str) -> Option<String> {
-    let (path, fits) = (source.trim(), |c: char| c.is_alphanumeric() || "._-/".contains(c));
+    let path = source.trim();
+    let fits = |c: char| c.is_alphanumeric() || "._-/".contains(c);
     (path.starts_with(char::is_alphanumeric) && path.chars().all(fits)).then(|| path.to_owned())
 }
 

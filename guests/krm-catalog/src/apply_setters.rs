@@ -58,7 +58,8 @@ impl<'a> Pattern<'a> {
     /// A comment's pattern, if it names one of these setters.
     fn of(comment: &'a str, values: &Strings) -> Option<Self> {
         let text = comment.strip_prefix(MARK)?.trim();
-        let (mut setters, mut end) = (Vec::new(), text);
+        let mut setters = Vec::new();
+        let mut end = text;
         while let Some((before, rest)) = end.split_once("${")
             && let Some((name, after)) = rest.split_once('}')
         {
@@ -129,7 +130,8 @@ impl Setters {
     fn scalar(&mut self, item: &Item, node: &mut Node, path: &str) -> Result<()> {
         let Some(pattern) = Pattern::of(&node.comments().line, &self.values) else { return Ok(()) };
         let current = self.current(&pattern, node.as_str().unwrap_or_default());
-        let (mut text, mut unknown) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut unknown = Vec::new();
         for (before, name) in &pattern.setters {
             match self.values.get(*name).map(String::as_str).or(current.get(name).copied()) {
                 Some(value) => text.extend([before, value]),

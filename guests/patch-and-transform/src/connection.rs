@@ -58,7 +58,8 @@ pub fn compose_secret<'a>(
         return Ok(());
     }
     let own = |pointer| composite.at(pointer).and_then(|name| name.as_str()).unwrap_or_default();
-    let (composite_name, composite_namespace) = (own("/metadata/name"), own("/metadata/namespace"));
+    let composite_name = own("/metadata/name");
+    let composite_namespace = own("/metadata/namespace");
     let reference = match composite_reference(composite) {
         Some(reference) => reference,
         None if wanted.name.is_empty() && wanted.namespace.is_empty() => {

@@ -186,7 +186,8 @@ impl<'a> Run<'a> {
             };
             match applied {
                 Err(Unapplied::Missing(path)) if patch.if_missing == IfMissing::Required => {
-                    let (name, path) = (template.name, Shown(&path.segments));
+                    let name = template.name;
+                    let path = Shown(&path.segments);
                     let message = match observed {
                         None => format!("{name:?} is not created until the required {path} is set"),
                         Some(_) => format!(
@@ -214,7 +215,8 @@ impl<'a> Run<'a> {
 
     fn finish(&mut self) -> Result<()> {
         let step = self.patcher.step;
-        let (secret, observed) = (&self.plan.secret, &mut self.observed_composite);
+        let secret = &self.plan.secret;
+        let observed = &mut self.observed_composite;
         connection::compose_secret(self.patcher, secret, observed, &self.details)?;
 
         let composite = step.desired(Composite);

@@ -69,7 +69,8 @@ fn equal<'a>(a: Value<'a>, b: Value<'a>) -> Result<bool> {
 }
 
 fn order(call: &Call<'_, '_>) -> Result<Option<Ordering>> {
-    let (a, b) = (call.args[0], call.args[1]);
+    let a = call.args[0];
+    let b = call.args[1];
     match (a.underlying(), b.underlying(), a.as_integer().zip(b.as_integer())) {
         (Value::String(a), Value::String(b), _) => Ok(Some(a.cmp(b))),
         (Value::Float(a), Value::Float(b), _) => Ok(a.partial_cmp(&b)),
@@ -101,7 +102,8 @@ fn index<'a>(item: Value<'a>, key: Value<'a>) -> Result<Value<'a>> {
 
 /// `fmt.Sprint` puts a space between two operands if neither is a string.
 fn sprint(values: &[Value<'_>]) -> Vec<u8> {
-    let (mut text, mut after_string) = (Vec::new(), true);
+    let mut text = Vec::new();
+    let mut after_string = true;
     for value in values {
         let is_string = matches!(value.underlying(), Value::String(_));
         text.extend((!is_string && !after_string).then_some(b' '));

@@ -9,7 +9,8 @@ use crate::time::Timestamp;
 ///
 /// The JSON is as the host writes it. Both the type and the status are escaped as they are there.
 pub fn status<'a>(conditions: &'a str, of_type: &str) -> Option<&'a str> {
-    let (mut cursor, mut found) = (Cursor::new(conditions), None);
+    let mut cursor = Cursor::new(conditions);
+    let mut found = None;
     if cursor.peek() != b'[' {
         return (conditions == "null").then_some("Unknown");
     }
@@ -25,9 +26,11 @@ pub fn status<'a>(conditions: &'a str, of_type: &str) -> Option<&'a str> {
 }
 
 fn type_and_status<'a>(cursor: &mut Cursor<'a>) -> Option<(&'a str, &'a str)> {
-    let (mut name, mut status) = ("", "");
+    let mut name = "";
+    let mut status = "";
     while cursor.next_part() {
-        let (key, value) = (cursor.key(), cursor.value());
+        let key = cursor.key();
+        let value = cursor.value();
         let string = || inside_quotes(value);
         match key {
             _ if value == "null" => {}

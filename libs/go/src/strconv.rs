@@ -162,7 +162,8 @@ fn hex(number: f64, precision: Option<usize>) -> String {
         }
     }
     let digits = format!("{mantissa:014x}");
-    let (whole, fraction) = (&digits[..1], digits[1..].trim_end_matches('0'));
+    let whole = &digits[..1];
+    let fraction = digits[1..].trim_end_matches('0');
     let zeros = "0".repeat(precision.unwrap_or(0).saturating_sub(fraction.len()));
     let point = if fraction.is_empty() && zeros.is_empty() { "" } else { "." };
     format!("0x{whole}{point}{fraction}{zeros}p{exponent:+03}")
@@ -170,8 +171,10 @@ fn hex(number: f64, precision: Option<usize>) -> String {
 
 /// Divides by a power of two, rounding half to even.
 fn shift_rounding(number: u64, bits: u32) -> u64 {
-    let (number, bits) = (u128::from(number), bits.min(u64::BITS + 1));
-    let (quotient, twice_rest) = (number >> bits, (number & ((1 << bits) - 1)) << 1);
+    let number = u128::from(number);
+    let bits = bits.min(u64::BITS + 1);
+    let quotient = number >> bits;
+    let twice_rest = (number & ((1 << bits) - 1)) << 1;
     (quotient + u128::from(twice_rest + (quotient & 1) > 1 << bits)) as u64
 }
 

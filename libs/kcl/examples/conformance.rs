@@ -91,7 +91,8 @@ fn run_all() -> Result<Tally, Box<dyn Error>> {
 }
 
 fn judge(case: Case, tally: &mut Tally) {
-    let (answer, name) = (evaluate(&case), case.name);
+    let answer = evaluate(&case);
+    let name = case.name;
     let Expected { error, json, stream, yaml, stdout } = case.expect;
     let Some(ExpectedError { file, line, message }) = error else {
         tally.results += 1;

@@ -26,7 +26,8 @@ fn evaluate() -> Result<(), Box<dyn Error>> {
     let files = &files.collect::<Result<MemoryFiles, _>>()?;
     let code = compile(files, &Layout { entries, ..Layout::default() })?;
 
-    let (arena, options) = (&Arena::new(), &Default::default());
+    let arena = &Arena::new();
+    let options = &Default::default();
     let outside = Outside { arena, files, options, printed: Default::default() };
     let has = |flag: &str| flags.iter().any(|given| given == flag);
     let dialect = if has("--0.12") { Dialect::V0_12 } else { Dialect::V0_13 };

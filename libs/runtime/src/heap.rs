@@ -54,7 +54,8 @@ unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         if layout.size() <= MAX_SMALL_BYTES && layout.align() <= GRAIN {
             let grains = grains(layout.size());
-            let (free, used) = (self.free[grains].get(), self.used.get());
+            let free = self.free[grains].get();
+            let used = self.used.get();
             if !free.is_null() {
                 // SAFETY: `dealloc` wrote an address there.
                 self.free[grains].set(unsafe { free.cast::<*mut u8>().read() });

@@ -31,7 +31,8 @@ pub fn write_escaped(out: &mut String, text: &str) {
 
 #[inline(never)]
 fn write_with_escapes(out: &mut String, text: &str, first: usize) {
-    let (mut written, mut next) = (0, Some(first));
+    let mut written = 0;
+    let mut next = Some(first);
     while let Some(at) = next {
         if at > written {
             out.push_str(&text[written..at]);
@@ -118,7 +119,8 @@ impl<'a> Cursor<'a> {
     /// Moves past a member's key, and returns it still escaped.
     #[inline]
     pub fn key(&mut self) -> &'a str {
-        let (start, end) = (self.at + 1, self.string_end(self.at));
+        let start = self.at + 1;
+        let end = self.string_end(self.at);
         self.at = end + 1;
         &self.text[start..end - 1]
     }
@@ -126,7 +128,8 @@ impl<'a> Cursor<'a> {
     /// Moves past a value, and returns its text.
     #[inline]
     pub fn value(&mut self) -> &'a str {
-        let (start, bytes) = (self.at, self.text.as_bytes());
+        let start = self.at;
+        let bytes = self.text.as_bytes();
         self.at = match self.peek() {
             b'"' => self.string_end(start),
             b'[' | b'{' => self.group_end(start),
@@ -137,7 +140,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn string_end(&self, quote: usize) -> usize {
-        let (bytes, mut from) = (self.text.as_bytes(), quote + 1);
+        let bytes = self.text.as_bytes();
+        let mut from = quote + 1;
         while let Some(at) = find(bytes, from, |block| block.equal(b'"') | block.equal(b'\\')) {
             if bytes[at] == b'"' {
                 return at + 1;

@@ -45,7 +45,8 @@ fn mark_short(text: &[u8], test: impl Fn(Block) -> u32) -> u32 {
         () if let Some(words) = ends::<1>(text) => (1, words),
         () => return 0,
     };
-    let (marks, filled) = (test(Block::of_words(words)), (1 << width) - 1);
+    let marks = test(Block::of_words(words));
+    let filled = (1 << width) - 1;
     marks & filled | (marks >> 8 & filled) << (text.len() - width)
 }
 

@@ -64,7 +64,8 @@ impl<'a> Checker<'a> {
         self.spend(keywords.len())?;
         if let Some(types) = keywords.get("type") {
             let types = types.as_array().map_or(std::slice::from_ref(types), Vec::as_slice);
-            let (found, names) = (type_of(value), types.iter().filter_map(Value::as_str));
+            let found = type_of(value);
+            let names = types.iter().filter_map(Value::as_str);
             let fits = names.clone().any(|it| it == found || (it, found) == ("number", "integer"));
             self.expect(fits, || {
                 format!("expected {}, not {found}", names.collect::<Vec<_>>().join(" or "))

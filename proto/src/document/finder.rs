@@ -69,7 +69,8 @@ impl Index {
         let (Node::Object(rest) | Node::List(rest)) = node else {
             return Err(DocumentError::Malformed);
         };
-        let (mut fields, mut entries) = (Fields::new(rest), Vec::new());
+        let mut fields = Fields::new(rest);
+        let mut entries = Vec::new();
         loop {
             let start = parent.bytes.len() - fields.bytes_left();
             let Some(entry) = fields.next_item()? else { break };

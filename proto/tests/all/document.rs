@@ -119,7 +119,8 @@ impl FreeWriter {
     fn members(&mut self, object: &Value) -> Vec<u8> {
         let mut members: Vec<_> = object.as_object().unwrap().iter().collect();
         members.sort_by_cached_key(|_| self.0.next_u32());
-        let (mut replaced, mut kept) = (Vec::new(), Vec::new());
+        let mut replaced = Vec::new();
+        let mut kept = Vec::new();
         for (key, value) in members {
             if self.chance() {
                 replaced.extend(self.member(key, &json!({"replaced": true})));
@@ -205,7 +206,8 @@ fn lengths_are_right_where_they_take_another_byte() {
 #[test]
 fn every_cut_and_every_changed_byte_of_a_small_document_is_judged_right() {
     let object = json!({"a": [1.5, "é\n", null], "b": {"": true}});
-    let (bytes, text) = (to_struct(&object).encode_to_vec(), object.to_string().into_bytes());
+    let bytes = to_struct(&object).encode_to_vec();
+    let text = object.to_string().into_bytes();
     let check_text: fn(&[u8]) = |text| check_json(&String::from_utf8_lossy(text));
     for (whole, check) in [(text, check_text), (bytes, check_wire)] {
         for at in 0..whole.len() {

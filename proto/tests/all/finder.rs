@@ -4,7 +4,8 @@ use bulkhead_proto::{Document, Effort, Finder};
 
 /// Looks up each of `0..count`, as a key and as a position.
 fn find_all(json: &str, count: usize) -> (Vec<Option<String>>, Effort) {
-    let (parent, mut finder) = (Document::from_json(json).unwrap(), Finder::default());
+    let parent = Document::from_json(json).unwrap();
+    let mut finder = Finder::default();
     let mut effort = Effort::default();
     let find = |at: usize| {
         let found = finder.child(&parent, &at.to_string(), Some(at), &mut effort).unwrap();
@@ -45,7 +46,8 @@ fn a_few_searches_leave_no_index() {
 
 #[test]
 fn keys_count_each_time_that_they_repeat() {
-    let (parent, mut effort) = (object((0..50).map(|at| (at % 2, at))), Effort::default());
+    let parent = object((0..50).map(|at| (at % 2, at)));
+    let mut effort = Effort::default();
     let parent = Document::from_json(&parent).unwrap();
     assert_eq!((parent.keys(&mut effort), effort.passed), (Ok(Some(vec!["0", "1"])), 50));
 }

@@ -9,7 +9,8 @@ use bulkhead_proto::Document;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     oracle::check_wire(bytes);
     // As a member's value too, which spares the fuzzer two lengths that it would have to get right.
-    let (mut member, mut wrapped) = (Vec::new(), Vec::new());
+    let mut member = Vec::new();
+    let mut wrapped = Vec::new();
     prost::encoding::bytes::encode(2, &bytes.to_vec(), &mut member);
     prost::encoding::bytes::encode(1, &member, &mut wrapped);
     oracle::check_wire(&wrapped);

@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         drop(diagnostic.report(&program.sources).to_string());
     }
     let code = bulkhead_kcl_lang::compile::compile(&program);
-    let (arena, style) = (Arena::new(), Style::default());
+    let arena = Arena::new();
+    let style = Style::default();
     let output = run(&code, &arena, &NoHost, Settings::default());
     let written = output.and_then(|output| output.to_yaml(&style).and(output.to_json(&style)));
     drop(written.unwrap_or_else(|report| report.to_string()));

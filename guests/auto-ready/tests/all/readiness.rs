@@ -164,7 +164,8 @@ fn the_first_telling_condition_decides_for_jobs_and_autoscalers() {
 #[test]
 fn a_cron_job_is_suspended_running_or_last_succeeded() {
     let cron_job = |object| is_ready("batch/v1", "CronJob", object);
-    let (early, late) = ("2026-03-01T09:00:00+01:00", "2026-03-01T08:30:00Z");
+    let early = "2026-03-01T09:00:00+01:00";
+    let late = "2026-03-01T08:30:00Z";
     assert!(cron_job(json!({"spec": {"suspend": true}})));
     assert!(cron_job(json!({"status": {"lastScheduleTime": late, "active": [{}]}})));
     assert!(cron_job(json!({"status": {"lastScheduleTime": early, "lastSuccessfulTime": late}})));

@@ -58,7 +58,8 @@ fn the_first_selection_stays_until_the_record_is_deleted() {
 
 #[test]
 fn changed_selectors_or_label_values_select_afresh() {
-    let (record, found) = (record_of(&["m", "n"]), configs(&["a", "m", "n"]));
+    let record = record_of(&["m", "n"]);
+    let found = configs(&["a", "m", "n"]);
     let edited = keeping(json!([by_stage(json!({"mode": "Multiple"}))]), &[&found]);
     let outcome = edited.observed(RECORD, record.clone()).run(run);
     assert_eq!(listed(&outcome), ["a", "m", "n"]);

@@ -31,8 +31,10 @@ pub fn of(pieces: &[Piece<'_>]) -> Option<BTreeSet<Name>> {
 
 /// The output of the main text, and of all that it defines.
 fn sketch(pieces: &[Piece<'_>]) -> Option<(String, String)> {
-    let (mut body, mut definitions) = (String::new(), String::new());
-    let (mut depth, mut is_defining) = (0_usize, false);
+    let mut body = String::new();
+    let mut definitions = String::new();
+    let mut depth = 0_usize;
+    let mut is_defining = false;
     for piece in pieces {
         let out = if is_defining { &mut definitions } else { &mut body };
         let terms = match piece {

@@ -38,7 +38,8 @@ fn changed_list<'a>(
     let depth = depth.deeper().map_err(refused)?;
     let mut copy: Option<Vec<_>> = None;
     for (at, &item) in items.iter().enumerate() {
-        let (is_shown, plain) = (view.style.shows(item), changed(view, item, depth)?);
+        let is_shown = view.style.shows(item);
+        let plain = changed(view, item, depth)?;
         if copy.is_some() || !is_shown || plain.is_some() {
             let copy = copy.get_or_insert_with(|| items[..at].to_vec());
             copy.extend(is_shown.then_some(plain.unwrap_or(item)));
@@ -63,8 +64,8 @@ fn changed_dict<'a>(view: View<'a>, dict: &Dict<'a>, depth: Depth) -> Result<Opt
         if copy.is_none() && is_shown && plain.is_none() && entry.key != MERGE_KEY {
             continue;
         }
-        let (copy, value) =
-            (copy.get_or_insert_with(|| copy_of_first(at)), plain.unwrap_or(entry.value));
+        let copy = copy.get_or_insert_with(|| copy_of_first(at));
+        let value = plain.unwrap_or(entry.value);
         match entry.key {
             _ if !is_shown => {}
             MERGE_KEY => {

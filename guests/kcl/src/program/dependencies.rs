@@ -231,7 +231,8 @@ impl<'t> Resolver<'t> {
 
 /// The folder of the module with this name and version. With no version, the highest.
 fn find(tree: &Tree, top: &str, name: &str, version: &str) -> Option<String> {
-    let (mut pending, mut best) = (vec![top.to_owned()], None::<Chosen>);
+    let mut pending = vec![top.to_owned()];
+    let mut best = None::<Chosen>;
     while let Some(folder) = pending.pop() {
         let Manifest { package, .. } = read(tree, &folder, MANIFEST).unwrap_or_default();
         if package.name == name && package.version == version {

@@ -60,7 +60,8 @@ impl Flags {
         fn chain<T>(first: Vec<T>, second: Vec<T>) -> Vec<T> {
             first.into_iter().chain(second).collect()
         }
-        let (a, b) = (self.switches, upper.switches);
+        let a = self.switches;
+        let b = upper.switches;
         Self {
             entries: if upper.entries.is_empty() { self.entries } else { upper.entries },
             externals: chain(upper.externals, self.externals),

@@ -119,7 +119,8 @@ impl Override {
 
     /// What to add if no statement could be edited.
     fn new_statement(&self) -> Option<String> {
-        let ((op, new), variable) = (self.change.as_ref()?, &self.variable);
+        let (op, new) = self.change.as_ref()?;
+        let variable = &self.variable;
         Some(match &self.keys[..] {
             [] => format!("\n{variable} = {new}\n"),
             keys => format!("\n{variable} = {{{}}}\n", entry_text(keys, op, new)),

@@ -53,7 +53,8 @@ pub fn read(tree: &Tree, files: &[String]) -> super::Result<Flags> {
 }
 
 fn read_one(tree: &Tree, file: &str) -> bulkhead_sdk::Result<Flags> {
-    let (arena, text) = (Arena::new(), tree.text(file)?);
+    let arena = Arena::new();
+    let text = tree.text(file)?;
     let File { kcl_cli_configs: configs, kcl_options } =
         match yaml::read(&arena, &text).map_err(data::refused)? {
             Value::None => File::default(),

@@ -108,7 +108,8 @@ impl<'a> Reader<'a> {
 
     fn level(self, document: Document, level: u8) -> Part<'a> {
         let Some(keys) = document.keys() else { return self.json(document.json()) };
-        let (document, keys) = (&*self.arena.alloc(document), &*self.arena.alloc(keys));
+        let document = &*self.arena.alloc(document);
+        let keys = &*self.arena.alloc(keys);
         let object = self.unread(keys, move |key: &'a str| {
             let at = pointer::from_keys([key]);
             let member = match level < LAZY_LEVELS {

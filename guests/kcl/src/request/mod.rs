@@ -45,7 +45,8 @@ impl<'a> Request<'a> {
     }
 
     pub fn option(&self, name: &str) -> Option<Value<'a>> {
-        let (state, reader) = (self.state, self.state.reader);
+        let state = self.state;
+        let reader = self.state.reader;
         Some(reader.value(match name {
             "params" => self.params,
             "items" => Part::List(&[]),

@@ -34,7 +34,8 @@ pub fn name_all<'i, 'a>(
         if resource.name.is_empty() || uses[resource.name] > 1 {
             resource.name = resource.other_name.unwrap_or(resource.name);
         }
-        let (name, item) = (resource.name, resource.item);
+        let name = resource.name;
+        let item = resource.item;
         if let Some(first) = owners.insert(name, item) {
             bail!(
                 "{} and {} are both named {name:?}; give each its own metadata.name, or its own \

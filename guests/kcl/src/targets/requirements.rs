@@ -46,7 +46,8 @@ impl Requirements {
                 Some(Json::String(text)) => Ok(Some(text).filter(|text| !text.is_empty())),
                 Some(_) => bail!("requirements.{key}.{field} must be a string"),
             };
-            let (name, namespace) = (text(name_key)?, text(namespace_key)?);
+            let name = text(name_key)?;
+            let namespace = text(namespace_key)?;
             self.ignored.extend(others.keys().map(|other| format!("{key}.{other}")));
 
             let labels =

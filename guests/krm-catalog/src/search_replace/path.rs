@@ -24,7 +24,8 @@ fn step_matches(part: &str, step: &str) -> bool {
     if part == "*" || part == step {
         return true;
     }
-    let (mut part, mut step) = (part.split('['), step.split('['));
+    let mut part = part.split('[');
+    let mut step = step.split('[');
     match [part.next(), part.next(), step.next(), step.next()] {
         [Some(name), Some(index), Some(own_name), Some(own_index)] => {
             (name == "*" || name == own_name) && (index == "*]" || index == own_index)

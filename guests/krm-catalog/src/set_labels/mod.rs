@@ -38,7 +38,8 @@ pub fn run(list: &ResourceList, release: Release) -> Result<()> {
     }
     let mut labeller =
         Labeller { labels: labels.as_ref().unwrap_or(const { &Strings::new() }), count: 0 };
-    let (mut has_input, mut has_failed) = (false, false);
+    let mut has_input = false;
+    let mut has_failed = false;
     for item in list.items() {
         let labelled = resource::edit(&item, |root| {
             if resource::is_local(root.text_at(&["metadata", "annotations", LOCAL_CONFIG])) {

@@ -46,7 +46,8 @@ fn configure(list: &ResourceList) -> Result<(Strings, Vec<FieldSpec>)> {
 }
 
 fn default_specs() -> Vec<FieldSpec> {
-    let (made, found) = (FieldSpec::made, FieldSpec::found);
+    let made = FieldSpec::made;
+    let found = FieldSpec::found;
     let mut specs = vec![
         made([""; 3], "metadata/labels"),
         made(["", "v1", "Service"], "spec/selector"),

@@ -33,7 +33,9 @@ impl Changes {
     }
 
     fn describe(self, to: &str) -> Option<String> {
-        let (from, to, count) = (Vec::from_iter(self.from).join(" "), quoted(to), self.count);
+        let from = Vec::from_iter(self.from).join(" ");
+        let to = quoted(to);
+        let count = self.count;
         (count > 0).then(|| format!("namespace [{from}] updated to {to}, {count} value(s) changed"))
     }
 }
@@ -120,7 +122,8 @@ fn replace(list: &ResourceList, items: &[(Item, Strings)], config: &Config) -> R
     let (namespaced, others): (Vec<_>, Vec<_>) =
         items.iter().partition(|(item, _)| is_namespaced(item.reference()));
     for (item, annotations) in others.into_iter().chain(namespaced) {
-        let (reference, upstream) = (item.reference(), origin(annotations)?);
+        let reference = item.reference();
+        let upstream = origin(annotations)?;
         let mut new_value = |origin: &str, now: &str| {
             let now = or_default(now);
             let matcher = config.matcher.as_deref();

@@ -37,7 +37,8 @@ pub fn replace_one(list: &ResourceList) -> Result<()> {
     };
     visit(&items, |_| false, replace)?;
     move_dependencies(&items, &new, |namespace| namespace == old)?;
-    let (old, new) = (quoted(&old), quoted(&new));
+    let old = quoted(&old);
+    let new = quoted(&new);
     list.report(Finding::info(format!("namespace {old} updated to {new}, {count} values changed")));
     Ok(())
 }
@@ -46,7 +47,8 @@ pub fn replace_all(list: &ResourceList) -> Result<()> {
     let config = Config::read(&resource::config(list)?, EXPECTED);
     let new = config.or_else(failure::as_sdk(list))?.namespace;
     let items = super::deployed(list)?;
-    let (mut count, mut old) = (0, BTreeSet::new());
+    let mut count = 0;
+    let mut old = BTreeSet::new();
     visit(&items, is_namespaced, |field| {
         if field.text_at(&[]) != new {
             old.insert(field.text_at(&[]).to_owned());
@@ -56,7 +58,8 @@ pub fn replace_all(list: &ResourceList) -> Result<()> {
     })?;
     move_dependencies(&items, &new, |namespace| old.contains(namespace))?;
 
-    let (new, old) = (quoted(&new), old.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(","));
+    let new = quoted(&new);
+    let old = old.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(",");
     list.report(match (first_duplicate(list), count) {
         (Some(Reference { api_version, kind, name, namespace }), _) => Finding::error(format!(
             "duplicate Resource(apiVersion={api_version}, kind={kind}, Namespace={namespace}, \
@@ -69,7 +72,8 @@ pub fn replace_all(list: &ResourceList) -> Result<()> {
 }
 
 fn first_duplicate(list: &ResourceList) -> Option<Reference> {
-    let (items, mut seen) = (list.items(), HashSet::new());
+    let items = list.items();
+    let mut seen = HashSet::new();
     let mut references = items.iter().map(Item::reference);
     references
         .find(|it| !seen.insert([&it.api_version, &it.kind, &it.namespace, &it.name]))

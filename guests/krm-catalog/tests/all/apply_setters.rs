@@ -28,7 +28,8 @@ fn setters_that_are_not_given_are_read_from_the_value() {
 
 #[test]
 fn a_list_is_emptied_and_filled_again() {
-    let (full, empty) = ("env: # kpt-set: ${env}\n- a\n- b\n", "env: [] # kpt-set: ${env}\n");
+    let full = "env: # kpt-set: ${env}\n- a\n- b\n";
+    let empty = "env: [] # kpt-set: ${env}\n";
     assert_eq!(set(json!({"env": ""}), full).yaml(0), empty);
     assert_eq!(set(json!({"env": "[a, b]"}), empty).yaml(0), full);
     assert_fails(&set(json!({"env": "a"}), full), "must be an array of values, but found \"a\"");

@@ -270,6 +270,7 @@ fn compare(a: &str, b: &str) -> Ordering {
 fn wrong_shape(action: &str, path: &[Segment<'_>], at: usize, found: &Node<'_>) -> Error {
     let wanted = if matches!(path[at], Segment::Index(_)) { "a list" } else { "an object" };
     let parent = if at == 0 { "the resource".into() } else { Shown(&path[..at]).to_string() };
-    let (path, found) = (Shown(path), found.describe());
+    let path = Shown(path);
+    let found = found.describe();
     Error::new(format!("cannot {action} {path}: {parent} is {found}, not {wanted}"))
 }

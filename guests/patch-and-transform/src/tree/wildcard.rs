@@ -69,7 +69,8 @@ impl<'a> Node<'a> {
             }
             Self::Text("null") => Err(Miss::NotFound),
             other => {
-                let (here, found) = (Shown(here), other.describe());
+                let here = Shown(here);
+                let found = other.describe();
                 Err(Error::new(format!("[*] needs a list or an object, and {here} is {found}"))
                     .into())
             }

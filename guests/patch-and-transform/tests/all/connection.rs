@@ -84,7 +84,8 @@ fn a_crossplane_2_composite_gets_a_secret_that_is_ready() {
 #[test]
 fn the_composite_names_the_secret_over_the_input_and_patches_go_over_both() {
     let metadata = |input, spec| compose_secret(input, spec).desired(SECRET)["metadata"].clone();
-    let (input, own) = (json!({"name": "a", "namespace": "b"}), json!({"name": "own"}));
+    let input = json!({"name": "a", "namespace": "b"});
+    let own = json!({"name": "own"});
     let spec = json!({"writeConnectionSecretToRef": own, "team": "blue"});
     assert_eq!(metadata(input.clone(), json!({})), input);
     assert_eq!(metadata(input, spec.clone()), own);

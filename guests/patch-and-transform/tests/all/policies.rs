@@ -73,14 +73,16 @@ fn a_large_merge_leaves_each_member_within_reach_of_later_patches() {
 
 #[test]
 fn only_a_forced_merge_copies_a_null_member() {
-    let (old, new) = (json!({"a": 1}), json!({"a": null, "b": null}));
+    let old = json!({"a": 1});
+    let new = json!({"a": null, "b": null});
     assert_eq!(merged("MergeObjects", old.clone(), new.clone()), old);
     assert_eq!(merged("ForceMergeObjects", old, new.clone()), new);
 }
 
 #[test]
 fn appending_to_the_outermost_list_leaves_out_what_it_has() {
-    let (old, new) = (json!(["a", 1, {"b": 2}]), json!([{"b": 2}, 1, "c", "c"]));
+    let old = json!(["a", 1, {"b": 2}]);
+    let new = json!([{"b": 2}, 1, "c", "c"]);
     assert_eq!(merged("MergeObjectsAppendArrays", old, new), json!(["a", 1, {"b": 2}, "c", "c"]));
 }
 

@@ -18,7 +18,8 @@ impl Component {
             "it is a core module, not a component; build it for wasm32-wasip2"
         );
         ensure!(Parser::is_component(wasm), "it is not WebAssembly");
-        let (mut imports, mut exports) = (Vec::new(), Vec::new());
+        let mut imports = Vec::new();
+        let mut exports = Vec::new();
         for payload in top_level(wasm) {
             match payload.context("it is damaged")? {
                 Payload::ComponentImportSection(section) => {

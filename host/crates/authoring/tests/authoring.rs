@@ -30,7 +30,8 @@ impl Runner for MapOfSize {
             let resources = &mut response.desired.insert(v1::State::default()).resources;
             resources.insert("map".into(), v1::Resource { resource, ..Default::default() });
         } else {
-            let (severity, message) = (v1::Severity::Fatal.into(), "no size".into());
+            let severity = v1::Severity::Fatal.into();
+            let message = "no size".into();
             response.results.push(v1::Result { severity, message, ..Default::default() });
         }
         Ran { response, fuel: 1234, stderr: "a trace".into(), ..Ran::default() }

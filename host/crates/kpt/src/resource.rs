@@ -152,7 +152,8 @@ pub fn is_kptfile(resource: &Node) -> bool {
 
 /// Checks that it has what names a resource. A kustomization needs none of that.
 pub fn check(resource: &Node) -> Result<()> {
-    let (version, kind) = (resource.text_at(&["apiVersion"]), resource.text_at(&["kind"]));
+    let version = resource.text_at(&["apiVersion"]);
+    let kind = resource.text_at(&["kind"]);
     let file = path(resource).rsplit('/').next().unwrap_or_default();
     if matches!(file, "kustomization.yaml" | "kustomization.yml" | "Kustomization")
         || version.starts_with("kustomize.config.k8s.io")

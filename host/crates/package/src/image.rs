@@ -61,7 +61,8 @@ impl Package {
 
 impl Image {
     fn new(architecture: &'static str, runtime: Layer, metadata: &Metadata) -> io::Result<Self> {
-        let (system, base) = (system_layer()?, base_layer(metadata)?);
+        let system = system_layer()?;
+        let base = base_layer(metadata)?;
 
         // `crossplane xpkg push` reads no annotations from a file, and restores them from labels.
         let mut labels = metadata.labels.clone();

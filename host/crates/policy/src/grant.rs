@@ -134,7 +134,8 @@ impl Terms<'_> {
     /// The keys of which one must have signed it, if any.
     pub fn signers(&self) -> Option<Keys> {
         let entry = self.entry?;
-        let (rule, names) = (self.grant.rule(), entry.signed_by.as_ref()?.join(" or "));
+        let rule = self.grant.rule();
+        let names = entry.signed_by.as_ref()?.join(" or ");
         Some(entry.keys.clone().described(format!("the key {names}, as policy rule {rule:?} asks")))
     }
 

@@ -105,7 +105,8 @@ impl Grant {
 
 impl Object {
     fn of(body: &Document) -> Self {
-        let (api_version, kind) = (text(body, "apiVersion"), text(body, "kind"));
+        let api_version = text(body, "apiVersion");
+        let kind = text(body, "kind");
         Self { api_version, kind, namespace: namespace(body) }
     }
 }

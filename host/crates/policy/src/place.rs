@@ -33,7 +33,8 @@ impl Place {
             return text.trim_start_matches("./").to_owned().try_into().map(Self::Named);
         };
         let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let (host, path) = (host.to_ascii_lowercase(), path.trim_matches('/'));
+        let host = host.to_ascii_lowercase();
+        let path = path.trim_matches('/');
         if host.is_empty() || host.contains('@') {
             return Err("write a host after ://, with no user name or password".into());
         }

@@ -87,7 +87,9 @@ fn check_order(rules: &[Rule]) -> Result<(), Mismatch> {
         let lost = rule.tenants.iter().filter_map(|tenant| Some((tenant, taken.by(tenant)?)));
         let lost: Vec<_> = lost.collect();
         if let Some((tenant, first)) = lost.iter().min_by_key(|(_, by)| *by) {
-            let (name, tenant, earlier) = (&rule.name, tenant.text(), &rules[*first].name);
+            let name = &rule.name;
+            let tenant = tenant.text();
+            let earlier = &rules[*first].name;
             let cause = format!(
                 "the earlier rule {earlier:?} matches {tenant:?}, and the first match counts; \
                  move {name:?} above it, or narrow the tenants of one of them"

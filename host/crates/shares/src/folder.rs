@@ -96,7 +96,8 @@ impl FairFolder {
         // A file that was written meanwhile keeps its owner.
         owners.retain(|name, _| files.contains_key(name) || self.path.join(name).exists());
 
-        let (mut holdings, cluster) = (HashMap::<_, Holding>::new(), Tenant::CLUSTER.into());
+        let mut holdings = HashMap::<_, Holding>::new();
+        let cluster = Tenant::CLUSTER.into();
         for (name, (modified, size)) in files {
             let holding =
                 holdings.entry(Arc::clone(owners.get(&name).unwrap_or(&cluster))).or_default();

@@ -48,7 +48,8 @@ impl<'a> Checker<'a> {
         function: Function,
         arguments: &[Expr<'a>],
     ) -> Checked<'a, Node<'a>> {
-        let (mut ids, mut given) = (Vec::new(), Vec::new());
+        let mut ids = Vec::new();
+        let mut given = Vec::new();
         for argument in arguments {
             let (id, found) = self.check(*argument)?;
             ids.push(id);
@@ -88,7 +89,8 @@ impl<'a> Checker<'a> {
         function: Function,
         given: &[Type<'a>],
     ) -> (Option<Type<'a>>, Vec<&'static [Type<'static>]>) {
-        let (mut result, mut fitting) = (None, Vec::new());
+        let mut result = None;
+        let mut fitting = Vec::new();
         for (wanted, gives) in signatures(function).iter().filter(|it| it.0.len() == given.len()) {
             let parameters = [self.types.open(), self.types.open()];
             let instance = |of: &Type<'a>| self.types.replace(*of, &|index| parameters[index]);

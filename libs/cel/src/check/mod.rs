@@ -159,10 +159,12 @@ impl<'a> Checker<'a> {
 
     fn conditional(&mut self, at: usize, parts: &[Expr<'a>; 3]) -> Checked<'a, Node<'a>> {
         let condition = self.test(parts[0])?;
-        let ((then, first), (otherwise, second)) = (self.check(parts[1])?, self.check(parts[2])?);
+        let (then, first) = self.check(parts[1])?;
+        let (otherwise, second) = self.check(parts[2])?;
         let result = self.types.open();
         if !self.types.fit(&[(first, result), (second, result)]) {
-            let (first, second) = (self.show(first), self.show(second));
+            let first = self.show(first);
+            let second = self.show(second);
             return refuse(at, format!("the branches need one type, not {first} and {second}"));
         }
         Ok((Node::Conditional { condition, then, otherwise }, self.types.resolve(result)))

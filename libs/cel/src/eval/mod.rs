@@ -90,7 +90,8 @@ impl<'a> Machine<'a> {
                 operators::unary(self.bump, function, self.eval(operand)?)
             }
             Node::Binary(function, left, right) => {
-                let (left, right) = (self.eval(left)?, self.eval(right)?);
+                let left = self.eval(left)?;
+                let right = self.eval(right)?;
                 self.binary(function, left, right)
             }
             Node::Matches(text, pattern) => {

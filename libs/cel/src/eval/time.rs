@@ -37,8 +37,11 @@ pub fn parse(text: &str) -> Option<Time> {
 
 pub fn format(instant: Time) -> String {
     let (year, local) = civil(instant, instant.offset.into());
-    let (month, day) = (local.month(), local.day());
-    let (hour, minute, second) = (local.hour(), local.minute(), local.second());
+    let month = local.month();
+    let day = local.day();
+    let hour = local.hour();
+    let minute = local.minute();
+    let second = local.second();
     let fraction = format!(".{:09}", instant.nanoseconds);
     let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
     let minutes = instant.offset.abs() / 60;

@@ -132,7 +132,8 @@ impl<'a> Parser<'a> {
     }
 
     fn member(&mut self, operand: Expr<'a>) -> Parsed<'a> {
-        let (at, token) = (self.at(), self.peek(0));
+        let at = self.at();
+        let token = self.peek(0);
         let (Token::Name(name) | Token::Escaped(name)) = token else {
             return self.expected("a field's name");
         };

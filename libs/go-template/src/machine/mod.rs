@@ -162,11 +162,13 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     fn range(&self, node: Node<'a>, over: Value<'a>, dot: Value<'a>) -> Result<Flow> {
         let pipeline = self.code.node(node.operands.get(0)).operands;
-        let (first, second) = (pipeline.get(1), pipeline.get(2));
+        let first = pipeline.get(1);
+        let second = pipeline.get(2);
         if second != 0 && over.as_integer().is_some() {
             fail!("a range over an integer has one variable, not two");
         }
-        let (mark, mut ran) = (self.mark(), false);
+        let mark = self.mark();
+        let mut ran = false;
         for (key, item) in over.iterate()? {
             ran = true;
             self.steps.take(1)?;
@@ -188,7 +190,8 @@ impl<'a> Machine<'a> {
     }
 
     fn slot(&self, variable: Node<'a>) -> Result<usize> {
-        let (number, frame) = (variable.operands.get(0), self.frame.get());
+        let number = variable.operands.get(0);
+        let frame = self.frame.get();
         match self.variables.borrow()[frame..].iter().rposition(|(own, _)| *own == number) {
             Some(index) => Ok(frame + index),
             None => {

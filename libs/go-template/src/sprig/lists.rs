@@ -77,7 +77,8 @@ fn part<'a, T>(call: &Call<'_, 'a>, split: Option<(T, &[Cell<Value<'a>>])>) -> R
 }
 
 fn uniq<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
-    let (mut scalars, mut others) = (BTreeSet::new(), Vec::<Value<'a>>::new());
+    let mut scalars = BTreeSet::new();
+    let mut others = Vec::<Value<'a>>::new();
     call.list(list(call, 0)?.items().filter(|item| match item {
         Value::String(_) | Value::Int(_) | Value::Int64(_) => {
             scalars.insert((item.type_name(), item.sprint()))
@@ -94,7 +95,8 @@ fn slice<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
     let list = list(call, 0)?;
     let length = list.slots().len();
     let bound = |index, default| call.args.get(index).map_or(default, |bound| to_int(*bound));
-    let (start, end) = (bound(1, 0), bound(2, length as i64));
+    let start = bound(1, 0);
+    let end = bound(2, length as i64);
     let range = usize::try_from(start).ok().zip(usize::try_from(end).ok());
     match range.and_then(|(start, end)| list.slice(call.arena, start..end)) {
         _ if length == 0 => Ok(Value::Nil),

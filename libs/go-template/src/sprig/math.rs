@@ -105,10 +105,8 @@ fn decimals<'a>(
 }
 
 fn range(start: i64, stop: i64, step: i64) -> Result<impl Iterator<Item = i64>> {
-    let (span, stride) = (
-        (i128::from(stop) - i128::from(start)) * i128::from(step.signum()),
-        i128::from(step).abs(),
-    );
+    let span = (i128::from(stop) - i128::from(start)) * i128::from(step.signum());
+    let stride = i128::from(step).abs();
     let count = if span > 0 { (span + stride - 1) / stride } else { 0 };
     if count > MAX_RANGE {
         fail!("a list of {count} numbers is over the limit of {MAX_RANGE}");

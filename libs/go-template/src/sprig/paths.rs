@@ -23,7 +23,8 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn clean(path: &str) -> String {
-    let (rooted, mut names) = (path.starts_with('/'), Vec::new());
+    let rooted = path.starts_with('/');
+    let mut names = Vec::new();
     for name in path.split('/') {
         match name {
             "" | "." => {}

@@ -76,9 +76,12 @@ fn replace<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
     if !call.bytes(2).contains(&b'$') {
         return replace_literally(call);
     }
-    let (pattern, text, template) = (call.str(0), subject(call), call.str(2));
+    let pattern = call.str(0);
+    let text = subject(call);
+    let template = call.str(2);
     let names = regexp::group_names(&pattern)?;
-    let (mut out, mut end) = (String::new(), 0);
+    let mut out = String::new();
+    let mut end = 0;
     for groups in compiled(call.bytes(0))?.captures_iter(text) {
         let whole = groups.get(0).map_or(0..0, |whole| whole.range());
         out += &text[end..whole.start];
@@ -116,11 +119,15 @@ fn expand<'t>(mut template: &str, out: &mut String, group: impl Fn(&str) -> Opti
 }
 
 fn split<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
-    let (regex, text, limit) = (compiled(call.bytes(0))?, subject(call), limit(call));
+    let regex = compiled(call.bytes(0))?;
+    let text = subject(call);
+    let limit = limit(call);
     if limit == 0 {
         return strings_or_nil(call, Vec::new());
     }
-    let (mut parts, mut start, mut last_match) = (Vec::new(), 0, 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut last_match = 0;
     for found in regex.find_iter(text).take(limit) {
         if parts.len() + 1 == limit {
             break;

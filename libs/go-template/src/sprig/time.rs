@@ -125,7 +125,8 @@ fn fraction<'a>(call: &Call<'_, 'a>, unit: i64) -> Result<Value<'a>> {
 }
 
 fn round<'a>(call: &Call<'_, 'a>, bias: i64) -> Result<Value<'a>> {
-    let (time, unit) = (time(call, 0)?.add_nanoseconds(bias.max(0)), call.int(1).max(1));
+    let time = time(call, 0)?.add_nanoseconds(bias.max(0));
+    let unit = call.int(1).max(1);
     let since_zero = i128::from(time.seconds.wrapping_sub(Time::ZERO_SECONDS)) * 1_000_000_000;
     let spare = (since_zero + i128::from(time.nanoseconds)).rem_euclid(unit.into());
     Ok(time_value(call.arena, &time.add_nanoseconds(-spare as i64)))
@@ -133,7 +134,8 @@ fn round<'a>(call: &Call<'_, 'a>, bias: i64) -> Result<Value<'a>> {
 
 fn add_date<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
     let time = time(call, 0)?;
-    let (civil, by) = (time.civil(), |index| i32::try_from(call.int(index)).map(i64::from));
+    let civil = time.civil();
+    let by = |index| i32::try_from(call.int(index)).map(i64::from);
     let moved = Civil {
         year: civil.year + by(1)?,
         month: civil.month + by(2)?,

@@ -84,7 +84,8 @@ fn parse<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
     let (scheme, rest) =
         url.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", url));
     let (mut path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (mut opaque, mut authority) = ("", "");
+    let mut opaque = "";
+    let mut authority = "";
     if !scheme.is_empty() && !path.starts_with('/') {
         opaque = std::mem::take(&mut path);
     } else if path.split('/').next().is_some_and(|first| first.contains(':')) {
@@ -113,8 +114,10 @@ fn join<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
         Some(text) => Ok(text),
         None => fail!("{key} must be a string"),
     };
-    let (scheme, host, user, opaque) =
-        (part("scheme")?, part("host")?, part("userinfo")?, part("opaque")?);
+    let scheme = part("scheme")?;
+    let host = part("host")?;
+    let user = part("userinfo")?;
+    let opaque = part("opaque")?;
     let path = if part("path")? == "*" { "*".into() } else { escape(part("path")?, PATH) };
     let framed = |before, text: &str, after| {
         if text.is_empty() { String::new() } else { [before, text, after].concat() }

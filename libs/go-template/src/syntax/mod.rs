@@ -129,7 +129,8 @@ impl<'a> Parser<'a> {
 
     /// Reads up to an `else`, an `end` or the end of the text, and returns that too.
     fn list(&mut self) -> Result<(Body, Token<'a>)> {
-        let (mut nodes, mut blank) = (Vec::new(), true);
+        let mut nodes = Vec::new();
+        let mut blank = true;
         let ending = loop {
             let token = self.take();
             if token.kind == Kind::End {
@@ -208,7 +209,8 @@ impl<'a> Parser<'a> {
     }
 
     fn control(&mut self, op: u32, word: Token<'a>) -> Result<u32> {
-        let (scope, in_range) = (self.scope.len(), self.in_range);
+        let scope = self.scope.len();
+        let in_range = self.in_range;
         let pipeline = self.pipeline(word.text)?;
         self.in_range |= op == op::RANGE;
         let (body, ending) = self.nested(Self::list)?;

@@ -37,7 +37,8 @@ impl<'a> Parser<'a> {
     fn declarations(&mut self, context: &str) -> Result<[u32; 3]> {
         let mut operands = [0; 3];
         for index in 1..=2 {
-            let (before, name) = (self.next, self.skip_space().take());
+            let before = self.next;
+            let name = self.skip_space().take();
             let mark = self.skip_space().take();
             let more = mark.text == "," && context == "range" && index == 1;
             if name.kind != Kind::Variable || !(more || matches!(mark.text, ":=" | "=")) {

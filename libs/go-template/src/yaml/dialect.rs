@@ -103,7 +103,8 @@ impl Dialect {
 }
 
 fn typed_mapping<'a>(arena: &'a Arena, members: &[Member<'a>]) -> Result<Value<'a>, &'static str> {
-    let (mut pairs, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut pairs = Vec::new();
+    let mut seen = BTreeSet::new();
     let mut add = |key: Value<'a>, value| {
         let is_new = seen.insert(key.sprint());
         pairs.extend(is_new.then_some((key, value)));

@@ -185,7 +185,8 @@ impl Printer {
         if precision == Some(0) && number == 0 {
             return self.pad_with(b' ', b"");
         }
-        let (sign, magnitude) = (self.sign(number < 0), number.unsigned_abs());
+        let sign = self.sign(number < 0);
+        let magnitude = number.unsigned_abs();
         let digits = match verb {
             'b' => format!("{magnitude:b}"),
             'o' | 'O' => format!("{magnitude:o}"),

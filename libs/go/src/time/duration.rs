@@ -25,13 +25,16 @@ pub fn parse_duration(text: &str) -> Option<i64> {
 
 /// `Duration.String`.
 pub fn format_duration(nanoseconds: i64) -> String {
-    let (sign, length) = (if nanoseconds < 0 { "-" } else { "" }, nanoseconds.unsigned_abs());
+    let sign = if nanoseconds < 0 { "-" } else { "" };
+    let length = nanoseconds.unsigned_abs();
     let decimal = |count: u64, places: u32| {
-        let (unit, width) = (10_u64.pow(places), places as usize);
+        let unit = 10_u64.pow(places);
+        let width = places as usize;
         let text = format!("{}.{:0width$}", count / unit, count % unit);
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     };
-    let (minutes, seconds) = (length / 60_000_000_000, decimal(length % 60_000_000_000, 9));
+    let minutes = length / 60_000_000_000;
+    let seconds = decimal(length % 60_000_000_000, 9);
     match (length, minutes) {
         (1..1_000, _) => format!("{sign}{length}ns"),
         (1_000..1_000_000, _) => format!("{sign}{}\u{b5}s", decimal(length, 3)),

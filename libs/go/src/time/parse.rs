@@ -70,7 +70,8 @@ impl<'a> Reader<'a> {
             "04" | "4" => self.civil.minute = self.number(least..=2, 0..=59)?,
             "05" | "5" => self.civil.second = self.number(least..=2, 0..=59)?,
             "PM" | "pm" => {
-                let (morning, half) = (if field == "PM" { "AM" } else { "am" }, self.take(2)?);
+                let morning = if field == "PM" { "AM" } else { "am" };
+                let half = self.take(2)?;
                 self.afternoon = Some((half == field || half == morning).then_some(half == field)?);
             }
             "MST" => self.zone_name()?,

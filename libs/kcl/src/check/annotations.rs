@@ -23,7 +23,8 @@ impl<'a> Checker<'a> {
                 self.list_of(item)
             }
             TypeKind::Dict(key, value) => {
-                let (key, value) = (self.annotation_or_any(*key)?, self.annotation_or_any(*value)?);
+                let key = self.annotation_or_any(*key)?;
+                let value = self.annotation_or_any(*value)?;
                 self.dict_of(key, value, &[])
             }
             TypeKind::Union(written) => {

@@ -103,8 +103,8 @@ impl<'a> Checker<'a> {
     }
 
     fn expect_target(&self, found: Ty<'a>, expected: Ty<'a>, target: &Target<'a>) -> Result<()> {
-        let (name, part) =
-            (target.name.text, if target.path.is_empty() { "" } else { "this part of " });
+        let name = target.name.text;
+        let part = if target.path.is_empty() { "" } else { "this part of " };
         self.expect(found, expected, target.span, format_args!("{part}'{name}'"))
     }
 }

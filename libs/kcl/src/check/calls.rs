@@ -94,7 +94,8 @@ impl<'a> Checker<'a> {
         for (at, value) in positional.iter().enumerate() {
             self.argument(callee, parameters.get(at), value)?;
             if at >= parameters.len() && !is_variadic {
-                let (most, given) = (parameters.len(), positional.len());
+                let most = parameters.len();
+                let given = positional.len();
                 let plural = if most == 1 { "" } else { "s" };
                 let message =
                     format!("{callee} takes at most {most} argument{plural}, not {given}");

@@ -29,7 +29,8 @@ pub fn plain_key<'a>(key: &Expr<'a>) -> Option<Name<'a>> {
 impl<'a> Checker<'a> {
     #[inline(never)]
     pub fn config(&mut self, entries: &'a [Entry<'a>], expected: Ty<'a>) -> Result<Ty<'a>> {
-        let (mut contents, mark) = (Contents::default(), self.scope.open());
+        let mut contents = Contents::default();
+        let mark = self.scope.open();
         self.entries(entries, expected, &mut contents)?;
         self.scope.close(mark);
         Ok(self.dict_with(contents))

@@ -43,7 +43,8 @@ impl<'a> Checker<'a> {
     }
 
     fn relatives(&mut self, id: SchemaId) -> Result<()> {
-        let (node, is_mixin) = (self.schemas[id].node, self.schemas[id].is_mixin());
+        let node = self.schemas[id].node;
+        let is_mixin = self.schemas[id].is_mixin();
         let is_rule = node.kind == SchemaKind::Rule;
         let mut relatives = Vec::new();
         for names in node.parents {
@@ -142,7 +143,8 @@ impl<'a> Checker<'a> {
             let message = format!("'{}' is also an attribute; rename this key", alias.text);
             return compile_error(alias.span, message);
         }
-        let (key, value) = (self.annotation(signature.key)?, self.annotation(signature.value)?);
+        let key = self.annotation(signature.key)?;
+        let value = self.annotation(signature.value)?;
         if !key.is_key() || matches!(signature.key.kind, ast::TypeKind::Any) {
             let message = format!("an index signature's key is str, not {}", self.describe(key));
             return type_error(node.name.span, message);
@@ -214,9 +216,11 @@ impl<'a> Checker<'a> {
         first: &Attribute<'a>,
         new: &Attribute<'a>,
     ) -> Result<()> {
-        let (name, schema) = (new.name.text, self.schemas[id].node.name.text);
+        let name = new.name.text;
+        let schema = self.schemas[id].node.name.text;
         let message = if !self.is_subtype(new.ty, first.ty) {
-            let (first, new) = (self.describe(first.ty), self.describe(new.ty));
+            let first = self.describe(first.ty);
+            let new = self.describe(new.ty);
             format!("'{name}' is {first}; {schema} may narrow that, but not make it {new}")
         } else if new.is_optional && !first.is_optional {
             format!("'{name}' is required, so {schema} cannot make it optional; remove the '?'")

@@ -61,7 +61,8 @@ impl<'a> Checker<'a> {
             }
             _ => "",
         };
-        let (found, expected) = (self.describe(found), self.describe(expected));
+        let found = self.describe(found);
+        let expected = self.describe(expected);
         type_error(span, format!("{place} must be {expected}, but this is {found}{hint}"))
     }
 

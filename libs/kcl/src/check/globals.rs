@@ -142,7 +142,8 @@ impl<'a> Checker<'a> {
     }
 
     fn annotate(&mut self, name: Name<'a>, ty: &'a Type<'a>) -> Result<()> {
-        let (ty, earlier) = (self.annotation(ty)?, self.declare(name).ty);
+        let ty = self.annotation(ty)?;
+        let earlier = self.declare(name).ty;
         self.refuse_new_type(name, earlier, ty)?;
         self.declare(name).ty = ty;
         Ok(())
@@ -153,7 +154,8 @@ impl<'a> Checker<'a> {
         if self.fits(written, has) {
             return Ok(());
         }
-        let (has, written) = (self.describe(has), self.describe(written));
+        let has = self.describe(has);
+        let written = self.describe(written);
         let message =
             format!("'{}' is {has}, and cannot become {written}; use another name", name.text);
         type_error(name.span, message)

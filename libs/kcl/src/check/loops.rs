@@ -60,7 +60,8 @@ impl<'a> Checker<'a> {
     fn enter(&mut self, each: &'a Loop<'a>) -> Result<Ty<'a>> {
         let over = self.expression(each.over, Ty::Any)?;
         let origin = Origin::Loop(self.scope.scopes_ended);
-        let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
+        let mut firsts = Vec::new();
+        let mut seconds = Vec::new();
         for ty in over.members() {
             let (first, second) = match (ty.base(), each.second) {
                 (Ty::Any | Ty::Unknown, _) => (*ty, *ty),

@@ -41,7 +41,8 @@ impl<'a> Checker<'a> {
             UnaryOp::Plus | UnaryOp::Minus if is_number(ty) => Ok(ty),
             UnaryOp::Invert if is_whole(ty) => Ok(ty),
             _ => {
-                let (op, found) = (op.symbol(), self.describe(ty));
+                let op = op.symbol();
+                let found = self.describe(ty);
                 let wanted = if op == "~" { "an int" } else { "a number" };
                 type_error(span, format!("'{op}' takes {wanted}, but this is {found}"))
             }
@@ -55,7 +56,8 @@ impl<'a> Checker<'a> {
 
     pub fn binary(&self, left: Ty<'a>, op: BinaryOp, right: Ty<'a>, span: Span) -> Result<Ty<'a>> {
         use BinaryOp::*;
-        let (left, right) = (self.operand(left), self.operand(right));
+        let left = self.operand(left);
+        let right = self.operand(right);
         if let Some(any) = [left, right].into_iter().find(|ty| ty.is_any()) {
             return Ok(any);
         }
@@ -124,7 +126,8 @@ impl<'a> Checker<'a> {
         if is_compound || wanted.is_any() || self.is_subtype(wanted, self.widen(found)) {
             return Ok(wanted);
         }
-        let (found, wanted) = (self.describe(found), self.describe(wanted));
+        let found = self.describe(found);
+        let wanted = self.describe(wanted);
         let message = format!("'as' narrows a type and converts nothing: {found} is no {wanted}");
         type_error(span, message)
     }
@@ -139,7 +142,8 @@ impl<'a> Checker<'a> {
             _ => "",
         };
         let describe = |ty| self.describe(if let Ty::None = ty { ty } else { self.widen(ty) });
-        let (left, right) = (describe(left), describe(right));
+        let left = describe(left);
+        let right = describe(right);
         type_error(span, format!("'{op}' does not work on {left} and {right}{hint}"))
     }
 }

@@ -108,7 +108,8 @@ impl<'a> Checker<'a> {
     }
 
     fn schema_body(&mut self, id: SchemaId) -> Result<()> {
-        let (node, index) = (self.schemas[id].node, self.schemas[id].index);
+        let node = self.schemas[id].node;
+        let index = self.schemas[id].index;
         self.place.schema = Some(id);
         each_statement(node.body, &mut |statement| {
             match statement.kind {

@@ -208,7 +208,8 @@ impl<'a> Checker<'a> {
         if let Some(any) = all().find(|ty| ty.is_any()) {
             return any;
         }
-        let (mut kept, mut count) = ([Ty::Any; MAX_MEMBERS], 0);
+        let mut kept = [Ty::Any; MAX_MEMBERS];
+        let mut count = 0;
         for ty in all() {
             if kept[..count].iter().any(|other| other.is_plainly(ty)) {
                 continue;

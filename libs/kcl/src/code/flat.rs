@@ -170,7 +170,8 @@ macro_rules! choices {
             [$ty] as u32: |choice| choice as u32, |word| [$($ty::$variant),*][word as usize];
         )*}
         $(const _: () = {
-            let (all, mut at) = ([$($ty::$variant),*], 0);
+            let all = [$($ty::$variant),*];
+            let mut at = 0;
             while at < all.len() {
                 assert!(all[at] as usize == at);
                 at += 1;

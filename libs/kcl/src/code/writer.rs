@@ -73,7 +73,8 @@ impl<'a> Writer<'a> {
         if let Some(start) = self.kept.get(&(span.start - offset)) {
             return start + offset;
         }
-        let (start, file) = (self.excerpts.len() as u32, self.text(file));
+        let start = self.excerpts.len() as u32;
+        let file = self.text(file);
         self.excerpts.extend([text, "\n"]);
         self.lines.push(Line { start, file, number: line });
         self.kept.insert(span.start - offset, start);
@@ -86,7 +87,8 @@ impl<'a> Writer<'a> {
         let lines = std::mem::take(&mut self.lines);
         let lines = self.list(&lines);
         self.words.extend([0; MAX_WORDS as usize]);
-        let (words, strings) = (self.words.len() as u32, self.strings.len() as u32);
+        let words = self.words.len() as u32;
+        let strings = self.strings.len() as u32;
         self.replace(Ref::new(0), Header { words, strings, program, lines });
 
         let mut bytes: Vec<u8> = self.words.iter().flat_map(|word| word.to_le_bytes()).collect();

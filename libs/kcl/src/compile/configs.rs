@@ -57,7 +57,8 @@ impl<'a> Compiler<'a> {
 
     fn entries(&mut self, parts: &[Written<'a>]) -> List<Entry> {
         let mut seen = Some(FxHashSet::default());
-        let (mut compiled, mut names) = (Vec::new(), Vec::new());
+        let mut compiled = Vec::new();
+        let mut names = Vec::new();
         let current = self.file;
         for &(entries, file) in parts {
             self.file = file;
@@ -71,7 +72,8 @@ impl<'a> Compiler<'a> {
             }
         }
         self.file = current;
-        let (list, package) = (self.out.list(&compiled), self.file.package);
+        let list = self.out.list(&compiled);
+        let package = self.file.package;
         self.keys
             .extend(names.into_iter().map(|(at, name)| (list.at(at), compiled[at], package, name)));
         list
@@ -97,7 +99,8 @@ impl<'a> Compiler<'a> {
 
     fn pair(&mut self, pair: ast::Pair<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
         let (path, mut index) = split_key(pair.key);
-        let (mut op, mut value) = (pair.op, self.expr(pair.value));
+        let mut op = pair.op;
+        let mut value = self.expr(pair.value);
         // `a.b = 1` is `a: {b = 1}`.
         for name in path.iter().skip(1).rev() {
             let inner = self.fixed(name.text, index.take(), op, value, name.span, true);
@@ -107,7 +110,8 @@ impl<'a> Compiler<'a> {
         let span = pair.key.span;
         let (key, name) = match (path.first(), pair.key.kind) {
             (Some(name), _) if self.scope.is_looped(name.text) => {
-                let (text, slot) = (self.out.text(name.text), self.read(name.text));
+                let text = self.out.text(name.text);
+                let slot = self.read(name.text);
                 (Key::Looped { text, slot }, Some(name.text))
             }
             (Some(&Name { text, .. }), _) | (None, ExprKind::Literal(Literal::Str(text))) => {
@@ -152,7 +156,8 @@ impl<'a> Compiler<'a> {
 /// Official KCL puts the entries of repeated `name: Schema {}` together by key, each key where it
 /// first came. All `**`, `if`, indexed and computed entries count as one key.
 fn by_key<'a>(parts: &[Written<'a>]) -> Vec<Written<'a>> {
-    let (mut ranks, mut ranked) = (FxHashMap::default(), Vec::new());
+    let mut ranks = FxHashMap::default();
+    let mut ranked = Vec::new();
     for &(entries, file) in parts {
         for entry in entries {
             let key = match entry {

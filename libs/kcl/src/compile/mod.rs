@@ -66,7 +66,8 @@ impl<'a> Compiler<'a> {
     fn program(&mut self) -> nodes::Program {
         let main_package = self.program.packages.len() - 1;
         let (main, exports) = self.package(main_package);
-        let (mut imports, mut schemas) = (Vec::new(), Vec::new());
+        let mut imports = Vec::new();
+        let mut schemas = Vec::new();
         self.catch_up(&mut schemas);
         // Only later packages can use a package, so by now it is known whether any does.
         for package in (0..main_package).rev() {

@@ -140,7 +140,8 @@ impl<'a> Names<'a> {
 
     pub(crate) fn slot(&mut self, package: usize, name: &'a str) -> u32 {
         self.existing_slot(package, name).unwrap_or_else(|| {
-            let (slot, outer) = (self.slots.len() as u32, self.outer(package, name));
+            let slot = self.slots.len() as u32;
+            let outer = self.outer(package, name);
             self.slots.push((name, outer));
             self.slot_numbers.insert((package, name), slot);
             slot

@@ -19,7 +19,9 @@ impl<'a> Compiler<'a> {
         });
         let unifications = Unifications::find(statements.clone());
 
-        let (mut body, mut variables, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut body = Vec::new();
+        let mut variables = Vec::new();
+        let mut seen = FxHashSet::default();
         for ((statement, file), turn) in
             statements.zip(self.names.first_turn(FileId { package, file: 0 })..)
         {

@@ -120,13 +120,15 @@ impl<'a> Compiler<'a> {
 
     /// The attributes, in the order in which they are first declared or assigned.
     fn drafts(&mut self, layers: &[Layer<'a>]) -> Vec<Draft<'a>> {
-        let (mut drafts, mut indexes) = (Vec::new(), FxHashMap::default());
+        let mut drafts = Vec::new();
+        let mut indexes = FxHashMap::default();
         for (first_layer, layer) in layers.iter().enumerate() {
             self.file = layer.file;
             let mut note = |statement: &'a ast::Stmt<'a>| {
                 for name in assigned_names(statement) {
                     let index = *indexes.entry(name.text).or_insert_with(|| {
-                        let (ty, setters) = (None, Vec::new());
+                        let ty = None;
+                        let setters = Vec::new();
                         drafts.push(Draft {
                             name,
                             ty,

@@ -42,7 +42,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn bind(&mut self, name: &'a str, binder: Binder) {
-        let (depth, earlier) = (self.captures.len(), self.bound.get(name).copied());
+        let depth = self.captures.len();
+        let earlier = self.bound.get(name).copied();
         let bound = Bound {
             binder,
             depth,

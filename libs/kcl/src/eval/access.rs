@@ -100,8 +100,8 @@ impl<'a> Machine<'a> {
                 this.replace_entry(Dict::new(this.arena, &[]), key, rest, value, grows)
             }
             (Value::List(items), Value::Int(index)) => {
-                let (at, items) =
-                    (position(index, items.len())?, this.arena.alloc_slice_copy(items));
+                let at = position(index, items.len())?;
+                let items = this.arena.alloc_slice_copy(items);
                 items[at] = this.replace(items[at], rest, value, grows)?;
                 Ok(Value::List(items))
             }
@@ -223,7 +223,8 @@ fn positions(
     let (low, high) = if step > 0 { (0, length) } else { (-1, length - 1) };
     let within = |bound: i64| if bound < 0 { bound + length } else { bound }.clamp(low, high);
     let (first, end) = if step > 0 { (low, high) } else { (high, low) };
-    let (start, stop) = (start.map_or(first, within), stop.map_or(end, within));
+    let start = start.map_or(first, within);
+    let stop = stop.map_or(end, within);
     let count = (((stop - start) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs());
     Ok((0..count as usize).map(move |nth| (start + nth as i64 * step) as usize))
 }

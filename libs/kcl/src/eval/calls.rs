@@ -40,7 +40,8 @@ impl<'a> Machine<'a> {
         arguments: nodes::Arguments,
         place: Place,
     ) -> Result<Value<'a>> {
-        let (callee, arguments) = (self.eval(callee)?, self.arguments(arguments)?);
+        let callee = self.eval(callee)?;
+        let arguments = self.arguments(arguments)?;
         self.call_place = place;
         self.call_value(callee, arguments).map_err(|error| through(error, place, "in this call"))
     }

@@ -68,7 +68,8 @@ impl<'a> Machine<'a> {
     }
 
     fn entries(&mut self, entries: List<nodes::Entry>) -> Result<&'a Dict<'a>> {
-        let (mut dict, mut grows) = (DictBuilder::new(self.arena, entries.len()), false);
+        let mut dict = DictBuilder::new(self.arena, entries.len());
+        let mut grows = false;
         for entry in self.code.each(entries) {
             let (more, place) = match entry {
                 nodes::Entry::Fresh { key, op, value, binds } => {
@@ -153,7 +154,8 @@ impl<'a> Machine<'a> {
     ) -> Result<Value<'a>> {
         let mut dict = DictBuilder::new(self.arena, 4);
         self.loops(loops, 0, &mut |this| {
-            let (value, key) = (this.eval(value)?, key_text(this.eval(key)?));
+            let value = this.eval(value)?;
+            let key = key_text(this.eval(key)?);
             this.merge_entry(&mut dict, Entry::new(key, merge(op), value), Conflicts::InConfig)
         })?;
         Ok(Value::Dict(dict.finish()))
@@ -184,7 +186,8 @@ impl<'a> Machine<'a> {
         body: Ref<Expr>,
     ) -> Result<Value<'a>> {
         let over = self.eval(clause.over)?;
-        let (mut results, mut decided) = (std::vec::Vec::new(), false);
+        let mut results = std::vec::Vec::new();
+        let mut decided = false;
         self.each_item(clause, over, &mut |this, passes| {
             let result = if passes { Some(this.eval(body)?) } else { None };
             match kind {

@@ -46,7 +46,8 @@ impl<'a> Machine<'a> {
             Expr::Interpolation { pieces, place } => at(place, self.interpolate(pieces)),
             Expr::Unary { op, operand, place } => at(place, unary(op, self.eval(operand)?)),
             Expr::Binary { left, op, right, place } => {
-                let (left, right) = (self.eval(left)?, self.eval(right)?);
+                let left = self.eval(left)?;
+                let right = self.eval(right)?;
                 at(place, self.binary(left, op, right))
             }
             Expr::And { left, right } => match self.eval(left)? {

@@ -90,7 +90,8 @@ impl<'a> Machine<'a> {
     }
 
     fn free_name(&mut self, slot: u32) -> Result<Value<'a>> {
-        let (frame, declared) = (self.context.frame, self.code.nth(self.program.slots, slot));
+        let frame = self.context.frame;
+        let declared = self.code.nth(self.program.slots, slot);
         if frame != TOP {
             let name = self.code.text(declared.name);
             let Frame { first_cell, by_name, rule_config, .. } = self.frames[frame as usize];
@@ -123,7 +124,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn attribute_index(&self, by_name: List<(Text, u32)>, name: &str) -> Option<u32> {
-        let (mut low, mut high) = (0, by_name.len() as u32);
+        let mut low = 0;
+        let mut high = by_name.len() as u32;
         while low < high {
             let middle = (low + high) / 2;
             let (text, index) = self.code.nth(by_name, middle);

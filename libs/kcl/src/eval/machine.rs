@@ -175,7 +175,8 @@ impl<'a> Machine<'a> {
         context: Context,
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let (outer, mark) = (std::mem::replace(&mut self.context, context), self.bindings.mark());
+        let outer = std::mem::replace(&mut self.context, context);
+        let mark = self.bindings.mark();
         let result = self.nested(run);
         self.bindings.leave(mark);
         self.context = outer;

@@ -247,7 +247,8 @@ fn agree<'a>(left: Value<'a>, right: Value<'a>, depth: Depth) -> Result<bool> {
 /// The values stay out of the message, as they may be secret.
 #[cold]
 fn conflict(key: &str, earlier: Value, later: Value) -> Error {
-    let (earlier, later) = (earlier.type_name(), later.type_name());
+    let earlier = earlier.type_name();
+    let later = later.type_name();
     let values = if earlier == later {
         format!("two {later} values that differ")
     } else {

@@ -47,11 +47,13 @@ impl<'a> Machine<'a> {
         arguments: Arguments<'a>,
     ) -> Result<Value<'a>> {
         let schema = self.schema(id);
-        let (name, package) = (self.code.text(schema.name), self.code.text(schema.package));
+        let name = self.code.text(schema.name);
+        let package = self.code.text(schema.package);
         let instance =
             &*self.arena.alloc(Instance { schema: id, name, package, config, arguments });
 
-        let (frame, first_cell) = (self.frames.len(), self.cells.len());
+        let frame = self.frames.len();
+        let first_cell = self.cells.len();
         let rule_config = schema.is_rule.then_some(config);
         self.frames.push(Frame {
             schema: id,
@@ -115,7 +117,8 @@ impl<'a> Machine<'a> {
         schema: &Schema,
         instance: &Instance<'a>,
     ) -> Result<Vec<'a, &'a Entry<'a>>> {
-        let (first_cell, mut others) = (self.first_cell(), Vec::new_in(self.arena));
+        let first_cell = self.first_cell();
+        let mut others = Vec::new_in(self.arena);
         for entry in instance.config.entries() {
             let Some(attribute) = self.attribute_index(schema.by_name, entry.key) else {
                 let takes_any =
@@ -275,7 +278,8 @@ impl<'a> Machine<'a> {
             Some(Value::Str(text)) if !text.is_empty() => format!("{lead}{text}"),
             _ => String::new(),
         };
-        let (since, reason) = (part(0, "version", " since version "), part(1, "reason", ": "));
+        let since = part(0, "version", " since version ");
+        let reason = part(1, "reason", ": ");
         fail!("{} is deprecated{since}{reason}", self.code.text(name))
     }
 

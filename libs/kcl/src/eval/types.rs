@@ -30,7 +30,8 @@ impl<'a> Machine<'a> {
             && let Some(instance) = dict.instance().filter(|instance| instance.schema != schema)
         {
             let wanted = self.schema(schema);
-            let (package, name) = (self.code.text(wanted.package), self.code.text(wanted.name));
+            let package = self.code.text(wanted.package);
+            let name = self.code.text(wanted.name);
             fail!(
                 "the value must be {package}.{name}, but it is {}.{}",
                 instance.package,

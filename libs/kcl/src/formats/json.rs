@@ -41,7 +41,9 @@ impl Writer<'_> {
             Value::Quantity(quantity) => self.float(quantity.amount()),
             Value::Str(text) => write_string(self.out, text),
             Value::List(items) => {
-                let (style, depth, start) = (self.style, depth.deeper()?, self.open('['));
+                let style = self.style;
+                let depth = depth.deeper()?;
+                let start = self.open('[');
                 for item in items.iter().filter(|item| style.shows(**item)) {
                     self.separate(start)?;
                     self.value(*item, depth)?;
@@ -49,7 +51,9 @@ impl Writer<'_> {
                 self.close(']', start)?;
             }
             Value::Dict(dict) => {
-                let (style, depth, start) = (self.style, depth.deeper()?, self.open('{'));
+                let style = self.style;
+                let depth = depth.deeper()?;
+                let start = self.open('{');
                 for entry in style.ordered(dict).iter().filter(|entry| style.shows_entry(entry)) {
                     self.separate(start)?;
                     write_string(self.out, entry.key);

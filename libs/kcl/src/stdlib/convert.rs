@@ -92,7 +92,8 @@ pub(crate) fn option<'a>(call: &Call<'a>, value: Value<'a>, wanted: &str) -> Res
         _ => return Err(call.error("'type' must be bool, int, float, str, list or dict")),
     };
     converted.ok_or_else(|| {
-        let (key, found) = (call.text(0).unwrap_or_default(), value.type_name());
+        let key = call.text(0).unwrap_or_default();
+        let found = value.type_name();
         call.error(format_args!("the {found} given for '{key}' cannot be read as {wanted}"))
     })
 }

@@ -16,7 +16,8 @@ pub(crate) fn abs<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 
 pub(crate) fn in_radix<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let Value::Int(value) = call.value(0)? else { return Ok(Value::Undefined) };
-    let (sign, size) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
+    let sign = if value < 0 { "-" } else { "" };
+    let size = value.unsigned_abs();
     call.string(match call.native {
         Native::Bin => format!("{sign}{size:#b}"),
         Native::Oct => format!("{sign}{size:#o}"),
@@ -34,7 +35,8 @@ pub(crate) fn is_multiple<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 
 /// Whole powers go through a float too, so large ones are rounded and then saturate.
 pub(crate) fn pow<'a>(call: &Call<'a>) -> Result<Value<'a>> {
-    let (x, y) = (call.value(0)?, call.value(1)?);
+    let x = call.value(0)?;
+    let y = call.value(1)?;
     Ok(match (x, y, call.get(2), number(x).zip(number(y))) {
         (Value::Int(x), Value::Int(y @ 0..), Some(Value::Int(z)), _) if z != 0 => {
             Value::Int(power_modulo(x.into(), y, z.into()) as i64)
@@ -81,7 +83,8 @@ fn to_digits(value: f64, digits: i64) -> f64 {
         324.. => value,
         ..0 => (value / ten_to(-digits)).round_ties_even() * ten_to(-digits),
         _ => {
-            let (first, second) = (ten_to((digits - EXACT).max(0)), ten_to(digits.min(EXACT)));
+            let first = ten_to((digits - EXACT).max(0));
+            let second = ten_to(digits.min(EXACT));
             let scaled = value * first * second;
             if scaled.is_finite() { scaled.round_ties_even() / second / first } else { value }
         }

@@ -89,7 +89,8 @@ pub(crate) fn range<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 pub(crate) fn reduce<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
-    let (reducer, items) = (call.value(0)?, call.list(1)?);
+    let reducer = call.value(0)?;
+    let items = call.list(1)?;
     if !matches!(reducer, Value::Function(_)) {
         return Err(call.wrong_type(0, "a function"));
     }

@@ -72,7 +72,8 @@ fn a_printed_document_keeps_its_line_end_only_after_a_keys_block() {
         (false, "a: |\n  x\n\n---\n- |\n  x\n---\na: 1"),
         (true, "a: |\n  x\n---\n- |\n  x\n---\na: 1"),
     ] {
-        let (style, mut out) = (Style { trim_blocks, ..Style::default() }, String::new());
+        let style = Style { trim_blocks, ..Style::default() };
+        let mut out = String::new();
         yaml::write_stream(documents, &style, "---", &mut out).unwrap();
         assert_eq!(out, expected);
     }

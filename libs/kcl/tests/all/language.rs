@@ -15,7 +15,8 @@ fn code(files: &[(&str, &str)]) -> Result<Vec<u8>, Box<Report>> {
 fn evaluate_with(source: &str, settings: Settings) -> Result<String, Box<Report>> {
     let source = format!("{source}{IDENTITY}");
     let evaluate = move || {
-        let (code, arena) = (code(&[("main.k", &source)])?, Arena::new());
+        let code = code(&[("main.k", &source)])?;
+        let arena = Arena::new();
         run(&code, &arena, &NoHost, settings)?
             .to_json(&Style { skip_private: true, ..Style::default() })
     };
@@ -113,8 +114,8 @@ fn the_strict_range_check_is_for_32_bits() {
 
 #[test]
 fn what_a_program_cannot_reach_is_not_in_its_code() {
-    let (main, used) =
-        ("import models\nimport unused\nx = models.Used {}", "schema Used:\n    a: int = 1\n");
+    let main = "import models\nimport unused\nx = models.Used {}";
+    let used = "schema Used:\n    a: int = 1\n";
     let more = (0..200).map(|n| {
         format!("schema S{n}:\n    a?: Used\ng{n} = lambda {{ S{n} {{}} }}\nc{n} = [{n}]\n")
     });
@@ -122,7 +123,8 @@ fn what_a_program_cannot_reach_is_not_in_its_code() {
     let size = |models| {
         code(&[("main.k", main), ("models/all.k", models), ("unused/a.k", "assert False")]).unwrap()
     };
-    let (small, large) = (size(used), size(&more));
+    let small = size(used);
+    let large = size(&more);
     assert_eq!(small.len(), large.len());
     assert!(run(&large, &Arena::new(), &NoHost, Settings::default()).is_ok());
 }

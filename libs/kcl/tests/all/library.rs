@@ -19,7 +19,8 @@ fn evaluate(expression: &str) -> Result<String, String> {
     let imports: String = MODULES.split(' ').map(|name| format!("import {name}\n")).collect();
     let main = format!("{imports}loose = lambda x: any -> any {{ x }}\nr = {expression}\n");
     let files = [("main.k", main.as_str()), ("a.txt", "A"), ("sub/deep/b.txt", "B")];
-    let (sources, arena) = (Sources(MemoryFiles::from_iter(files)), Arena::new());
+    let sources = Sources(MemoryFiles::from_iter(files));
+    let arena = Arena::new();
     let layout = Layout { entries: vec!["main.k".into()], ..Layout::default() };
     let code = compile(&sources.0, &layout).unwrap();
     run(&code, &arena, &sources, Settings::default())

@@ -29,7 +29,8 @@ fn lay(old: &mut Node, mut new: Node) {
 }
 
 fn lay_scalar(old: &mut Node, new: Node) {
-    let (before, after) = (old.to_json(), new.to_json());
+    let before = old.to_json();
+    let after = new.to_json();
     // JavaScript writes 1.0 as 1.
     let is_same_number = (before.is_f64() || after.is_f64()) && before.as_f64() == after.as_f64();
     if before == after || is_same_number {

@@ -261,7 +261,8 @@ impl Node {
         if self.extra.is_none() && other.extra.is_none() {
             return;
         }
-        let (own, other) = (self.extra_mut(), other.extra.unwrap_or_default());
+        let own = self.extra_mut();
+        let other = other.extra.unwrap_or_default();
         own.tag = other.tag;
         own.links.merge = other.links.merge;
         if other.comments != NO_COMMENTS {

@@ -56,7 +56,8 @@ impl Document {
         path: impl IntoIterator<Item = impl AsRef<str>>,
         at: Position,
     ) -> Option<Position> {
-        let (mut value, mut places) = (&self.value, &self.places);
+        let mut value = &self.value;
+        let mut places = &self.places;
         for segment in path {
             let segment = segment.as_ref();
             value = value.get(segment).or_else(|| value.get(segment.parse::<usize>().ok()?))?;

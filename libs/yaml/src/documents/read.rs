@@ -172,8 +172,10 @@ impl<'a> Reader<'a> {
     }
 
     fn list(&mut self, at: Position, depth: usize) -> Result<Node, Fault> {
-        let (mut values, mut places, mut bytes, mut height) =
-            (Vec::new(), Vec::new(), NODE_BYTES, 1);
+        let mut values = Vec::new();
+        let mut places = Vec::new();
+        let mut bytes = NODE_BYTES;
+        let mut height = 1;
         while let Some(item) = self.next_node(depth)? {
             bytes += item.bytes;
             height = height.max(item.height + 1);
@@ -190,7 +192,9 @@ impl<'a> Reader<'a> {
 
     /// As in Kubernetes, what comes later wins, be it a repeated key or a merge.
     fn mapping(&mut self, at: Position, depth: usize) -> Result<Node, Fault> {
-        let (mut members, mut bytes, mut height) = (Members::default(), NODE_BYTES, 1);
+        let mut members = Members::default();
+        let mut bytes = NODE_BYTES;
+        let mut height = 1;
         loop {
             let (event, key_at) = self.next()?;
             if !event.is_node() {

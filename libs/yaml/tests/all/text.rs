@@ -51,7 +51,8 @@ fn white_space_and_ends_stay_inside_the_string() {
 #[test]
 fn only_a_string_has_places_inside() {
     let source = "a: [1]";
-    let (document, start) = (&parse("test", source).unwrap()[0], Position { line: 1, column: 1 });
+    let document = &parse("test", source).unwrap()[0];
+    let start = Position { line: 1, column: 1 };
     for path in [&["a"][..], &["a", "0"], &["b"]] {
         assert_eq!(document.position_in_text(source, path, start), None);
     }

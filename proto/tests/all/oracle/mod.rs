@@ -15,7 +15,8 @@ const SERDE_PRIVATE_KEY: &str = "$serde_json::private";
 /// Checks the reading of bytes that may be a `Struct`.
 pub fn check_wire(bytes: &[u8]) {
     let document = Document::from_struct(bytes.to_vec().into());
-    let (ours, theirs) = (document.to_json(), Struct::decode(bytes));
+    let ours = document.to_json();
+    let theirs = Struct::decode(bytes);
     let repeats = Repeats::in_struct(bytes);
     match (&ours, &theirs) {
         (Ok(_), Ok(theirs)) => check_reads_as(&document, &object(theirs.clone())),
@@ -76,7 +77,8 @@ pub fn check_reads_as(document: &Document, expected: &prost_types::Value) {
     }
 
     let kind = expected.kind.as_ref().unwrap_or(&Kind::NullValue(0));
-    let (members, items) = (document.members().unwrap(), document.items().unwrap());
+    let members = document.members().unwrap();
+    let items = document.items().unwrap();
     assert_eq!(document.is_null(), matches!(kind, Kind::NullValue(_)));
     assert_eq!(document.as_str().unwrap().is_some(), matches!(kind, Kind::StringValue(_)));
     assert_eq!(document.to_struct().is_ok(), matches!(kind, Kind::StructValue(_)));
@@ -102,7 +104,8 @@ pub fn check_reads_as(document: &Document, expected: &prost_types::Value) {
             assert_eq!(Document::from_struct(document.to_struct().unwrap()).to_json().ok(), json);
         }
         Kind::ListValue(ListValue { values }) => {
-            let (items, item) = (items.unwrap(), |at| child(document, "", at).unwrap());
+            let items = items.unwrap();
+            let item = |at| child(document, "", at).unwrap();
             assert_eq!(items.len(), values.len());
             for (at, value) in values.iter().enumerate() {
                 check_reads_as(&items[at], value);

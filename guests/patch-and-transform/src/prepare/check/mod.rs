@@ -76,7 +76,8 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn templates(&mut self, templates: &'a [input::Template], sets: &Sets<'a>) {
-        let (mut seen, mut made) = (BTreeSet::new(), Vec::new());
+        let mut seen = BTreeSet::new();
+        let mut made = Vec::new();
         for (index, template) in templates.iter().enumerate() {
             let at = format!("/resources/{index}");
             self.patches(template, sets, &at);

@@ -72,7 +72,8 @@ impl Case {
 
     pub async fn render(&self, project: &Project, runner: &impl Runner) -> Rendered {
         let watched = Watched { runner, fuel: 0.into(), peak_memory: 0.into(), fatal: None.into() };
-        let (mut stream, mut log) = (Vec::new(), Vec::new());
+        let mut stream = Vec::new();
+        let mut log = Vec::new();
         let rendered = match self.arguments(project) {
             Ok(args) => bulkhead_compose::render::run(args, &watched, &mut stream, &mut log).await,
             Err(error) => Err(error),

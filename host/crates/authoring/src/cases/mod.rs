@@ -76,7 +76,8 @@ async fn run_cases(
         drop(spinner);
         let (verdict, details) = judge(case, project.world, outcome, args.update)
             .unwrap_or_else(|error| (FAILED, format!("{error:#}\n")));
-        let (name, memory) = (&case.name, ByteSize(peak_memory));
+        let name = &case.name;
+        let memory = ByteSize(peak_memory);
         writeln!(out, "{verdict:7} {name:width$}  {fuel:>10} fuel  {memory}")?;
         write!(out, "{details}")?;
         if verdict != OK {

@@ -40,7 +40,8 @@ pub(crate) fn complete(
         }
     }
     if !xr.namespace().is_empty() {
-        let (wanted, own) = (resource.namespace(), xr.namespace());
+        let wanted = resource.namespace();
+        let own = xr.namespace();
         if !wanted.is_empty() && wanted != own {
             let message = format!(
                 "cannot create composed resource {key:?} in namespace {wanted:?}, using XR namespace {own:?} instead"

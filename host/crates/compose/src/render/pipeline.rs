@@ -67,7 +67,8 @@ impl<R: Runner, W: Write> Pipeline<'_, R, W> {
 
         let started = Instant::now();
         let mut outcome = Outcome::default();
-        let (mut desired, mut context) = (Some(State::default()), Some(context));
+        let mut desired = Some(State::default());
+        let mut context = Some(context);
         for (step, runtime, request) in planned {
             let request = RunFunctionRequest {
                 observed: Some(observed.clone()),

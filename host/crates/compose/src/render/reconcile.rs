@@ -110,8 +110,8 @@ fn begin(xr: &mut Value, events: &mut Vec<Event>) -> Option<&'static str> {
         mark(xr, Condition::new("Synced", "False", "ReconcilePaused").saying(message));
         return Some("is paused");
     }
-    let (token, handled) =
-        (xr.annotation(RECONCILE_REQUESTED_AT), ["status", "lastHandledReconcileAt"]);
+    let token = xr.annotation(RECONCILE_REQUESTED_AT);
+    let handled = ["status", "lastHandledReconcileAt"];
     if !token.is_empty() && token != xr.text(&handled) {
         events.push(Event::normal("ReconcileRequestHandled", "Handling reconcile request"));
         xr.set(&handled, token.to_owned());
@@ -127,7 +127,8 @@ fn begin(xr: &mut Value, events: &mut Vec<Event>) -> Option<&'static str> {
 fn find_existing<'a>(xr: &Composite, cluster: &'a Cluster) -> Result<Existing<'a>> {
     let mut existing = Existing::new();
     for reference in xr.resource_refs() {
-        let (kind, name) = (reference.kind(), reference.text(&["name"]));
+        let kind = reference.kind();
+        let name = reference.text(&["name"]);
         let namespace = match xr.object.namespace() {
             "" => reference.text(&["namespace"]),
             own => own,
@@ -180,7 +181,8 @@ fn finish(
     console: &mut Console<impl Write>,
 ) -> Result<Rendered> {
     events.extend(outcome.events);
-    let (mut composed, mut unready) = (Vec::new(), Vec::new());
+    let mut composed = Vec::new();
+    let mut unready = Vec::new();
     for (key, desired) in &outcome.desired.resources {
         let subject = || format!("cannot apply composed resource {key:?}");
         let mut resource = object::decode(desired.resource.as_ref()).with_context(subject)?;

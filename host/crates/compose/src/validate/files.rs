@@ -35,7 +35,8 @@ pub fn find(path: &Path) -> Vec<Result<Candidate, Error>> {
     let entries = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry));
     let candidate = |entry: walkdir::Result<DirEntry>| match entry {
         Ok(entry) => {
-            let (path, extension) = (entry.path(), entry.path().extension()?);
+            let path = entry.path();
+            let extension = entry.path().extension()?;
             let is_yaml = EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
             (is_yaml && path.is_file())
                 .then(|| Ok(Candidate { path: path.into(), is_named: false }))

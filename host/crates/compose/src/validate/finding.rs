@@ -37,7 +37,8 @@ pub struct Finding {
 impl Finding {
     /// A finding about a whole value.
     pub fn new(severity: Severity, pointer: impl Into<String>, message: impl Into<String>) -> Self {
-        let (pointer, message) = (pointer.into(), message.into());
+        let pointer = pointer.into();
+        let message = message.into();
         Self { severity, message, pointer, position: None, step: None }
     }
 

@@ -121,8 +121,10 @@ impl Summary {
 
     fn sentence(&self) -> String {
         let count = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
-        let (steps, pipelines) = (count(self.steps, "step"), count(self.pipelines, "pipeline"));
-        let (errors, warnings) = (count(self.errors, "error"), count(self.warnings, "warning"));
+        let steps = count(self.steps, "step");
+        let pipelines = count(self.pipelines, "pipeline");
+        let errors = count(self.errors, "error");
+        let warnings = count(self.warnings, "warning");
         let mut sentence = format!("{steps} in {pipelines}: {errors}, {warnings}");
         if self.unchecked > 0 {
             sentence += &format!(", {} unchecked", self.unchecked);

@@ -68,7 +68,8 @@ impl<'a> Pipeline<'a> {
 
     /// For an object that has no pipeline only because its kind or its group is misspelt.
     pub(crate) fn near_miss(object: &Value) -> Option<Finding> {
-        let (group, kind) = (group_of(object)?, object["kind"].as_str()?);
+        let group = group_of(object)?;
+        let kind = object["kind"].as_str()?;
         let is_near =
             |written: &str, meant: &str| nearest_within(written, MAX_EDITS, [meant]).is_some();
         HOLDERS.iter().find(|(own, ..)| is_near(group, own))?;
@@ -113,7 +114,8 @@ impl<'a> Pipeline<'a> {
 
     /// What else an API server would refuse or ignore.
     pub(crate) fn check_list(&self, scope: &Scope, checker: &impl Checker) -> Vec<Finding> {
-        let (mut findings, mut names) = (Vec::new(), HashSet::new());
+        let mut findings = Vec::new();
+        let mut names = HashSet::new();
         for (key, value) in self.object["metadata"]["labels"].as_object().into_iter().flatten() {
             if !value.is_string() && !value.is_null() {
                 let at = pointer::from_keys(["metadata", "labels", key]);
@@ -158,7 +160,8 @@ impl<'a> Pipeline<'a> {
             return vec![Finding::new(Severity::Unchecked, self.at, message)];
         }
         let started: Vec<_> = self.steps().iter().map(|step| start(step, scope, checker)).collect();
-        let (mut all, mut made) = (Vec::new(), Made::default());
+        let mut all = Vec::new();
+        let mut made = Made::default();
         for (index, Started { mut findings, task }) in started.into_iter().enumerate() {
             let reports = match task {
                 Some(task) => finish(task, deadline).await,
@@ -200,7 +203,8 @@ fn start(step: &Value, scope: &Scope, checker: &Arc<impl Checker>) -> Started {
         findings: vec![Finding::new(Severity::Error, at, message)],
         task: None,
     };
-    let (function, input) = (function_of(step), &step["input"]);
+    let function = function_of(step);
+    let input = &step["input"];
     if !is_ours(step, scope, &**checker) {
         return Started { findings: Vec::new(), task: None };
     }

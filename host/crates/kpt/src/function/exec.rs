@@ -28,7 +28,8 @@ pub fn run(command: &str, env: &[(String, String)], input: String) -> Result<End
     let words = shlex::split(command).context("a quote is not closed")?;
     let (program, arguments) = words.split_first().context("the command is empty")?;
     // Files never fill up as pipes do, so only one stream needs watching.
-    let (mut stdin, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut stdin = tempfile::tempfile()?;
+    let mut stderr = tempfile::tempfile()?;
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     let mut command = Command::new(program);

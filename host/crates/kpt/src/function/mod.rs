@@ -94,7 +94,10 @@ impl Function {
         console: &mut Console<'_>,
     ) -> Result<()> {
         let Self { name, image, exec, when, .. } = self;
-        let (name, image, exec, when) = (name.clone(), image.clone(), exec.clone(), when.clone());
+        let name = name.clone();
+        let image = image.clone();
+        let exec = exec.clone();
+        let when = when.clone();
         let mut report = Report {
             name,
             image,

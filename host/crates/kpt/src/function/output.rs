@@ -101,13 +101,15 @@ fn settle(item: &mut Node, old: Option<&Node>, origin: &Origin) -> Result<()> {
 fn check_places<'a>(items: impl Iterator<Item = &'a Node>) -> Result<()> {
     let mut taken = HashSet::new();
     for item in items {
-        let (package, index) = (annotation(item, PACKAGE), resource::either(item, INDEX));
+        let package = annotation(item, PACKAGE);
+        let index = resource::either(item, INDEX);
         let inside = |path: &str| {
             resource::clean(path).with_context(|| {
                 format!("function must not modify resources outside of package: resource has path {path}")
             })
         };
-        let (package, path) = (inside(package)?, inside(resource::path(item))?);
+        let package = inside(package)?;
+        let path = inside(resource::path(item))?;
         ensure!(
             index.is_empty() || taken.insert((package, path.clone(), index)),
             "resource at path {path:?} and index {index:?} already exists"

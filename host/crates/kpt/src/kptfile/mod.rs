@@ -169,7 +169,8 @@ impl Step {
         let Function { name, image, exec, .. } = &self.function;
         let image = function::untagged(image).rsplit('/').next().unwrap_or_default();
         let name = [name, image, exec].into_iter().find(|it| !it.is_empty()).unwrap_or_default();
-        let (role, path) = (self.role(), &self.config_path);
+        let role = self.role();
+        let path = &self.config_path;
         let reason = format!(
             "functionConfig resource for {role} {name:?} is missing from path {path:?}, \
              this also occurs if {path:?} is part of a subpackage"
@@ -178,7 +179,8 @@ impl Step {
     }
 
     fn configure(&mut self, node: &Node, place: &Place) -> Result<(), Invalid> {
-        let (data, path) = (resource::texts(node.get("configMap")), node.text_at(&["configPath"]));
+        let data = resource::texts(node.get("configMap"));
+        let path = node.text_at(&["configPath"]);
         let Function { image, exec, .. } = &self.function;
         let fault = match (image.is_empty(), exec.is_empty()) {
             (true, true) => Some("must specify a function (`image` or `exec`) to execute"),

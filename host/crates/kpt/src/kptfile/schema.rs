@@ -106,7 +106,8 @@ fn check(node: &Node, shape: &Shape, path: &str, faults: &mut Vec<String>) {
         }
         (Struct(name, fields), Value::Map(members)) => {
             for (key, value) in members {
-                let (line, key) = (key.line, key.as_str().unwrap_or_default());
+                let line = key.line;
+                let key = key.as_str().unwrap_or_default();
                 match fields.iter().find(|(field, _)| *field == key) {
                     Some((_, shape)) => check(value, shape, &inner(key), faults),
                     None => {

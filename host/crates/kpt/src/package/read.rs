@@ -140,7 +140,8 @@ impl Walk<'_, '_> {
     }
 
     fn ignore_rules(&self, folder: &str) -> Result<Rules> {
-        let (dir, path) = (&self.package.dir, resource::join(folder, IGNORE_FILE));
+        let dir = &self.package.dir;
+        let path = resource::join(folder, IGNORE_FILE);
         if !dir.is_file(&path) {
             return Ok(Rules::default());
         }

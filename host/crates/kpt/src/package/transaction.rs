@@ -81,7 +81,8 @@ fn stage(dir: &Dir, changes: &[Change]) -> Result<()> {
     let paths: HashSet<_> = changes.iter().map(|change| Path::new(&change.path)).collect();
     dir.create_dir(STAGE).context("cannot write to the package")?;
     let stage = dir.open_dir(STAGE)?;
-    let (mut plan, mut tried) = (Vec::new(), HashSet::new());
+    let mut plan = Vec::new();
+    let mut tried = HashSet::new();
     for (position, Change { path, before, text }) in changes.iter().enumerate() {
         let step = Step { path: path.clone(), before: *before, deletes: text.is_none() };
         let name = position.to_string();

@@ -21,7 +21,8 @@ use crate::results::{Report, ResultsFile};
 use crate::{Runner, Session};
 
 pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result<()> {
-    let (selection, output) = (args.selection.selection()?, args.common.output());
+    let selection = args.selection.selection()?;
+    let output = args.common.output();
     ensure!(
         output.is_some() || !selection.is_given(),
         "--match and --exclude flags choose what --output gets; to choose a function's input, use \
@@ -133,7 +134,8 @@ impl<R: Runner> Rendering<'_, R> {
         let kptfiles = kptfiles.collect::<Result<Vec<_>, _>>()?;
         let root_name = package.folder.file_name().unwrap_or_default().to_string_lossy();
         for at in self.tree.order(is_top_down) {
-            let (path, kptfile) = (&package.packages[at], &kptfiles[at]);
+            let path = &package.packages[at];
+            let kptfile = &kptfiles[at];
             let name = resource::join(&root_name, path);
             console.line(format_args!("Package {name:?}:"));
             let mut resources = self.tree.take(at);

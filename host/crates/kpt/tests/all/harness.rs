@@ -133,7 +133,8 @@ impl Folder {
     pub fn pipe(&self, stdin: &str, line: &str) -> Ended {
         let line = format!("fn {}", line.replace('@', self.0.path().join("app").to_str().unwrap()));
         let Cli { command } = Cli::try_parse_from(shlex::split(&line).unwrap()).unwrap();
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let streams =
             Streams { stdin: &mut stdin.as_bytes(), stdout: &mut stdout, stderr: &mut stderr };
         let status = pollster::block_on(bulkhead_kpt::run(command, &Fakes, streams));

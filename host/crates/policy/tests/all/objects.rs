@@ -58,7 +58,8 @@ fn a_selector_is_checked_in_both_channels_and_so_is_its_answer() {
             namespace: parts.get(2).cloned(),
             r#match: None,
         };
-        let (mut asked, mut answered) = (Requirements::default(), RunFunctionRequest::default());
+        let mut asked = Requirements::default();
+        let mut answered = RunFunctionRequest::default();
         let (selectors, answers) = match is_extra {
             true => (&mut asked.extra_resources, &mut answered.extra_resources),
             false => (&mut asked.resources, &mut answered.required_resources),

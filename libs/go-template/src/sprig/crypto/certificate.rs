@@ -67,7 +67,8 @@ fn issue<'a>(call: &Call<'_, 'a>, role: Role, key_argument: Option<usize>) -> Re
     let names = if is_authority { Vec::new() } else { alternative_names(call)? };
     let parent = (role == Role::Signed).then(|| read_pair(call.args[4])).transpose()?;
     let key = key_argument.map_or_else(|| Key::rsa(RSA_BITS), |at| Key::parse(&call.str(at)))?;
-    let (subject, public) = (common_name(call.bytes(0))?, key.public()?);
+    let subject = common_name(call.bytes(0))?;
+    let public = key.public()?;
 
     let mut usage = KeyUsages::KeyEncipherment | KeyUsages::DigitalSignature;
     if is_authority {

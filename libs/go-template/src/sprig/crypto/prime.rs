@@ -35,7 +35,8 @@ pub fn random(bits: usize) -> BigUint {
 
 /// The steps of two from an odd start that reach a number with no small factor.
 fn survivors(start: &BigUint) -> impl Iterator<Item = usize> + use<> {
-    let (mut composite, mut ruled_out) = (vec![false; SIEVE_BOUND], vec![false; WINDOW]);
+    let mut composite = vec![false; SIEVE_BOUND];
+    let mut ruled_out = vec![false; WINDOW];
     for factor in (3..SIEVE_BOUND).step_by(2) {
         if !composite[factor] {
             (factor..SIEVE_BOUND).step_by(factor).for_each(|multiple| composite[multiple] = true);

@@ -23,7 +23,8 @@ pub fn admits(constraint: &str, version: &Version<'_>) -> Option<bool> {
 }
 
 fn terms(text: &str) -> Option<Vec<Term<'_>>> {
-    let (mut terms, mut rest) = (Vec::<Term<'_>>::new(), text.trim_ascii());
+    let mut terms = Vec::<Term<'_>>::new();
+    let mut rest = text.trim_ascii();
     loop {
         let mut operator = OPERATORS.into_iter().find(|operator| rest.starts_with(operator))?;
         rest = &rest[operator.len()..];
@@ -54,7 +55,9 @@ impl<'a> Term<'a> {
     }
 
     fn admits(&self, version: &Version<'_>) -> bool {
-        let (order, bound, given) = (version.compare(&self.bound), self.bound.numbers, self.given);
+        let order = version.compare(&self.bound);
+        let bound = self.bound.numbers;
+        let given = self.given;
         let leading = |count: usize| version.numbers[..count].cmp(&bound[..count]);
         let tilde = || {
             let any = bound == [0; 3] && matches!(given, 0 | 3);

@@ -45,7 +45,8 @@ pub fn pascal(text: &str) -> String {
     if body.is_empty() {
         out.extend(text.chars().next_back());
     }
-    let (mut starts_word, mut in_capitals) = (true, false);
+    let mut starts_word = true;
+    let mut in_capitals = false;
     for (at, c) in body.char_indices() {
         if is_connector(c) {
             out.push(c);
@@ -100,7 +101,8 @@ fn kind(c: char) -> Kind {
 
 /// Runs of one kind, where the last of some capitals joins the small letters after it.
 fn words(chars: &[char]) -> Vec<(Kind, &[char])> {
-    let (mut words, mut rest) = (Vec::new(), chars);
+    let mut words = Vec::new();
+    let mut rest = chars;
     let run = |chars: &[char], of| chars.iter().take_while(|c| kind(**c) == of).count();
     while let Some(first) = rest.first().copied().map(kind) {
         let mut length = run(rest, first);
@@ -125,7 +127,9 @@ fn words(chars: &[char]) -> Vec<(Kind, &[char])> {
 pub fn separated(text: &str, mark: char) -> String {
     let chars: Vec<_> = text.chars().collect();
     let words = words(&chars);
-    let (mut out, mut before, mut in_number) = (String::new(), Kind::Connector, false);
+    let mut out = String::new();
+    let mut before = Kind::Connector;
+    let mut in_number = false;
     for (index, (own, word)) in words.iter().copied().enumerate() {
         let leads = words.get(index + 1).is_some_and(|(next, _)| *next == Kind::Small);
         let is_gap = |kind| matches!(kind, Kind::Connector | Kind::Punctuation);

@@ -101,8 +101,8 @@ fn repeat(text: &[u8], count: i64) -> Result<Vec<u8>> {
 }
 
 fn indent<'a>(call: &Call<'_, 'a>, skip: usize) -> Result<Value<'a>> {
-    let (margin, mut out) =
-        (repeat(b" ", call.int(0))?, Vec::with_capacity(call.bytes(1).len() * 2));
+    let margin = repeat(b" ", call.int(0))?;
+    let mut out = Vec::with_capacity(call.bytes(1).len() * 2);
     for line in call.bytes(1).split(|byte| *byte == b'\n') {
         out.push(b'\n');
         out.extend_from_slice(&margin);

@@ -28,7 +28,8 @@ pub fn is_blank(text: &str) -> bool {
 
 /// Splits a plain scalar from what ends it: a comment, or the colon after a key.
 fn split_plain(text: &str) -> (&str, &str) {
-    let (bytes, mut from) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut from = 0;
     while let Some(at) = find(bytes, from, |block| block.equal(b':') | block.equal(b'#')) {
         let ends = match bytes[at] {
             b':' => matches!(bytes.get(at + 1), None | Some(b' ')),
@@ -73,7 +74,8 @@ impl<'a> Values<'a> {
     }
 
     fn quoted(self, text: &'a str) -> Read<'a> {
-        let (bytes, mut from) = (text.as_bytes(), 1);
+        let bytes = text.as_bytes();
+        let mut from = 1;
         let mark = bytes[0];
         loop {
             let at = find(bytes, from, |block| block.equal(mark) | block.equal(b'\\'))?;
@@ -126,7 +128,8 @@ fn parts<'a, T>(
     close: char,
     part: impl Fn(&'a str) -> Option<(T, &'a str)>,
 ) -> Option<(Vec<T>, &'a str)> {
-    let (mut parts, mut rest) = (Vec::new(), text[1..].trim_ascii_start());
+    let mut parts = Vec::new();
+    let mut rest = text[1..].trim_ascii_start();
     while !rest.starts_with(close) {
         let next = if parts.is_empty() { rest } else { rest.strip_prefix(',')?.trim_ascii_start() };
         let (read, after) = part(next)?;

@@ -57,7 +57,8 @@ impl<'a> Reader<'a> {
     /// Moves past a line, be it blank or not.
     #[inline(always)]
     fn take_line(&mut self) -> Option<Line<'a>> {
-        let (bytes, start) = (self.text.as_bytes(), self.next);
+        let bytes = self.text.as_bytes();
+        let start = self.next;
         if start >= bytes.len() {
             return None;
         }
@@ -134,7 +135,8 @@ impl<'a> Reader<'a> {
     fn literal(&mut self, parent: usize, ending: &str) -> Option<Value<'a>> {
         let first =
             self.take_line().filter(|line| line.indent > parent && !line.text.is_empty())?;
-        let (mut text, mut end) = (first.text.to_owned(), self.next);
+        let mut text = first.text.to_owned();
+        let mut end = self.next;
         let is_inside = |line: &Line<'_>| line.indent >= first.indent || line.text.is_empty();
         while let Some(line) = self.take_line().filter(is_inside) {
             text.push('\n');

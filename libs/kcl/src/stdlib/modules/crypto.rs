@@ -29,7 +29,8 @@ pub(super) fn run<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Valu
 
 /// The bytes of `value` in `encoding`.
 fn bytes<'a>(call: &Call<'a>) -> Result<&'a [u8]> {
-    let (text, encoding) = (call.text(0)?, call.get(1).map_or("utf-8", text_or_empty));
+    let text = call.text(0)?;
+    let encoding = call.get(1).map_or("utf-8", text_or_empty);
     let is = |name: &str| encoding.eq_ignore_ascii_case(name);
     match is("utf-8") || is("utf8") || is("ascii") && text.is_ascii() {
         true => Ok(text.as_bytes()),

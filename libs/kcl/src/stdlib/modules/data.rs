@@ -9,7 +9,8 @@ use crate::stdlib::invocation::{int_or_zero, text_or_empty};
 use crate::stdlib::{Call, Runtime, Stream};
 
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
-    let (arena, mut out) = (call.arena, String::new());
+    let arena = call.arena;
+    let mut out = String::new();
     let decoded = |value: Result<_>| value.map_err(|error| call.error(&error.0.message));
     match call.native {
         Native::JsonDecode => return decoded(json::read(arena, call.text(0)?)),
@@ -126,7 +127,8 @@ fn unescape<'a>(arena: &'a Arena, value: Value<'a>, depth: Depth) -> Result<Valu
 }
 
 fn unescape_text(text: &str) -> String {
-    let (mut out, mut rest) = (String::new(), text.chars());
+    let mut out = String::new();
+    let mut rest = text.chars();
     while let Some(c) = rest.next() {
         out.extend(match c {
             '\\' => rest.next().and_then(|code| match code {

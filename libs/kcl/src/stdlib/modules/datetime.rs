@@ -23,7 +23,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Native::DatetimeIsRfc3339 => is_rfc3339(call.text(0)?),
         Native::DatetimeIsIso8601 => is_rfc3339(call.text(0)?) || is_period(call.text(0)?),
         Native::DatetimeValidate => {
-            let (text, format) = (call.text(0)?, call.text(1)?);
+            let text = call.text(0)?;
+            let format = call.text(1)?;
             NaiveDateTime::parse_from_str(text, format).is_ok()
                 || NaiveDate::parse_from_str(text, format).is_ok()
                 || NaiveTime::parse_from_str(text, format).is_ok()

@@ -41,7 +41,9 @@ fn argument(call: &Call, at: usize) -> Result<f64> {
 
 /// A unit may be repeated, but none may follow a smaller one.
 fn parse(text: &str) -> Option<f64> {
-    let (mut rest, mut units, mut seconds) = (text.trim(), &UNITS[..], 0.0);
+    let mut rest = text.trim();
+    let mut units = &UNITS[..];
+    let mut seconds = 0.0;
     loop {
         let (number, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
         units = &units[units.iter().position(|(unit, _)| after.starts_with(*unit))?..];

@@ -34,7 +34,9 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 /// More lenient than any library: either case, any length, and spare bits are dropped.
 fn from_base32(text: &str) -> Option<Vec<u8>> {
     let padding = text.bytes().rev().take(6).take_while(|byte| *byte == b'=').count();
-    let (mut bytes, mut bits, mut count) = (Vec::new(), 0_u32, 0);
+    let mut bytes = Vec::new();
+    let mut bits = 0_u32;
+    let mut count = 0;
     for byte in text[..text.len() - padding].bytes() {
         let digit = match byte.to_ascii_uppercase() {
             letter @ b'A'..=b'Z' => letter - b'A',

@@ -10,7 +10,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     if call.native == Native::MathIsinf {
         return Ok(Value::Bool(matches!(call.value(0)?, Value::Float(x) if x.is_infinite())));
     }
-    let (argument, x) = (call.value(0)?, call.number(0)?);
+    let argument = call.value(0)?;
+    let x = call.number(0)?;
     // The logarithm of an int is cut down to an int.
     let like_argument = |result: f64| match argument {
         Value::Int(_) => Value::Int(result as i64),

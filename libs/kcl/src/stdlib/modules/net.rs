@@ -55,7 +55,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             None => unparsed(4),
         }),
         Native::NetJoinHostPort => {
-            let (host, port) = (call.value(0)?.to_text()?, call.value(1)?.to_text()?);
+            let host = call.value(0)?.to_text()?;
+            let port = call.value(1)?.to_text()?;
             let (open, close) = if text.contains(':') { ("[", "]") } else { ("", "") };
             call.string(format!("{open}{host}{close}:{port}"))
         }

@@ -28,7 +28,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             Ok(Value::Dict(parts.finish()))
         }
         Native::NetIsIpInCidr => {
-            let (ip, block) = (call.text(0)?, argument(call, 1)?);
+            let ip = call.text(0)?;
+            let block = argument(call, 1)?;
             let bits = match (ip.parse(), block.width) {
                 (Ok(IpAddr::V4(ip)), 32) => ip.to_bits().into(),
                 (Ok(IpAddr::V4(ip)), _) => ip.to_ipv6_mapped().to_bits(),
@@ -43,7 +44,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             _ => Err(call.error("an IPv6 block has no netmask")),
         },
         Native::NetCidrHost => {
-            let (block, number) = (argument(call, 0)?, int_or_zero(call.value(1)?));
+            let block = argument(call, 0)?;
+            let number = int_or_zero(call.value(1)?);
             let offset = if number < 0 { !number } else { number } as u128;
             if offset > block.hosts() {
                 return Err(call.error(format_args!("{block} has no host number {number}")));
@@ -52,7 +54,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             call.string(block.address(host).to_string())
         }
         Native::NetCidrSubnet => {
-            let (block, number) = (argument(call, 0)?, int_or_zero(call.value(2)?));
+            let block = argument(call, 0)?;
+            let number = int_or_zero(call.value(2)?);
             let subnet = block.narrowed(call, call.value(1)?)?;
             let is_there = |number: &u128| *number <= low_bits(subnet.prefix - block.prefix);
             let Some(number) = u128::try_from(number).ok().filter(is_there) else {

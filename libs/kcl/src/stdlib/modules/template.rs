@@ -38,7 +38,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 
 /// About how deep blocks and the brackets in a tag go.
 fn nesting(template: &str) -> usize {
-    let (mut blocks, mut deepest) = (0_usize, 0);
+    let mut blocks = 0_usize;
+    let mut deepest = 0;
     for rest in template.split("{{").skip(1) {
         let tag = rest.split_once("}}").map_or(rest, |(tag, _)| tag);
         match tag.trim_start_matches(|c: char| c == '~' || c.is_whitespace()).bytes().next() {

@@ -29,7 +29,8 @@ pub(super) fn capitalize(text: &str) -> String {
 }
 
 pub(super) fn title(text: &str) -> String {
-    let (mut titled, mut in_word) = (String::with_capacity(text.len()), false);
+    let mut titled = String::with_capacity(text.len());
+    let mut in_word = false;
     for c in text.chars() {
         match in_word {
             true => titled.extend(c.to_lowercase()),

@@ -48,13 +48,15 @@ fn run_positional<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 
 /// The methods that take `sub`, `start` and `end`.
 fn search<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
-    let (sub, length) = (call.str(0)?, text.len() as i64);
+    let sub = call.str(0)?;
+    let length = text.len() as i64;
     let bound = |at, default| match call.given(at).map(int_or_zero) {
         Some(from_end @ ..0) => (from_end + length).max(0),
         Some(from_start) => from_start,
         None => default,
     };
-    let (start, end) = (bound(1, 0), bound(2, length).min(length));
+    let start = bound(1, 0);
+    let end = bound(2, length).min(length);
     let part = (start <= end).then(|| text.get(start as usize..end as usize));
     let split_character = || call.error("'start' and 'end' count bytes, and one is in a character");
     let part = part.map(|part| part.ok_or_else(split_character)).transpose()?;
@@ -100,7 +102,8 @@ fn limit(call: &Call, at: usize) -> usize {
 }
 
 fn replace<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
-    let (old, new) = (call.text(0)?, call.text(1)?);
+    let old = call.text(0)?;
+    let new = call.text(1)?;
     match text.matches(old).take(limit(call, 2)).count() {
         0 => Ok(Value::Str(text)),
         count => {
@@ -112,7 +115,8 @@ fn replace<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 
 fn split<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
     let separator = call.given(0).map(text_or_empty);
-    let (splits, backwards) = (limit(call, 1), call.native == Native::StrRsplit);
+    let splits = limit(call, 1);
+    let backwards = call.native == Native::StrRsplit;
     let mut parts: Vec<_> = match separator {
         Some(separator) if backwards => text.rsplitn(splits.saturating_add(1), separator).collect(),
         Some(separator) => text.splitn(splits.saturating_add(1), separator).collect(),

@@ -161,7 +161,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn arguments(&mut self) -> Result<Arguments<'a>> {
-        let (mut positional, mut named) = (Vec::new(), Vec::new());
+        let mut positional = Vec::new();
+        let mut named = Vec::new();
         let argument = |parser: &mut Self| {
             let value = parser.expression()?;
             match value.kind {
@@ -217,7 +218,8 @@ impl<'a> Parser<'a> {
         }
         let result = self.optional(|parser| parser.eat_kind(Kind::Arrow), Self::ty)?;
         let body = self.bracketed(*b"{}", |parser| parser.members(Self::statement))?;
-        let (parameters, body) = (self.slice(&parameters), self.slice(&body));
+        let parameters = self.slice(&parameters);
+        let body = self.slice(&body);
         Ok(ExprKind::Lambda(self.arena.alloc(Lambda { parameters, result, body })))
     }
 

@@ -40,7 +40,8 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn new(arena: &'a Bump, text: &'a str, base: u32, depth: u32) -> Result<Self> {
-        let (tokens, block_indent) = (tokenize(text, base)?, Indent::default());
+        let tokens = tokenize(text, base)?;
+        let block_indent = Indent::default();
         Ok(Self { arena, text, base, tokens, at: 0, depth, deepest: depth, block_indent })
     }
 

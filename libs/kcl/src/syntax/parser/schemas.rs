@@ -71,7 +71,8 @@ impl<'a> Parser<'a> {
             return self.expected("a new line");
         }
 
-        let (mut body, mut checks) = (Vec::new(), Vec::new());
+        let mut body = Vec::new();
+        let mut checks = Vec::new();
         if self.has_block_under(header)? {
             self.block(header, |parser| parser.schema_line(&mut schema, &mut body, &mut checks))?;
         }

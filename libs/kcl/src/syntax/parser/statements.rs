@@ -107,7 +107,8 @@ impl<'a> Parser<'a> {
                 return self.expected("'=' and a value");
             }
         }
-        let (mut targets, mut value) = (Vec::new(), first);
+        let mut targets = Vec::new();
+        let mut value = first;
         while self.eat(b'=') {
             targets.push(self.target(value)?);
             value = self.expression()?;
@@ -133,7 +134,8 @@ impl<'a> Parser<'a> {
     }
 
     fn target(&self, whole: &'a Expr<'a>) -> Result<Target<'a>> {
-        let (mut part, mut path) = (whole, Vec::new());
+        let mut part = whole;
+        let mut path = Vec::new();
         loop {
             let (of, step) = match part.kind {
                 ExprKind::Member { of, name, optional: false } => (of, Step::Member(name)),

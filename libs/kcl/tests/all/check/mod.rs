@@ -14,8 +14,8 @@ use bumpalo::Bump;
 fn refusal(program: &str) -> Option<Box<Report>> {
     let text = format!("main.k\n{}", program.replace(';', "\n"));
     let files = MemoryFiles::from_iter(text.split("#@").filter_map(|file| file.split_once('\n')));
-    let (arena, layout) =
-        (Bump::new(), Layout { entries: vec!["main.k".into()], ..Layout::default() });
+    let arena = Bump::new();
+    let layout = Layout { entries: vec!["main.k".into()], ..Layout::default() };
     let loaded = load(&arena, &files, &layout).unwrap_or_else(|error| panic!("{program}: {error}"));
     bulkhead_kcl_lang::check::check(&loaded).err().map(|error| error.report(&loaded.sources))
 }

@@ -54,7 +54,8 @@ impl<'a> Gaps<'a> {
     /// Moves up to a node over indicators, and keeps the comments among them for it. Gives the
     /// comment on a block scalar's header.
     pub fn reach(&mut self, start: usize) -> &'a str {
-        let (mut is_header, mut on_header) = (false, "");
+        let mut is_header = false;
+        let mut on_header = "";
         while self.at < start {
             match self.rest().as_bytes()[0] {
                 b'#' if is_header => on_header = self.comment(),
@@ -97,9 +98,11 @@ impl<'a> Gaps<'a> {
     /// `indent` is the column of that node's block.
     pub fn below(&mut self, indent: usize, after_key: bool) -> String {
         let mut own = String::new();
-        let (mut block, mut block_column) = (String::new(), 0);
+        let mut block = String::new();
+        let mut block_column = 0;
         // Whether no blank line has come yet, and whether no block has ended yet.
-        let (mut is_adjacent, mut is_first) = (true, true);
+        let mut is_adjacent = true;
+        let mut is_first = true;
         while self.rest().starts_with('\n') {
             let line_start = self.at + 1;
             self.at = line_start;

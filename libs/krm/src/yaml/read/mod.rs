@@ -136,7 +136,8 @@ impl<'a> Reader<'a> {
             if root.is_null() {
                 self.gaps.head = take(&mut root.comments_mut().head);
             } else {
-                let (indent, line) = (SeqIndent::of(source), span.start.line());
+                let indent = SeqIndent::of(source);
+                let line = span.start.line();
                 documents.push(Document { root, indent, line });
             }
         }
@@ -246,7 +247,8 @@ impl<'a> Reader<'a> {
     }
 
     fn map(&mut self, place: Place, is_flow: bool) -> Result<(Node, Span), Error> {
-        let (mut entries, mut starts) = (Vec::<(Node, Node)>::new(), Vec::new());
+        let mut entries = Vec::<(Node, Node)>::new();
+        let mut starts = Vec::new();
         let end = loop {
             let (event, span) = self.next()?;
             if let Some((key, _)) = entries.last_mut().filter(|_| !is_flow) {

@@ -104,7 +104,8 @@ async fn a_function_that_does_not_answer_is_named_with_its_address() {
     // Bound, so that nothing else has the port, and not listening.
     let silent = TcpSocket::new_v4().unwrap();
     silent.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let (closed, empty) = (silent.local_addr().unwrap().to_string(), serve(Routes::default()));
+    let closed = silent.local_addr().unwrap().to_string();
+    let empty = serve(Routes::default());
     for (address, cause) in [
         (&closed[..], format!("cannot connect to {closed}: ")),
         (&empty, format!("the call to {empty} failed: Unimplemented")),

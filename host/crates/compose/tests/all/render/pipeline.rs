@@ -110,7 +110,8 @@ async fn a_step_that_has_what_it_asks_for_is_called_once() {
 #[tokio::test]
 async fn requirements_must_settle_within_six_calls() {
     let settling_at = async |last: usize| {
-        let (scene, calls) = (Scene::new(), Cell::new(0));
+        let scene = Scene::new();
+        let calls = Cell::new(0);
         let render = scene.render_with(|_, response| {
             calls.set(last.min(calls.get() + 1));
             let asked = response.requirements.get_or_insert_default();

@@ -100,7 +100,8 @@ impl Scene {
         let words = words.chain(self.flags.iter().map(String::as_str));
         let command =
             Command::try_parse_from(words.map(|word| word.replace('@', &folder))).unwrap();
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let result =
             bulkhead_compose::render::run(command.args, runner, &mut stdout, &mut stderr).await;
         Render {

@@ -51,7 +51,9 @@ fn find_all<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Val
 
 /// `maxsplit` counts parts, and what follows them is dropped.
 fn split<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<'a>> {
-    let (mut parts, mut start, limit) = (Vec::new(), 0, limit(call, 2));
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let limit = limit(call, 2);
     pattern.each_match(text, limit, &mut |whole, _| {
         if whole.is_empty() {
             return Err(call.error("the pattern must not match an empty string"));
@@ -65,7 +67,9 @@ fn split<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<
 }
 
 fn replace<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<'a>> {
-    let (replacement, mut out, mut start) = (call.text(2)?, String::new(), 0);
+    let replacement = call.text(2)?;
+    let mut out = String::new();
+    let mut start = 0;
     pattern.each_match(text, limit(call, 3), &mut |whole, groups| {
         out.push_str(&text[start..whole.start]);
         start = whole.end;
