@@ -136,7 +136,7 @@ impl Function {
         if let (Some(export), Ok(json)) = (guest.export(CHECKER, "check"), json) {
             let parameters = (json, prepared.map(Vec::from));
             let finished =
-                self.sandbox.call(&guest, &export, parameters, None, limits, permit).await;
+                self.sandbox.call(&guest, &export, parameters, None::<()>, limits, permit).await;
             report = match finished.result {
                 Ok((report,)) => convert(call, report),
                 // No run calls `check`, so its failure says nothing of the step.

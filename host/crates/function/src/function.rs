@@ -24,8 +24,8 @@ use crate::{FunctionOptions, chain, imports, policy, report, tenant};
 
 /// The Function: everything but the transport.
 pub struct Function {
-    pub(crate) sandbox: Arc<Sandbox<StepState>>,
-    pub(crate) guests: Guests<StepState>,
+    pub(crate) sandbox: Arc<Sandbox>,
+    pub(crate) guests: Guests,
     pub(crate) preparations: Preparations,
     pub(crate) fetcher: Arc<Fetcher>,
     pub(crate) ceilings: Ceilings,

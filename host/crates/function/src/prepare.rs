@@ -10,11 +10,10 @@ use wasmtime::component::ComponentExportIndex;
 use crate::Function;
 use crate::explain::Fault;
 use crate::route::GuestCall;
-use crate::state::StepState;
 
 /// A guest that has seen its input.
 pub struct PreparedGuest {
-    pub guest: Arc<Guest<StepState>>,
+    pub guest: Arc<Guest>,
     pub run: ComponentExportIndex,
     pub prepared: Prepared,
 }

@@ -1,5 +1,6 @@
 //! All that the host holds for one instance.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use bulkhead_proto::Finder;
@@ -19,10 +20,11 @@ pub const MAX_HANDLES: usize = 100_000;
 /// Random bytes in one call: the most that Web Crypto asks for.
 const MAX_RANDOM_BYTES: u64 = 64 << 10;
 
-/// All that the host holds for one instance. `S` is the state that the world's own imports serve.
-pub struct Context<S> {
-    /// What the world's own imports serve. `prepare` has none.
-    pub(crate) state: Option<S>,
+/// All that the host holds for one instance.
+pub struct Context {
+    /// What the world's own imports serve. `prepare` has none. As a type parameter, it would have
+    /// all of WASI compiled once for each world.
+    pub(crate) state: Option<Box<dyn Any + Send>>,
     /// What the instance has used.
     pub meter: Meter,
     pub(crate) table: ResourceTable,
@@ -36,9 +38,9 @@ pub struct Context<S> {
     wasi: Option<Box<WasiCtx>>,
 }
 
-impl<S> Context<S> {
+impl Context {
     pub(crate) fn new(
-        state: Option<S>,
+        state: Option<Box<dyn Any + Send>>,
         limits: &Limits,
         meter: Meter,
         environment: Environment,
@@ -62,15 +64,16 @@ impl<S> Context<S> {
     }
 
     /// The request's state, with the meter to charge for reading it.
-    pub fn state(&mut self) -> wasmtime::Result<(&mut S, &mut Meter)> {
-        let state = self.state.as_mut().ok_or_else(|| {
-            Failure::refuse("reached for a request's state in `prepare`; do that in `run`")
-        })?;
+    pub fn state<S: Any>(&mut self) -> wasmtime::Result<(&mut S, &mut Meter)> {
+        let state =
+            self.state.as_mut().and_then(|state| state.downcast_mut()).ok_or_else(|| {
+                Failure::refuse("reached for a request's state in `prepare`; do that in `run`")
+            })?;
         Ok((state, &mut self.meter))
     }
 }
 
-impl<S: Send> WasiView for Context<S> {
+impl WasiView for Context {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         let ctx = self.wasi.get_or_insert_with(|| Box::new(wasi(&self.log, &self.environment)));
         WasiCtxView { ctx, table: &mut self.table }

@@ -9,7 +9,7 @@ use wasmtime::component::Resource;
 use crate::bindings::documents::{Host, HostDocument};
 use crate::{Context, Failure};
 
-impl<S> Context<S> {
+impl Context {
     /// Gives the guest a handle to a document, if there is one.
     pub fn lend(&mut self, document: Option<Document>) -> Result<Option<Resource<Document>>> {
         Ok(document.map(|document| self.table.push(document)).transpose()?)
@@ -65,9 +65,9 @@ fn unusable(what: &str, error: &DocumentError) -> wasmtime::Error {
     Failure::refuse(format!("handed back {what} that cannot be used: {error}"))
 }
 
-impl<S> Host for Context<S> {}
+impl Host for Context {}
 
-impl<S> HostDocument for Context<S> {
+impl HostDocument for Context {
     fn to_json(&mut self, handle: Resource<Document>) -> Result<String> {
         let document = self.table.get(&handle)?.clone();
         self.transcode(&document)

@@ -21,8 +21,8 @@ pub struct Embedded {
 }
 
 /// A compiled and linked component.
-pub struct Guest<S: 'static> {
-    pub(crate) pre: InstancePre<Context<S>>,
+pub struct Guest {
+    pub(crate) pre: InstancePre<Context>,
     /// A hash of the code and of its environment: of all that `prepare` sees but input and sources.
     pub(crate) identity: blake3::Hash,
     pub(crate) environment: Environment,
@@ -35,7 +35,7 @@ pub struct Guest<S: 'static> {
     pub input_schema: Option<Schema>,
 }
 
-impl<S: 'static> Guest<S> {
+impl Guest {
     /// The same code with more environment variables, for calls that need no `prepare`.
     pub fn with_variables(&self, more: impl Iterator<Item = (String, String)>) -> Self {
         let variables: BTreeMap<_, _> = self.environment.iter().cloned().chain(more).collect();

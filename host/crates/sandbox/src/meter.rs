@@ -247,7 +247,7 @@ impl ResourceLimiterAsync for Meter {
 }
 
 /// Puts a store under its meter.
-pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmtime::Result<()> {
+pub fn attach(store: &mut Store<Context>, limits: &Limits) -> wasmtime::Result<()> {
     store.limiter_async(|context| &mut context.meter);
     store.call_hook_async(HostCalls);
     store.fuel_async_yield_interval(Some(YIELD_INTERVAL))?;
@@ -258,10 +258,10 @@ pub fn attach<S: Send>(store: &mut Store<Context<S>>, limits: &Limits) -> wasmti
 struct HostCalls;
 
 // Without `async_trait`, which would allocate for each of a run's hundreds of events.
-impl<S: Send> CallHookHandler<Context<S>> for HostCalls {
+impl CallHookHandler<Context> for HostCalls {
     fn handle_call_event<'hook: 'both, 'store: 'both, 'both>(
         &'hook self,
-        mut store: StoreContextMut<'store, Context<S>>,
+        mut store: StoreContextMut<'store, Context>,
         event: CallHook,
     ) -> Pin<Box<dyn Future<Output = wasmtime::Result<()>> + Send + 'both>> {
         let fuel_left = store.get_fuel().unwrap_or(0);

@@ -70,9 +70,9 @@ impl Preparations {
     /// Checks an input against the JSON Schema that its guest carries, if any.
     ///
     /// No input counts as `{}`, which is how every SDK shows it to a guest.
-    pub async fn check_input<S>(
+    pub async fn check_input(
         &self,
-        guest: &Guest<S>,
+        guest: &Guest,
         input: Option<&Document>,
     ) -> Result<(), Problem> {
         let Some(schema) = &guest.input_schema else { return Ok(()) };
@@ -95,10 +95,10 @@ impl Preparations {
     /// What the guest makes of an input. A guest's own refusal is kept; a failure never is.
     ///
     /// If this caller is the one to run `prepare`, that shows in `usage` and `printed`.
-    pub async fn get<S: Send>(
+    pub async fn get(
         &self,
-        sandbox: &Sandbox<S>,
-        guest: &Guest<S>,
+        sandbox: &Sandbox,
+        guest: &Guest,
         input: Option<&Document>,
         limits: &Limits,
         permit: Option<FetchPermit>,
@@ -123,7 +123,8 @@ impl Preparations {
 
         let prepare = async {
             let json = input.map(Document::to_json).transpose().map_err(unreadable)?;
-            let finished = sandbox.call(guest, export, (json,), None, limits, permit.clone()).await;
+            let finished =
+                sandbox.call(guest, export, (json,), None::<()>, limits, permit.clone()).await;
             *usage += finished.usage;
             printed.append(&finished.printed);
             let (answer,): (Result<Vec<u8>, Problem>,) = finished.result?;
@@ -156,8 +157,8 @@ fn digest_of(input: Option<&Document>) -> Result<blake3::Hash, DocumentError> {
 /// Callers with one key share one attempt, so the limits are in it: otherwise a caller could fail
 /// the others' attempt by narrowing its own. So are the right to fetch and its rule: what was made
 /// from a private source is only for those who could pull it.
-fn key<S>(
-    guest: &Guest<S>,
+fn key(
+    guest: &Guest,
     input: blake3::Hash,
     limits: &Limits,
     permit: Option<&FetchPermit>,

@@ -1,5 +1,6 @@
 //! Loads guests, and calls them.
 
+use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -38,10 +39,10 @@ pub struct SandboxOptions {
     pub warm_guests: usize,
 }
 
-/// An engine, with the imports of one world. `S` is the state that those imports serve.
-pub struct Sandbox<S: 'static> {
+/// An engine, with the imports of one world.
+pub struct Sandbox {
     world: World,
-    linker: Linker<Context<S>>,
+    linker: Linker<Context>,
     code_cache: CodeCache,
     compiler: Compiler,
     pub(crate) source_dirs: Arc<SourceDirs>,
@@ -67,12 +68,12 @@ pub struct Finished<R, S> {
     pub(crate) fetches: Fetches,
 }
 
-impl<S: Send + 'static> Sandbox<S> {
+impl Sandbox {
     /// `add_imports` defines the interfaces that only `world` has.
     pub fn new(
         options: &SandboxOptions,
         world: World,
-        add_imports: impl FnOnce(&mut Linker<Context<S>>) -> wasmtime::Result<()>,
+        add_imports: impl FnOnce(&mut Linker<Context>) -> wasmtime::Result<()>,
     ) -> anyhow::Result<Self> {
         let (engine, max_instances) = engine::new(options.stack_limit, options.warm_guests)?;
         let mut linker = Linker::new(&engine);
@@ -110,7 +111,7 @@ impl<S: Send + 'static> Sandbox<S> {
     }
 
     /// Compiles and links anyone's component, which will see these environment variables. This blocks.
-    pub fn load(&self, wasm: &[u8], environment: Environment) -> anyhow::Result<Guest<S>> {
+    pub fn load(&self, wasm: &[u8], environment: Environment) -> anyhow::Result<Guest> {
         let compile = |engine: &_| {
             let started = Instant::now();
             let artifact = self.compiler.compile(engine, wasm)?;
@@ -123,11 +124,7 @@ impl<S: Send + 'static> Sandbox<S> {
     }
 
     /// The same for one of ours, to which the compiler's limits do not apply.
-    pub fn load_builtin(
-        &self,
-        code: &Embedded,
-        environment: Environment,
-    ) -> anyhow::Result<Guest<S>> {
+    pub fn load_builtin(&self, code: &Embedded, environment: Environment) -> anyhow::Result<Guest> {
         let compile = |engine: &_| self.compiler.compile_builtin(engine, code);
         let guest = self.link(code.digest.into(), compile, environment)?;
         let resources = guest.pre.component().resources_required();
@@ -140,7 +137,7 @@ impl<S: Send + 'static> Sandbox<S> {
         digest: blake3::Hash,
         compile: impl FnOnce(&Engine) -> anyhow::Result<Vec<u8>>,
         environment: Environment,
-    ) -> anyhow::Result<Guest<S>> {
+    ) -> anyhow::Result<Guest> {
         let component = self.code_cache.get(&digest, compile)?;
         let variables = serde_json::to_vec(&environment[..])?;
         Ok(Guest {
@@ -156,10 +153,11 @@ impl<S: Send + 'static> Sandbox<S> {
 
     /// Calls an export in an instance of its own. Dropping the future stops the guest.
     ///
-    /// With no state, the world's own imports trap. With no permit, it cannot fetch.
-    pub async fn call<P, R>(
+    /// The world's own imports serve `state`, and trap if there is none. With no permit, the guest
+    /// cannot fetch.
+    pub async fn call<P, R, S>(
         &self,
-        guest: &Guest<S>,
+        guest: &Guest,
         export: &ComponentExportIndex,
         parameters: P,
         state: Option<S>,
@@ -169,13 +167,14 @@ impl<S: Send + 'static> Sandbox<S> {
     where
         P: ComponentNamedList + Lower + Send + Sync,
         R: ComponentNamedList + Lift + Send + Sync + 'static,
+        S: Any + Send,
     {
         let mut meter = Meter::new(limits, guest.initial_memory);
         let leased = meter.lease_memory(self.stack_bytes).await;
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
         let context = Context::new(
-            state,
+            state.map(|state| Box::new(state) as _),
             limits,
             meter,
             guest.environment.clone(),
@@ -201,6 +200,7 @@ impl<S: Send + 'static> Sandbox<S> {
         let result = ended.map_err(|error| Failure::classify(error, &printed));
         printed.stderr.extend(backtrace);
         let usage = meter.finish(fuel_left, started.elapsed());
+        let state = state.and_then(|state| state.downcast().ok()).map(|state| *state);
         Finished { result, state, usage, printed, reads, fetches }
     }
 }

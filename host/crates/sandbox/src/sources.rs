@@ -116,7 +116,7 @@ impl Reads {
     }
 }
 
-impl<S> Context<S> {
+impl Context {
     /// Finds what is at a path, and records that the guest depends on it.
     fn look(&mut self, dir: usize, path: &str) -> Result<(EntryKind, u64), Error> {
         self.meter.charge_items(ITEMS_PER_SYSTEM_CALL);
@@ -169,7 +169,7 @@ fn explain(path: &str, error: &io::Error) -> Error {
     }
 }
 
-impl<S: Send> Host for Context<S> {
+impl Host for Context {
     fn open(&mut self, reference: String) -> Result<Result<Resource<Source>, Error>> {
         self.meter.charge_transcoding(reference.len());
         let mut error = Error::Other(
@@ -197,7 +197,7 @@ impl<S: Send> Host for Context<S> {
     }
 }
 
-impl<S: Send> HostSource for Context<S> {
+impl HostSource for Context {
     fn start(&mut self, source: Resource<Source>) -> Result<String> {
         Ok(match self.table.get(&source)? {
             Source::Local(local) => local.start.clone(),

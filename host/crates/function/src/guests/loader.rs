@@ -29,7 +29,7 @@ const FAILURE_LIFE: Duration = Duration::from_secs(60);
 const STOPPED: &str = "compiling it stopped unexpectedly";
 
 /// A guest, or why there is none.
-pub type Loaded<S> = Result<Arc<Guest<S>>, String>;
+pub type Loaded = Result<Arc<Guest>, String>;
 
 /// The variables that a guest sees because it is, or stands in for, a built-in one.
 pub type Variables = &'static [String];
@@ -43,20 +43,20 @@ pub enum Key {
     Pulled(Digest, Variables),
 }
 
-pub struct Loader<S: 'static> {
-    sandbox: Arc<Sandbox<S>>,
+pub struct Loader {
+    sandbox: Arc<Sandbox>,
     /// The names of the variables that every guest sees.
     environment: Vec<String>,
     /// Variables whose values come from a flag.
     from_flags: BTreeMap<&'static str, String>,
-    builtins: BTreeMap<&'static str, OnceCell<Loaded<S>>>,
-    compiled: FairCache<Key, (Loaded<S>, Instant)>,
+    builtins: BTreeMap<&'static str, OnceCell<Loaded>>,
+    compiled: FairCache<Key, (Loaded, Instant)>,
     capacity: u64,
-    compilers: JobQueue<Key, Loaded<S>>,
+    compilers: JobQueue<Key, Loaded>,
 }
 
-impl<S: Send + 'static> Loader<S> {
-    pub fn new(sandbox: Arc<Sandbox<S>>, options: &FunctionOptions) -> Self {
+impl Loader {
+    pub fn new(sandbox: Arc<Sandbox>, options: &FunctionOptions) -> Self {
         let mut from_flags = BTreeMap::new();
         for (gate, is_on) in &options.feature_gates {
             from_flags.insert(*gate, is_on.to_string());
@@ -79,16 +79,15 @@ impl<S: Send + 'static> Loader<S> {
     }
 
     /// Compiles in a task of its own, which is the cluster's and outlives a caller who gives up.
-    pub async fn builtin(self: &Arc<Self>, builtin: &'static Builtin) -> Loaded<S> {
+    pub async fn builtin(self: &Arc<Self>, builtin: &'static Builtin) -> Loaded {
         let name = builtin.name.as_str();
         if let Some(loaded) = self.builtins[name].get() {
             return loaded.clone();
         }
         let loader = self.clone();
         let task = tokio::spawn(async move {
-            let load = |sandbox: &Sandbox<S>, environment| {
-                sandbox.load_builtin(&builtin.code, environment)
-            };
+            let load =
+                |sandbox: &Sandbox, environment| sandbox.load_builtin(&builtin.code, environment);
             loader.builtins[name]
                 .get_or_init(|| loader.load(&builtin.variables, load))
                 .await
@@ -102,7 +101,7 @@ impl<S: Send + 'static> Loader<S> {
     }
 
     /// The guest, if it is in memory.
-    pub fn get(&self, key: &Key) -> Option<Loaded<S>> {
+    pub fn get(&self, key: &Key) -> Option<Loaded> {
         let (loaded, since) = self.compiled.get(key)?;
         (loaded.is_ok() || since.elapsed() < FAILURE_LIFE).then_some(loaded)
     }
@@ -113,7 +112,7 @@ impl<S: Send + 'static> Loader<S> {
         key: Key,
         size: u64,
         read: impl FnOnce() -> io::Result<W> + Send + 'static,
-    ) -> Loaded<S> {
+    ) -> Loaded {
         if let Some(loaded) = self.get(&key) {
             return loaded;
         }
@@ -125,8 +124,7 @@ impl<S: Send + 'static> Loader<S> {
             }
             let (Key::File(.., variables) | Key::Pulled(_, variables)) = own_key;
             let _lease = Tenant::current().reserve(loader.sandbox.compiler_memory()).await;
-            let load =
-                |sandbox: &Sandbox<S>, environment| sandbox.load(read()?.as_ref(), environment);
+            let load = |sandbox: &Sandbox, environment| sandbox.load(read()?.as_ref(), environment);
             let loaded = loader.load(variables, load).await;
             let weight = size.clamp(loader.capacity / MOST_GUESTS, loader.capacity / LEAST_GUESTS);
             loader.compiled.insert(own_key, (loaded.clone(), Instant::now()), weight);
@@ -138,8 +136,8 @@ impl<S: Send + 'static> Loader<S> {
     async fn load(
         &self,
         own_variables: Variables,
-        load: impl FnOnce(&Sandbox<S>, Environment) -> anyhow::Result<Guest<S>> + Send + 'static,
-    ) -> Loaded<S> {
+        load: impl FnOnce(&Sandbox, Environment) -> anyhow::Result<Guest> + Send + 'static,
+    ) -> Loaded {
         let sandbox = self.sandbox.clone();
         let environment = self.environment(own_variables);
         let loaded =

@@ -27,17 +27,17 @@ pub use self::pull_options::PullOptions;
 use self::pulled::Pulled;
 use crate::FunctionOptions;
 
-pub struct Guests<S: 'static> {
+pub struct Guests {
     builtins: &'static Builtins,
-    loader: Arc<Loader<S>>,
+    loader: Arc<Loader>,
     dir: Option<Arc<Dir>>,
     mappings: Vec<Mapping>,
-    pulled: Arc<Pulled<S>>,
+    pulled: Arc<Pulled>,
 }
 
-impl<S: Send + 'static> Guests<S> {
+impl Guests {
     pub fn new(
-        sandbox: Arc<Sandbox<S>>,
+        sandbox: Arc<Sandbox>,
         registry: Registry,
         cache: Cache,
         options: &FunctionOptions,
@@ -63,7 +63,7 @@ impl<S: Send + 'static> Guests<S> {
     }
 
     /// An error that is not a registry's counts as invalid.
-    pub async fn get(&self, location: &Location) -> Result<Arc<Guest<S>>, Error> {
+    pub async fn get(&self, location: &Location) -> Result<Arc<Guest>, Error> {
         let (actual, variables) = self.stand_in(location);
         let loaded = match actual {
             Location::Builtin(builtin) => {
@@ -86,7 +86,7 @@ impl<S: Send + 'static> Guests<S> {
     }
 
     /// As [`Guests::get`], but it waits for as long as the registry is unavailable.
-    pub async fn preload(&self, location: &Location) -> Result<Arc<Guest<S>>, Error> {
+    pub async fn preload(&self, location: &Location) -> Result<Arc<Guest>, Error> {
         if let (Location::Oci(artifact), variables) = self.stand_in(location) {
             self.pulled.wait_for_registry(artifact, variables).await;
         }
@@ -101,7 +101,7 @@ impl<S: Send + 'static> Guests<S> {
         (mapping.map_or(location, |mapping| &mapping.guest), &builtin.variables)
     }
 
-    async fn file(&self, path: &str, variables: Variables) -> Loaded<S> {
+    async fn file(&self, path: &str, variables: Variables) -> Loaded {
         let (dir, metadata) = self.find(path)?;
         let key = Key::File(path.into(), FileStamp::of(&metadata), variables);
         let path = path.to_owned();

@@ -17,20 +17,15 @@ use super::location::Artifact;
 /// How long the server waits to ask again for a guest that it needs before it is ready.
 const PRELOAD_PAUSE: Duration = Duration::from_secs(2);
 
-pub struct Pulled<S: 'static> {
+pub struct Pulled {
     registry: Registry,
     cache: Cache,
     keys: cosign::Keys,
-    loader: Arc<Loader<S>>,
+    loader: Arc<Loader>,
 }
 
-impl<S: Send + 'static> Pulled<S> {
-    pub fn new(
-        registry: Registry,
-        cache: Cache,
-        keys: cosign::Keys,
-        loader: Arc<Loader<S>>,
-    ) -> Self {
+impl Pulled {
+    pub fn new(registry: Registry, cache: Cache, keys: cosign::Keys, loader: Arc<Loader>) -> Self {
         Self { registry, cache, keys, loader }
     }
 
@@ -42,7 +37,7 @@ impl<S: Send + 'static> Pulled<S> {
         self: &Arc<Self>,
         artifact: &Arc<Artifact>,
         variables: Variables,
-    ) -> Result<Arc<Guest<S>>> {
+    ) -> Result<Arc<Guest>> {
         let key = self.key(artifact);
         let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
         let entry = self.cache.entry(&key, fetch).await?;
@@ -101,7 +96,7 @@ impl<S: Send + 'static> Pulled<S> {
         Ok(Fetched::New { version: manifest.digest.to_string(), content })
     }
 
-    async fn compile(&self, digest: Digest, wasm: Bytes, variables: Variables) -> Loaded<S> {
+    async fn compile(&self, digest: Digest, wasm: Bytes, variables: Variables) -> Loaded {
         let key = loader::Key::Pulled(digest, variables);
         let size = wasm.len() as u64;
         self.loader.compile(key, size, || Ok(wasm)).await

@@ -9,12 +9,12 @@ use super::{Imports, look_up, names, wit};
 
 impl wit::context::Host for Imports<'_> {
     fn keys(&mut self) -> Result<Vec<String>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         Ok(names(state.context().map_err(Failure::unreadable)?, meter))
     }
 
     fn get(&mut self, key: String) -> Result<Option<Resource<Document>>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let value = look_up(state.context().map_err(Failure::unreadable)?, &key, meter).cloned();
         self.0.lend(value)
     }
@@ -27,7 +27,7 @@ impl wit::context::Host for Imports<'_> {
     }
 
     fn remove(&mut self, key: String) -> Result<()> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         meter.charge_copying(key.len());
         state.context_mut().map_err(Failure::unreadable)?.remove(&key);
         Ok(())

@@ -16,21 +16,26 @@ use wasmtime::component::{HasData, Linker};
 use crate::state::StepState;
 
 /// An instance's context, as this world's imports see it.
-struct Imports<'a>(&'a mut Context<StepState>);
+struct Imports<'a>(&'a mut Context);
 
 impl HasData for Imports<'static> {
     type Data<'a> = Imports<'a>;
 }
 
 impl Imports<'_> {
+    /// With the meter to charge for reading it.
+    fn metered_state(&mut self) -> wasmtime::Result<(&mut StepState, &mut Meter)> {
+        self.0.state()
+    }
+
     /// For an import whose work is charged for elsewhere, or costs nothing.
     fn state(&mut self) -> wasmtime::Result<&mut StepState> {
-        let (state, _meter) = self.0.state()?;
+        let (state, _meter) = self.metered_state()?;
         Ok(state)
     }
 }
 
-pub fn add_to_linker(linker: &mut Linker<Context<StepState>>) -> wasmtime::Result<()> {
+pub fn add_to_linker(linker: &mut Linker<Context>) -> wasmtime::Result<()> {
     wit::step::add_to_linker::<_, Imports>(linker, |context| Imports(context))?;
     wit::observed::add_to_linker::<_, Imports>(linker, |context| Imports(context))?;
     wit::desired::add_to_linker::<_, Imports>(linker, |context| Imports(context))?;

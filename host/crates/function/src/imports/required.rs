@@ -24,7 +24,7 @@ fn answers(state: &StepState, channel: Channel) -> &BTreeMap<String, v1::Resourc
 
 impl wit::required::Host for Imports<'_> {
     fn require_resources(&mut self, via: Channel, name: String, selector: Selector) -> Result<()> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let Selector { api_version, kind, criteria, namespace } = selector;
         meter.keep_texts([&name, &api_version, &kind].into_iter().chain(&namespace))?;
         let r#match = match criteria {
@@ -48,12 +48,12 @@ impl wit::required::Host for Imports<'_> {
     }
 
     fn resource_names(&mut self, via: Channel) -> Result<Vec<String>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         Ok(names(answers(state, via), meter))
     }
 
     fn resources(&mut self, via: Channel, name: String) -> Result<Option<Vec<Resource<Document>>>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let Some(found) = look_up(answers(state, via), &name, meter) else { return Ok(None) };
         meter.charge_items(found.items.len());
         let body =
@@ -67,7 +67,7 @@ impl wit::required::Host for Imports<'_> {
         via: Channel,
         name: String,
     ) -> Result<Vec<(SecretData, Readiness)>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let items =
             look_up(answers(state, via), &name, meter).map_or(&[][..], |found| &found.items);
         meter.charge_items(items.len());
@@ -78,7 +78,7 @@ impl wit::required::Host for Imports<'_> {
     }
 
     fn require_schema(&mut self, name: String, api_version: String, kind: String) -> Result<()> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         meter.keep_texts([&name, &api_version, &kind])?;
         let requirements = state.response.requirements.get_or_insert_default();
         requirements.schemas.insert(name, v1::SchemaSelector { api_version, kind });
@@ -86,12 +86,12 @@ impl wit::required::Host for Imports<'_> {
     }
 
     fn schema_names(&mut self) -> Result<Vec<String>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         Ok(names(&state.request.required_schemas, meter))
     }
 
     fn schema(&mut self, name: String) -> Result<Option<Resource<Document>>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let found = look_up(&state.request.required_schemas, &name, meter);
         let schema = found.and_then(|schema| schema.openapi_v3.clone());
         self.0.lend(schema.map(Document::from_struct))

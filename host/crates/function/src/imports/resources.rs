@@ -23,7 +23,7 @@ pub fn readiness(ready: Ready) -> Readiness {
 
 impl Imports<'_> {
     fn resource_names(&mut self, side: Side) -> Result<Vec<String>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         Ok(side(state).map(|side| names(&side.resources, meter)).unwrap_or_default())
     }
 
@@ -34,7 +34,7 @@ impl Imports<'_> {
         subject: &Subject,
         read: impl FnOnce(&v1::Resource, &mut Meter) -> T,
     ) -> Result<T> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let resource = side(state).and_then(|side| match subject {
             Subject::Composite => side.composite.as_ref(),
             Subject::Composed(name) => look_up(&side.resources, name, meter),
@@ -52,7 +52,7 @@ impl Imports<'_> {
     }
 
     fn change(&mut self, subject: Subject) -> Result<&mut v1::Resource> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         Ok(match subject {
             Subject::Composite => state.desired_mut().composite.get_or_insert_default(),
             Subject::Composed(name) => {
@@ -122,7 +122,7 @@ impl wit::desired::Host for Imports<'_> {
     }
 
     fn remove(&mut self, of: Subject) -> Result<()> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         match of {
             Subject::Composite => state.desired_mut().composite = None,
             Subject::Composed(name) => {

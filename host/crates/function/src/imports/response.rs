@@ -20,7 +20,7 @@ fn target(target: Target) -> i32 {
 
 impl wit::response::Host for Imports<'_> {
     fn add_result(&mut self, added: StepResult) -> Result<()> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         meter.keep_texts([&added.message].into_iter().chain(&added.reason))?;
         let severity = match added.severity {
             Severity::Normal => v1::Severity::Normal,
@@ -37,7 +37,7 @@ impl wit::response::Host for Imports<'_> {
     }
 
     fn add_condition(&mut self, added: Condition) -> Result<()> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         meter.keep_texts([&added.name, &added.reason].into_iter().chain(&added.message))?;
         let status = match added.status {
             ConditionStatus::Unknown => v1::Status::ConditionUnknown,

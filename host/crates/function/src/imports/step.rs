@@ -16,13 +16,13 @@ impl wit::step::Host for Imports<'_> {
     }
 
     fn prepared(&mut self) -> Result<Vec<u8>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         meter.charge_copying(state.prepared.len());
         Ok(state.prepared.to_vec())
     }
 
     fn capabilities(&mut self) -> Result<Vec<String>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let announced = state.request.meta.iter().flat_map(|meta| meta.capabilities());
         Ok(meter.charge_names(announced.filter_map(|capability| match capability {
             Capability::Unspecified => None,
@@ -35,7 +35,7 @@ impl wit::step::Host for Imports<'_> {
     }
 
     fn tag(&mut self) -> Result<String> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         let tag = state.request.meta.as_ref().map_or("", |meta| &meta.tag);
         meter.charge_copying(tag.len());
         Ok(tag.to_owned())
@@ -53,12 +53,12 @@ impl wit::step::Host for Imports<'_> {
 
 impl wit::credentials::Host for Imports<'_> {
     fn names(&mut self) -> Result<Vec<String>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         Ok(names(&state.request.credentials, meter))
     }
 
     fn get(&mut self, name: String) -> Result<Option<SecretData>> {
-        let (state, meter) = self.0.state()?;
+        let (state, meter) = self.metered_state()?;
         // Going on without it could leave resources out, which Crossplane would then delete.
         if let Some(refusal) = state.withheld.get(&name) {
             return Err(Failure::refuse(format!("asked for a credential: {refusal}")));

@@ -29,7 +29,7 @@ pub struct ListState {
     pub has_error: bool,
 }
 
-pub fn add_to_linker(linker: &mut Linker<Context<ListState>>) -> Result<()> {
+pub fn add_to_linker(linker: &mut Linker<Context>) -> Result<()> {
     wit::add_to_linker::<_, HasSelf<_>>(linker, |context| context)
 }
 
@@ -62,22 +62,22 @@ fn accept(
     Ok(id)
 }
 
-impl wit::Host for Context<ListState> {
+impl wit::Host for Context {
     fn image(&mut self) -> Result<String> {
-        let (state, meter) = self.state()?;
+        let (state, meter) = self.state::<ListState>()?;
         meter.charge_copying(state.image.len());
         Ok(state.image.clone())
     }
 
     fn config(&mut self, form: Format) -> Result<Option<String>> {
-        let (state, meter) = self.state()?;
+        let (state, meter) = self.state::<ListState>()?;
         let text = state.list.config(form.into()).map_err(refused("read its config"))?;
         meter.charge_transcoding(text.as_ref().map_or(0, String::len));
         Ok(text)
     }
 
     fn items(&mut self) -> Result<Vec<Item>> {
-        let (state, meter) = self.state()?;
+        let (state, meter) = self.state::<ListState>()?;
         meter.charge_items(state.list.id_count());
         let item = |list::Head { id, api_version, kind, name, namespace, file }| {
             let path = file.as_ref().map_or("", |(path, _)| path);
@@ -89,7 +89,7 @@ impl wit::Host for Context<ListState> {
     }
 
     fn get(&mut self, id: u32, form: Format) -> Result<String> {
-        let (state, meter) = self.state()?;
+        let (state, meter) = self.state::<ListState>()?;
         let text = state.list.get(id, form.into()).map_err(refused("read an item"))?;
         meter.charge_transcoding(text.len());
         Ok(text)
@@ -104,17 +104,17 @@ impl wit::Host for Context<ListState> {
     }
 
     fn remove(&mut self, id: u32) -> Result<()> {
-        self.state()?.0.list.remove(id).map_err(refused("remove an item"))
+        self.state::<ListState>()?.0.list.remove(id).map_err(refused("remove an item"))
     }
 
     fn retain(&mut self, ids: Vec<u32>) -> Result<()> {
-        let (state, meter) = self.state()?;
+        let (state, meter) = self.state::<ListState>()?;
         meter.charge_items(state.list.id_count());
         state.list.retain(&ids).map_err(refused("retain those items"))
     }
 
     fn report(&mut self, added: Finding) -> Result<()> {
-        let (state, meter) = self.state()?;
+        let (state, meter) = self.state::<ListState>()?;
         state.has_error |= added.severity == Some(Severity::Error);
         let result = result(added).map_err(refused("report that field's value"))?;
         let weight = list::weight(&result);

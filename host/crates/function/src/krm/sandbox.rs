@@ -10,7 +10,7 @@ use bulkhead_fetch::sources::Fetcher;
 use bulkhead_sandbox::{FetchPermit, Guest, Logins, Sandbox, World};
 
 use super::images::{Choice, Code};
-use super::imports::{self, ListState};
+use super::imports;
 use crate::guests::{Guests, Location};
 use crate::{Builtin, Builtins, FunctionOptions};
 
@@ -18,13 +18,13 @@ use crate::{Builtin, Builtins, FunctionOptions};
 const NO_NETWORK: &str = "the network is off; use --network, or with `fn render`, --allow-network";
 
 pub struct KrmSandbox {
-    pub sandbox: Arc<Sandbox<ListState>>,
+    pub sandbox: Arc<Sandbox>,
     /// The package whose files its guests may read. Only KCL's sandbox has one.
     pub package: Option<PathBuf>,
     builtins: &'static Builtins,
-    guests: Guests<ListState>,
+    guests: Guests,
     fetcher: Arc<Fetcher>,
-    files: RefCell<HashMap<PathBuf, Arc<Guest<ListState>>>>,
+    files: RefCell<HashMap<PathBuf, Arc<Guest>>>,
 }
 
 impl KrmSandbox {
@@ -57,7 +57,7 @@ impl KrmSandbox {
     }
 
     /// A file's path starts in `folder`.
-    pub async fn load(&self, choice: &Choice, folder: &Path) -> Result<Arc<Guest<ListState>>> {
+    pub async fn load(&self, choice: &Choice, folder: &Path) -> Result<Arc<Guest>> {
         let location = match choice.code {
             Code::File => return self.load_file(folder.join(&choice.image)),
             Code::Oci => {
@@ -71,7 +71,7 @@ impl KrmSandbox {
     }
 
     /// Functions run one after another, so compiling may block.
-    fn load_file(&self, path: PathBuf) -> Result<Arc<Guest<ListState>>> {
+    fn load_file(&self, path: PathBuf) -> Result<Arc<Guest>> {
         if let Some(guest) = self.files.borrow().get(&path) {
             return Ok(guest.clone());
         }
