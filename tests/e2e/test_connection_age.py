@@ -3,9 +3,12 @@
 import contextlib
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from types import SimpleNamespace
+
+import pytest
 
 from tests.e2e.certificates import Identity
 from tests.e2e.client import connect, copied, copying, fatal, hostile
@@ -113,12 +116,22 @@ def answer_to(stream, received):
     return b"".join(found.payload for found in received if (found.kind, found.stream) == (DATA, stream))
 
 
-def test_a_call_that_comes_too_late_does_not_cut_off_those_under_way(serve):
-    host, port = serve("--insecure", "--max-connection-age=1s").address.split(":")
+@pytest.mark.parametrize("ending", ["age", "stop"])
+def test_a_call_that_comes_too_late_does_not_cut_off_those_under_way(serve, ending):
+    server = serve("--insecure", "--max-connection-age=1s" if ending == "age" else "--max-connection-age=0s")
+    host, port = server.address.split(":")
     with socket.create_connection((host, int(port)), PATIENCE_SECONDS) as peer, peer.makefile("rb") as reader:
         peer.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(SETTINGS, 0, 0) + opening(1))
         incoming = frames(reader)
+        if ending == "stop":
+            # Once this is answered, the server has seen the first call.
+            peer.sendall(frame(PING, 0, 0, bytes(8)))
+            next(found for found in incoming if (found.kind, found.flags) == (PING, ACK))
+            server.process.terminate()
         received = [next(found for found in incoming if found.kind == GOAWAY)]
+        if ending == "stop":
+            # As a client that is busy for longer than the server waits for an idle one.
+            time.sleep(1.5)
         # A server may send a ping with that, and name its last stream once the ping is answered. Such
         # a ping arrives before the answer to one of ours.
         peer.sendall(frame(PING, 0, 0, bytes(8)))

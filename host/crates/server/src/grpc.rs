@@ -12,7 +12,7 @@ use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
-use tower::util::MapResponseLayer;
+use tower::util::{MapFutureLayer, MapResponseLayer};
 
 use crate::goaway::WithGoAway;
 use crate::listener::{Connection, Listener};
@@ -28,9 +28,7 @@ const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 16 << 20;
 const MAX_FRAME: u32 = 1 << 20;
 
-/// How long after our GOAWAY a client's new calls are still taken, before h2 shuts the connection
-/// down. A client needs one round trip: for a connection's age, and when the server stops.
-const AGE_GRACE: Duration = Duration::from_secs(30);
+/// How long a server that stops waits for calls that crossed its GOAWAY, if clients stay connected.
 const DRAIN_GRACE: Duration = Duration::from_secs(1);
 
 /// The names that health checks may ask for. The empty one stands for the server.
@@ -43,6 +41,8 @@ pub struct Grpc {
     health: HealthReporter,
     /// Each connection holds a receiver.
     is_draining: watch::Sender<bool>,
+    /// Each call holds a receiver, from its headers until its response is made.
+    calls: watch::Sender<()>,
     shut_down: oneshot::Sender<()>,
 }
 
@@ -81,11 +81,14 @@ impl Grpc {
             .chain(tokio_stream::pending());
 
         let (shut_down, signal) = oneshot::channel();
-        let server = transport(max_age)
+        let calls = watch::Sender::new(());
+        let counted = calls.clone();
+        let server = transport()
+            .layer(MapFutureLayer::new(move |call| holding(counted.subscribe(), call)))
             .layer(MapResponseLayer::new(monitoring::count_error))
             .add_routes(routes)
             .serve_with_incoming_shutdown(connections, async { _ = signal.await });
-        Ok(Self { task: tokio::spawn(server), health, is_draining, shut_down })
+        Ok(Self { task: tokio::spawn(server), health, is_draining, calls, shut_down })
     }
 
     pub fn report_serving(&self) -> impl Future<Output = ()> + use<> {
@@ -101,7 +104,15 @@ impl Grpc {
             self.health.clear_service_status(name).await;
         }
         self.is_draining.send_replace(true);
-        _ = tokio::time::timeout(DRAIN_GRACE, self.is_draining.closed()).await;
+        // h2's own shutdown ends the connections that are left. It is safe once they have no call.
+        let idle = async {
+            tokio::time::sleep(DRAIN_GRACE).await;
+            self.calls.closed().await;
+        };
+        tokio::select! {
+            () = self.is_draining.closed() => {}
+            () = idle => {}
+        }
         drop(self.shut_down);
         Ok(self.task.await??)
     }
@@ -126,19 +137,18 @@ async fn drain_begins(mut is_draining: watch::Receiver<bool>) {
     _ = is_draining.wait_for(|is_draining| *is_draining).await;
 }
 
-fn transport(max_age: Option<Duration>) -> Server {
-    let server = Server::builder()
+async fn holding<F: Future>(_guard: watch::Receiver<()>, call: F) -> F::Output {
+    call.await
+}
+
+fn transport() -> Server {
+    Server::builder()
         .max_concurrent_streams(MAX_STREAMS)
         // A reconcile that times out cancels many calls at once, which is no attack.
         .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
-        .max_frame_size(MAX_FRAME);
-    match max_age {
-        // Not tonic's own grace period: with that it sends no GOAWAY, and cuts the calls off at its end.
-        Some(age) => server.max_connection_age(age.saturating_add(AGE_GRACE)),
-        None => server,
-    }
+        .max_frame_size(MAX_FRAME)
 }
 
 async fn report(health: &HealthReporter, status: ServingStatus) {
