@@ -8,6 +8,8 @@ use std::io::Cursor;
 use libyaml_safer::{Encoding, Parser, Scanner, TokenData};
 pub use libyaml_safer::{Error, Event, EventData, Mark, ScalarStyle};
 
+const LINE_ENDS: [&str; 5] = ["\n", "\r", "\u{85}", "\u{2028}", "\u{2029}"];
+
 /// Ends a last line that has no end. A scalar keeps this one as it is, so it can be taken out again.
 const ADDED_LINE_END: &str = "\u{2029}";
 
@@ -26,7 +28,8 @@ impl Events {
             parser.set_input(Cursor::new(text.to_vec()));
             return Self { parser, added: None };
         }
-        let line_end = if text.ends_with(b"\n") { "" } else { ADDED_LINE_END };
+        let is_ended = LINE_ENDS.iter().any(|end| text.ends_with(end.as_bytes()));
+        let line_end = if is_ended { "" } else { ADDED_LINE_END };
         let text = with_spaces_after_tags([text, line_end.as_bytes()].concat());
         let added = (!line_end.is_empty()).then(|| (text.len() - line_end.len()) as u64);
         parser.set_encoding(Encoding::Utf8);
@@ -69,6 +72,10 @@ fn with_spaces_after_tags(text: Vec<u8>) -> Vec<u8> {
 }
 
 fn may_end_in_tag(text: &[u8]) -> bool {
+    // A space after a colon would turn the text before it into a key.
+    if text.ends_with(b":") {
+        return false;
+    }
     let fits_tag =
         |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_;/?:@&=+$.%!~*'()".contains(byte);
     text.ends_with(b">") || text.iter().rev().take_while(fits_tag).any(|byte| *byte == b'!')
