@@ -1,12 +1,17 @@
 """Guests from a registry: references, layouts, mappings, mirrors and `render`."""
 
+import contextlib
 import json
+import socket
+import ssl
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.e2e.certificates import Identity
 from tests.e2e.client import HOSTILE, MIRROR, connect, copying, fatal, request
 from tests.e2e.pulling import downloads, is_mirror, pulling, seen
 from tests.registry import Registry
@@ -151,3 +156,33 @@ def test_render_keeps_to_tls_where_loopback_has_it(render, private_registry, gue
     source, login = f"oci://{private_registry.host}/g:1", f"--docker-config={private_registry.docker_config}"
     assert "--registry-ca" in render(source, login).stderr
     assert render(source, login, *private_registry.flags).returncode == 0
+
+
+def test_a_registry_that_refuses_the_handshake_is_not_tried_in_the_clear(render, tmp_path):
+    Identity().write_server_files(tmp_path)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "tls.crt", tmp_path / "tls.key")
+    tls.load_verify_locations(tmp_path / "ca.crt")
+    tls.verify_mode = ssl.CERT_REQUIRED
+    # In this version the client hears of the refusal before it sends anything more.
+    tls.maximum_version = ssl.TLSVersion.TLSv1_2
+    first_bytes = set()
+
+    def refuse(listener):
+        with contextlib.suppress(OSError):
+            while True:
+                with listener.accept()[0] as peer, contextlib.suppress(OSError):
+                    first_bytes.add(peer.recv(1, socket.MSG_PEEK))
+                    with tls.wrap_socket(peer, server_side=True, do_handshake_on_connect=False) as secured:
+                        with contextlib.suppress(ssl.SSLError):
+                            secured.do_handshake()
+                        # Closing with unread bytes would send a reset, which could overtake the alert.
+                        while socket.socket.recv(secured, 4096):
+                            pass
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=refuse, args=[listener], daemon=True).start()
+        source = f"oci://127.0.0.1:{listener.getsockname()[1]}/g:1"
+        assert render(source, f"--registry-ca={tmp_path / 'ca.crt'}").returncode == 1
+    handshake = b"\x16"
+    assert first_bytes == {handshake}

@@ -96,7 +96,7 @@ impl GuestFlags {
             builtins: &BUILTINS,
             sandbox: SandboxOptions {
                 stack_limit: self.stack_limit,
-                cache_dir: self.cache_dir.or_else(|| Some(dirs::cache_dir()?.join("bulkhead"))),
+                cache_dir: self.cache_dir.or_else(default_cache_dir),
                 precompiled_dir: Some(bulkhead_package::PRECOMPILED_DIR.into()),
                 source_dirs: self.source_dir,
                 compiler: Compiler {
@@ -125,6 +125,15 @@ impl GuestFlags {
             policy: self.policy,
         }
     }
+}
+
+/// As the XDG specification has it. With no `HOME` there is none: a search of the user database can
+/// crash a static binary.
+fn default_cache_dir() -> Option<PathBuf> {
+    let folder_in =
+        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let caches = folder_in("XDG_CACHE_HOME").or_else(|| Some(folder_in("HOME")?.join(".cache")))?;
+    Some(caches.join("bulkhead"))
 }
 
 fn fuel_help() -> String {

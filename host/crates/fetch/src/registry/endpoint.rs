@@ -183,7 +183,8 @@ async fn speaks_plain_http(registry: &Registry, http: &Client, host: &str) -> bo
     let no_redirect = |_: &Url, _: &Url| Err(Error::invalid("it speaks HTTPS"));
     let answer = registry.send(http.head(format!("https://{host}/v2/")), no_redirect).await;
     answer.is_err_and(|error| {
-        error.kind() == ErrorKind::Unavailable && error.tls_fault() != Some(TlsFault::Certificate)
+        let speaks_tls = error.tls_fault().is_some_and(|fault| fault != TlsFault::NotTls);
+        error.kind() == ErrorKind::Unavailable && !speaks_tls
     })
 }
 

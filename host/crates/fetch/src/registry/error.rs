@@ -17,13 +17,15 @@ pub struct Error {
     tls: Option<TlsFault>,
 }
 
-/// The failures of a TLS handshake that have a way out of their own.
+/// How a TLS handshake failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TlsFault {
     /// The server's certificate cannot be trusted.
     Certificate,
     /// What the server sent is not TLS.
     NotTls,
+    /// The server speaks TLS, but on other terms: it may want a certificate of ours.
+    Refused,
 }
 
 /// The kinds of [`Error`].
@@ -121,7 +123,7 @@ fn tls_fault(cause: &(dyn std::error::Error + 'static)) -> Option<TlsFault> {
             Some(TlsFault::Certificate)
         }
         rustls::Error::InvalidMessage(_) => Some(TlsFault::NotTls),
-        _ => None,
+        _ => Some(TlsFault::Refused),
     }
 }
 

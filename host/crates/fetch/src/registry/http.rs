@@ -9,8 +9,8 @@ use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, LOCATION};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 
+use crate::registry::client::Shared;
 use crate::registry::endpoint::blocking;
-use crate::registry::registry::Shared;
 use crate::registry::{Error, Registry, Result};
 
 pub const USER_AGENT: &str = concat!("bulkhead/", env!("CARGO_PKG_VERSION"));

@@ -21,6 +21,7 @@
 
 mod addresses;
 pub mod cache;
+mod client;
 pub mod cosign;
 mod credentials;
 mod digest;
@@ -33,7 +34,6 @@ mod other_servers;
 mod pull;
 mod push;
 mod reference;
-mod registry;
 mod token;
 pub mod wasm;
 
@@ -42,6 +42,7 @@ pub use oci_client::manifest::{
     OciImageIndex, OciImageManifest, Platform,
 };
 
+pub use self::client::{Registry, Repository, retry};
 pub use self::credentials::Credentials;
 pub use self::digest::Digest;
 pub use self::error::{Error, ErrorKind, Result};
@@ -49,7 +50,6 @@ pub use self::flags::{Flags, Mirror};
 pub use self::http::{host_of, next_chunk};
 pub use self::manifest::Manifest;
 pub use self::reference::Reference;
-pub use self::registry::{Registry, Repository, retry};
 
 /// Told how many of a blob's bytes have moved, and of how many. A retry starts again from zero.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Send + Sync);

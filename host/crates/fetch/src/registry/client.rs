@@ -1,6 +1,6 @@
 //! The way to every registry: settings, connections, mirrors and retries.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -110,7 +110,8 @@ impl std::fmt::Debug for Registry {
 fn docker_config(flags: &Flags) -> Result<Option<PathBuf>> {
     let Some(named) = &flags.docker_config else {
         let dir = std::env::var_os("DOCKER_CONFIG").map(PathBuf::from);
-        let dir = dir.or_else(|| Some(std::env::home_dir()?.join(".docker")));
+        // Not `home_dir`, whose search of the user database can crash a static binary.
+        let dir = dir.or_else(|| Some(Path::new(&std::env::var_os("HOME")?).join(".docker")));
         return Ok(dir.map(|dir| dir.join("config.json")));
     };
     let path = if named.is_dir() { named.join("config.json") } else { named.clone() };
