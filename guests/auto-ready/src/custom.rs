@@ -96,9 +96,10 @@ fn keys(path: &str) -> Vec<&str> {
     let mut is_open = false;
     for piece in path.split_inclusive(['[', ']']) {
         let text = piece.trim_end_matches(['[', ']']);
-        match is_open && piece.ends_with(']') {
-            true => keys.push(text),
-            false => keys.extend(text.split('.')),
+        if is_open && piece.ends_with(']') {
+            keys.push(text)
+        } else {
+            keys.extend(text.split('.'))
         }
         is_open = piece.ends_with('[');
     }

@@ -103,14 +103,15 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
         };
         Error::new(format!("cannot read {path:?}: {cause}")).at(pointer)
     };
-    let source = match reference.starts_with(IN_REGISTRY) {
-        true => fetch(sources, reference).map_err(|error| error.at(pointer))?,
-        false => sources.open(reference).map_err(|error| match error {
+    let source = if reference.starts_with(IN_REGISTRY) {
+        fetch(sources, reference).map_err(|error| error.at(pointer))?
+    } else {
+        sources.open(reference).map_err(|error| match error {
             SourceError::NotFound if !reference.starts_with('/') => {
                 unreadable(reference, SourceError::Other(sources.explain_not_found(reference)))
             }
             error => unreadable(reference, error),
-        })?,
+        })?
     };
     let kind = source.kind(&source.start()).map_err(|error| unreadable(reference, error))?;
     let mut text = Text::default();

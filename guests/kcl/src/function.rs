@@ -157,9 +157,10 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
     let tree = tree.with_mounts(&plan.launch.mounts).within(&plan.launch.folders);
     let option = |name: &str| -> Option<Value> {
         let argument = || plan.launch.argument(arena, name);
-        match plan.arguments_win {
-            true => argument().or_else(|| request.option(name)),
-            false => request.option(name).or_else(argument),
+        if plan.arguments_win {
+            argument().or_else(|| request.option(name))
+        } else {
+            request.option(name).or_else(argument)
         }
     };
     let world = World { tree, option };

@@ -26,9 +26,12 @@ pub const BUILTINS: &[Function] = &[
     function("le", "aa", |c| Ok(order(c)?.is_some_and(Ordering::is_le).into())),
     function("gt", "aa", |c| Ok(order(c)?.is_none_or(Ordering::is_gt).into())),
     function("ge", "aa", |c| Ok(order(c)?.is_none_or(Ordering::is_ge).into())),
-    function("index", "aa*", |c| match c.args[0].is_nil() {
-        true => fail!("cannot index nil; give the value a default"),
-        false => c.args[1..].iter().try_fold(c.args[0], |item, key| index(item, *key)),
+    function("index", "aa*", |c| {
+        if c.args[0].is_nil() {
+            fail!("cannot index nil; give the value a default")
+        } else {
+            c.args[1..].iter().try_fold(c.args[0], |item, key| index(item, *key))
+        }
     }),
     function("len", "a", |c| match c.args[0].length() {
         Some(length) => Ok(Value::Int(length as i64)),

@@ -116,9 +116,10 @@ fn split_exponent(text: &str) -> (&str, i32) {
 fn general(number: f64, precision: Option<usize>) -> String {
     let precision = precision.map(|precision| precision.clamp(1, MAX_FLOAT_DIGITS));
     let (digits, exponent) = scientific(number, precision.map(|precision| precision - 1));
-    let digits = match digits.contains('.') {
-        true => digits.trim_end_matches('0').trim_end_matches('.'),
-        false => &digits,
+    let digits = if digits.contains('.') {
+        digits.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        &digits
     };
     if exponent < -4 || exponent >= precision.unwrap_or(6) as i32 {
         return format!("{digits}e{exponent:+03}");

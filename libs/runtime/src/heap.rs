@@ -74,11 +74,10 @@ unsafe impl GlobalAlloc for Heap {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller gives the block up. One of the region has room for an address.
         unsafe {
-            match self.holds(block) {
-                true => {
-                    block.cast::<*mut u8>().write(self.free[grains(layout.size())].replace(block))
-                }
-                false => System.dealloc(block, layout),
+            if self.holds(block) {
+                block.cast::<*mut u8>().write(self.free[grains(layout.size())].replace(block))
+            } else {
+                System.dealloc(block, layout)
             }
         }
     }

@@ -121,9 +121,8 @@ impl<'a> Reader<'a> {
     }
 
     fn keyword(&mut self, shape: Shape, value: &'a Value, at: &str) -> Result<(), Error> {
-        let expect = |fits: bool, what: &str| match fits {
-            true => Ok(()),
-            false => Err(error(at, format!("expected {what}"))),
+        let expect = |fits: bool, what: &str| {
+            if fits { Ok(()) } else { Err(error(at, format!("expected {what}"))) }
         };
         let is_type = |name: &Value| name.as_str().is_some_and(|name| TYPES.contains(&name));
         match (shape, value) {

@@ -25,9 +25,12 @@ pub fn push(pointer: &mut String, key: &str) {
 pub fn keys(pointer: &str) -> Option<impl Iterator<Item = Cow<'_, str>>> {
     let mut keys = pointer.split('/');
     keys.next()?.is_empty().then(|| {
-        keys.map(|key| match key.contains('~') {
-            true => Cow::Owned(key.replace("~1", "/").replace("~0", "~")),
-            false => Cow::Borrowed(key),
+        keys.map(|key| {
+            if key.contains('~') {
+                Cow::Owned(key.replace("~1", "/").replace("~0", "~"))
+            } else {
+                Cow::Borrowed(key)
+            }
         })
     })
 }

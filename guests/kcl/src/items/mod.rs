@@ -194,9 +194,10 @@ impl<'a> Item<'a> {
         let name = self.view.text(self.body.get("metadata").unwrap_or_default(), "name");
         let known: Vec<_> =
             [self.text("kind"), name].into_iter().filter(|it| !it.is_empty()).collect();
-        match known.is_empty() {
-            true => format!("items[{}]", self.index),
-            false => format!("items[{}] ({})", self.index, known.join("/")),
+        if known.is_empty() {
+            format!("items[{}]", self.index)
+        } else {
+            format!("items[{}] ({})", self.index, known.join("/"))
         }
     }
 

@@ -112,9 +112,10 @@ impl<'a> Reader<'a> {
         let keys = &*self.arena.alloc(keys);
         let object = self.unread(keys, move |key: &'a str| {
             let at = pointer::from_keys([key]);
-            let member = match level < LAZY_LEVELS {
-                true => document.part(&at).map(|member| self.level(member, level + 1)),
-                false => document.json_at(&at).map(|json| self.json(json)),
+            let member = if level < LAZY_LEVELS {
+                document.part(&at).map(|member| self.level(member, level + 1))
+            } else {
+                document.json_at(&at).map(|json| self.json(json))
             };
             member.unwrap_or(Part::Json("null"))
         });

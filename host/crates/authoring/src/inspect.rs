@@ -26,9 +26,10 @@ pub struct InspectArgs {
 
 /// Describes a guest in YAML, without running it.
 pub async fn inspect(args: &InspectArgs, mut out: impl Write) -> Result<()> {
-    let wasm = match args.guest.starts_with("oci://") {
-        true => transfer::download(&args.guest.parse()?, &args.registries).await?.1,
-        false => transfer::read_local(Path::new(&args.guest))?.1,
+    let wasm = if args.guest.starts_with("oci://") {
+        transfer::download(&args.guest.parse()?, &args.registries).await?.1
+    } else {
+        transfer::read_local(Path::new(&args.guest))?.1
     };
     let no_guest = || format!("{} is no guest", args.guest);
     let component = Component::read(&wasm).with_context(no_guest)?;

@@ -14,9 +14,10 @@ impl<'a> Console<'a> {
     pub fn line(&mut self, text: impl Display) {
         let mut shown = String::new();
         for c in text.to_string().chars().chain(['\n']) {
-            match c.is_control() && !matches!(c, '\n' | '\t') {
-                true => shown.extend(c.escape_default()),
-                false => shown.push(c),
+            if c.is_control() && !matches!(c, '\n' | '\t') {
+                shown.extend(c.escape_default())
+            } else {
+                shown.push(c)
             }
         }
         // There is nowhere left to report that this failed.

@@ -48,11 +48,10 @@ pub async fn run(args: Eval, session: &mut Session<'_, impl Runner>) -> Result<(
     };
     let results_file = ResultsFile::in_folder(common.results_dir.as_deref())?;
 
-    let (package, mut resources) = match is_piped {
-        true => (None, Stream::from_stdin(session.stdin)?.items),
-        false => {
-            Package::read(&args.dir, &mut session.console).map(|(it, read)| (Some(it), read))?
-        }
+    let (package, mut resources) = if is_piped {
+        (None, Stream::from_stdin(session.stdin)?.items)
+    } else {
+        Package::read(&args.dir, &mut session.console).map(|(it, read)| (Some(it), read))?
     };
     let folder = package.as_ref().map_or(Path::new("."), |package| &package.folder);
     let saved = if args.save {

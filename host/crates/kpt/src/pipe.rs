@@ -15,9 +15,10 @@ use crate::{Runner, Session, Shown, results};
 pub fn source(args: Source, session: &mut Session<impl Runner>) -> Result<()> {
     let selection = args.selection.selection()?;
     let config = args.fn_config.as_deref().map(config::from_file).transpose()?;
-    let mut resources = match args.dir == Path::new("-") {
-        true => Stream::from_stdin(session.stdin)?.items,
-        false => Package::read(&args.dir, &mut session.console)?.1,
+    let mut resources = if args.dir == Path::new("-") {
+        Stream::from_stdin(session.stdin)?.items
+    } else {
+        Package::read(&args.dir, &mut session.console)?.1
     };
     resources.retain(|resource| selection.picks(resource));
     let text = match args.output {

@@ -100,9 +100,12 @@ pub fn wrap(mut items: Vec<Node>, config: Option<&Node>) -> String {
 /// Plain documents, or JSON for the one resource of a `.json` file.
 pub fn unwrap(resources: Vec<Node>) -> String {
     let is_json = matches!(&resources[..], [only] if resource::path(only).ends_with(".json"));
-    let write = |(root, indent): (Node, _)| match is_json {
-        true => serde_json::to_string_pretty(&root).expect("keys are strings") + "\n",
-        false => root.to_yaml(indent),
+    let write = |(root, indent): (Node, _)| {
+        if is_json {
+            serde_json::to_string_pretty(&root).expect("keys are strings") + "\n"
+        } else {
+            root.to_yaml(indent)
+        }
     };
     resources.into_iter().map(resource::into_document).map(write).collect::<Vec<_>>().join("---\n")
 }

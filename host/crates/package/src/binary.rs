@@ -54,9 +54,10 @@ impl Binary {
             Ok(status) => format!("it ended with {status}"),
             Err(error) => format!("cannot run {}: {error}", command.get_program().display()),
         };
-        let hint = match self.is_native {
-            true => "give an executable bulkhead binary",
-            false => "it is for another platform, so name its --emulator, or set up binfmt_misc",
+        let hint = if self.is_native {
+            "give an executable bulkhead binary"
+        } else {
+            "it is for another platform, so name its --emulator, or set up binfmt_misc"
         };
         bail!("{} did not compile its built-in guests: {cause}; {hint}", self.path.display())
     }

@@ -63,9 +63,10 @@ impl<'a> Checker<'a> {
 
     fn test(&mut self, expression: Expr<'a>) -> Result<Id, Mistake> {
         let (id, found) = self.check(expression)?;
-        match self.types.fit(&[(found, Type::Bool)]) {
-            true => Ok(id),
-            false => refuse(expression.at, format!("expected a bool, found {}", self.show(found))),
+        if self.types.fit(&[(found, Type::Bool)]) {
+            Ok(id)
+        } else {
+            refuse(expression.at, format!("expected a bool, found {}", self.show(found)))
         }
     }
 

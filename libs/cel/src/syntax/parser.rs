@@ -105,9 +105,10 @@ impl<'a> Parser<'a> {
             }
         }
         let operand = self.primary().and_then(|primary| self.suffixes(primary))?;
-        match is_odd {
-            true => self.node(at, Kind::Operator(operator, self.keep(&[operand]))),
-            false => Ok(operand),
+        if is_odd {
+            self.node(at, Kind::Operator(operator, self.keep(&[operand])))
+        } else {
+            Ok(operand)
         }
     }
 
@@ -138,9 +139,10 @@ impl<'a> Parser<'a> {
             return self.expected("a field's name");
         };
         self.next += 1;
-        match matches!(token, Token::Name(_)) && self.take("(") {
-            true => self.call(at, name, Some(operand)),
-            false => self.node(at, Kind::Select(operand, name)),
+        if matches!(token, Token::Name(_)) && self.take("(") {
+            self.call(at, name, Some(operand))
+        } else {
+            self.node(at, Kind::Select(operand, name))
         }
     }
 

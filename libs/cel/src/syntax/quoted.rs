@@ -19,9 +19,12 @@ pub fn read<'a>(
     let (is_raw, text) = strip(text, ['r', 'R']);
     let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| text.starts_with(quote))?;
     let content = Content { is_bytes, is_raw, bytes: Vec::new() };
-    Some(content.read(&text[quote.len()..], quote).map(|(bytes, rest)| match is_bytes {
-        true => (Literal::Bytes(bump.alloc_slice_copy(&bytes)), rest),
-        false => (Literal::String(bump.alloc_str(&String::from_utf8_lossy(&bytes))), rest),
+    Some(content.read(&text[quote.len()..], quote).map(|(bytes, rest)| {
+        if is_bytes {
+            (Literal::Bytes(bump.alloc_slice_copy(&bytes)), rest)
+        } else {
+            (Literal::String(bump.alloc_str(&String::from_utf8_lossy(&bytes))), rest)
+        }
     }))
 }
 
@@ -71,9 +74,10 @@ impl Content {
             // ASCII has these seven in a row, from the bell on.
             _ => ("abtnvfr".find(letter)? as u32 + 7, rest),
         };
-        match self.is_bytes {
-            true => self.bytes.push(code as u8),
-            false => self.push(char::from_u32(code)?),
+        if self.is_bytes {
+            self.bytes.push(code as u8)
+        } else {
+            self.push(char::from_u32(code)?)
         }
         Some(rest)
     }

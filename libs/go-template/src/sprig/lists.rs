@@ -39,9 +39,10 @@ pub const FUNCTIONS: &[Function] = &[
     function("slice mustSlice", "aa*", slice),
     function("concat", "a*", |c| {
         let lists = (0..c.args.len()).map(|at| list(c, at)).collect::<Result<Vec<_>>>()?;
-        match lists.iter().all(|list| list.slots().is_empty()) {
-            true => Ok(List::nil(c.arena, ListKind::Any)),
-            false => c.list(lists.into_iter().flat_map(List::items)),
+        if lists.iter().all(|list| list.slots().is_empty()) {
+            Ok(List::nil(c.arena, ListKind::Any))
+        } else {
+            c.list(lists.into_iter().flat_map(List::items))
         }
     }),
     function("chunk mustChunk", "ia", |c| {

@@ -35,9 +35,12 @@ pub const FUNCTIONS: &[Function] = &[
     function("addf", "a*", |c| decimals(c.args, Decimal::add)),
     function("subf", "aa*", |c| decimals(c.args, Decimal::subtract)),
     function("mulf", "aa*", |c| decimals(c.args, Decimal::multiply)),
-    function("divf", "aa*", |c| match c.args[1..].iter().any(|by| to_float(*by) == 0.0) {
-        true => fail!("division by zero"),
-        false => decimals(c.args, Decimal::divide),
+    function("divf", "aa*", |c| {
+        if c.args[1..].iter().any(|by| to_float(*by) == 0.0) {
+            fail!("division by zero")
+        } else {
+            decimals(c.args, Decimal::divide)
+        }
     }),
     function("ceil", "a", |c| Ok(Value::Float(to_float(c.args[0]).ceil()))),
     function("floor", "a", |c| Ok(Value::Float(to_float(c.args[0]).floor()))),

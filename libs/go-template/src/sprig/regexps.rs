@@ -61,9 +61,10 @@ fn limit(call: &Call<'_, '_>) -> usize {
 }
 
 fn strings_or_nil<'a>(call: &Call<'_, 'a>, parts: Vec<&'a str>) -> Result<Value<'a>> {
-    match parts.is_empty() {
-        true => Ok(List::nil(call.arena, ListKind::Strings)),
-        false => call.strings(parts.into_iter().map(str::as_bytes)),
+    if parts.is_empty() {
+        Ok(List::nil(call.arena, ListKind::Strings))
+    } else {
+        call.strings(parts.into_iter().map(str::as_bytes))
     }
 }
 

@@ -17,9 +17,12 @@ fn is_plain(byte: u8, allowed: &str) -> bool {
 }
 
 fn escape(text: impl AsRef<[u8]>, allowed: &str) -> String {
-    let escaped = |&byte: &u8| match is_plain(byte, allowed) {
-        true => char::from(byte).to_string(),
-        false => format!("%{}", HEXUPPER.encode(&[byte])),
+    let escaped = |&byte: &u8| {
+        if is_plain(byte, allowed) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{}", HEXUPPER.encode(&[byte]))
+        }
     };
     text.as_ref().iter().map(escaped).collect()
 }

@@ -22,9 +22,12 @@ pub const FUNCTIONS: &[Function] = &[
         Ok((c.str(0) == name || c.str(0) == name.trim_start_matches('*')).into())
     }),
     function("deepEqual", "aa", |c| Ok(c.args[0].deep_equals(c.args[1]).into())),
-    function("deepCopy mustDeepCopy", "a", |c| match c.args[0].is_nil() {
-        true => fail!("cannot copy nil; give the value a default"),
-        false => Ok(c.args[0].deep_copy(c.arena)),
+    function("deepCopy mustDeepCopy", "a", |c| {
+        if c.args[0].is_nil() {
+            fail!("cannot copy nil; give the value a default")
+        } else {
+            Ok(c.args[0].deep_copy(c.arena))
+        }
     }),
     function("fail", "s", |c| Err(Error::new(c.str(0)))),
     function("hello", "", |_| Ok("Hello!".into())),

@@ -16,9 +16,10 @@ impl Time {
             Piece::Fraction(fraction) => {
                 let text = format!("{}{:09}", &fraction[..1], self.nanoseconds);
                 let text = &text[..fraction.len().min(text.len())];
-                match fraction.ends_with('9') {
-                    true => text.trim_end_matches('0').trim_end_matches(['.', ',']).into(),
-                    false => text.into(),
+                if fraction.ends_with('9') {
+                    text.trim_end_matches('0').trim_end_matches(['.', ',']).into()
+                } else {
+                    text.into()
                 }
             }
         };

@@ -48,11 +48,12 @@ impl<'a> Checker<'a> {
         let is_rule = node.kind == SchemaKind::Rule;
         let mut relatives = Vec::new();
         for names in node.parents {
-            relatives.push(match is_rule {
-                true => self.relative(names, "a rule", |up| up.node.kind == SchemaKind::Rule)?,
-                false => self.relative(names, "a schema that is no mixin or protocol", |up| {
+            relatives.push(if is_rule {
+                self.relative(names, "a rule", |up| up.node.kind == SchemaKind::Rule)?
+            } else {
+                self.relative(names, "a schema that is no mixin or protocol", |up| {
                     !up.is_mixin() && !up.is_protocol()
-                })?,
+                })?
             });
         }
         for names in node.mixins {

@@ -134,9 +134,10 @@ impl<'a> Compiler<'a> {
         is_first: bool,
     ) -> Entry {
         let text = self.out.text(key);
-        match is_first && index.is_none() && op != EntryOp::Insert {
-            true => Entry::Fresh { key: text, op, value, binds: None },
-            false => self.merging(Key::Fixed { text }, index, op, value, span),
+        if is_first && index.is_none() && op != EntryOp::Insert {
+            Entry::Fresh { key: text, op, value, binds: None }
+        } else {
+            self.merging(Key::Fixed { text }, index, op, value, span)
         }
     }
 

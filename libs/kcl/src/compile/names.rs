@@ -199,9 +199,10 @@ fn declarations<'a>(program: &'a Program<'a>, package: usize) -> FxHashMap<&'a s
                     declared.insert(name.text, Declared::Alias(ty, file));
                 }
                 _ => {
-                    let first = match packages::can_wait(outermost, is_main) {
-                        true => Declared::Definition(outermost, file),
-                        false => Declared::Variable,
+                    let first = if packages::can_wait(outermost, is_main) {
+                        Declared::Definition(outermost, file)
+                    } else {
+                        Declared::Variable
                     };
                     for name in assigned_names(statement) {
                         let entry = declared.entry(name.text);

@@ -152,9 +152,10 @@ impl<'a> Machine<'a> {
 
     /// A copy, if a lambda of this program could change the value in place.
     pub(crate) fn unshared(&self, value: Value<'a>) -> Result<Value<'a>> {
-        match self.program.mutates_arguments {
-            true => self.deep_copy(value, Depth::default()),
-            false => Ok(value),
+        if self.program.mutates_arguments {
+            self.deep_copy(value, Depth::default())
+        } else {
+            Ok(value)
         }
     }
 

@@ -172,9 +172,8 @@ impl<'a> Machine<'a> {
         }
         let clause = self.code.nth(loops, level);
         let over = self.eval(clause.over)?;
-        self.each_item(clause, over, &mut |this, passes| match passes {
-            true => this.loops(loops, level + 1, body).map(Continue),
-            false => Ok(Continue(())),
+        self.each_item(clause, over, &mut |this, passes| {
+            if passes { this.loops(loops, level + 1, body).map(Continue) } else { Ok(Continue(())) }
         })
     }
 

@@ -241,11 +241,10 @@ impl<'a> Machine<'a> {
             return;
         }
         cell.stores += 1;
-        let is_answer = match reads_itself && frame == TOP && !is_part {
-            true => is_last || !cell.ran_ahead,
-            false => {
-                cell.answer.is_none() && (is_last || cell.stores as usize >= cell.setters.len())
-            }
+        let is_answer = if reads_itself && frame == TOP && !is_part {
+            is_last || !cell.ran_ahead
+        } else {
+            cell.answer.is_none() && (is_last || cell.stores as usize >= cell.setters.len())
         };
         if is_answer {
             cell.keep_answer();

@@ -30,9 +30,10 @@ impl<'a> Machine<'a> {
     ) -> Result<()> {
         let is_first = into.entries().is_empty();
         for &entry in more.entries() {
-            match is_first && is_plain(&entry) {
-                true => into.push(entry),
-                false => self.merge_entry(into, entry, conflicts)?,
+            if is_first && is_plain(&entry) {
+                into.push(entry)
+            } else {
+                self.merge_entry(into, entry, conflicts)?
             }
         }
         Ok(())

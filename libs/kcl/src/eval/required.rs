@@ -7,9 +7,10 @@ use crate::eval::machine::Machine;
 
 impl<'a> Machine<'a> {
     pub(crate) fn require_all(&self, outermost: &'a Dict<'a>) -> Result<()> {
-        match self.incomplete {
-            true => self.require_within(Value::Dict(outermost), Depth::default()),
-            false => Ok(()),
+        if self.incomplete {
+            self.require_within(Value::Dict(outermost), Depth::default())
+        } else {
+            Ok(())
         }
     }
 

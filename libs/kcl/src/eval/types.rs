@@ -133,9 +133,10 @@ impl<'a> Machine<'a> {
         self.nested(|this| match (this.code.get(ty), value) {
             (Type::Schema { schema }, Value::Dict(dict)) if dict.instance().is_none() => {
                 // With no instance around it, an error points at the assignment or the call.
-                let config = match this.context.in_instance {
-                    true => dict,
-                    false => Dict::new(this.arena, dict.entries()),
+                let config = if this.context.in_instance {
+                    dict
+                } else {
+                    Dict::new(this.arena, dict.entries())
                 };
                 this.instantiate(schema, config, Arguments::default())
             }

@@ -113,9 +113,10 @@ impl Writer<'_> {
     }
 
     fn float(&mut self, value: f64) {
-        match value.is_finite() {
-            true => self.out.push_str(zmij::Buffer::new().format_finite(value)),
-            false => self.out.push_str("null"),
+        if value.is_finite() {
+            self.out.push_str(zmij::Buffer::new().format_finite(value))
+        } else {
+            self.out.push_str("null")
         }
     }
 }

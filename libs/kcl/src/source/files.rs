@@ -43,9 +43,10 @@ impl MemoryFiles {
 
 impl Files for MemoryFiles {
     fn kind(&self, path: &str) -> Option<FileKind> {
-        match self.0.contains_key(path) {
-            true => Some(FileKind::File),
-            false => self.below(path).next().map(|_| FileKind::Folder),
+        if self.0.contains_key(path) {
+            Some(FileKind::File)
+        } else {
+            self.below(path).next().map(|_| FileKind::Folder)
         }
     }
 

@@ -9,9 +9,8 @@ pub fn width(text: &str) -> usize {
 
 /// A part of a long string without its margin. Only the first part begins at a line's start.
 pub fn remove(text: &str, width: usize, is_first: bool) -> String {
-    let lines = text.split_inclusive('\n').enumerate().map(|(at, line)| match at > 0 || is_first {
-        true => &line[indentation(line).min(width)..],
-        false => line,
+    let lines = text.split_inclusive('\n').enumerate().map(|(at, line)| {
+        if at > 0 || is_first { &line[indentation(line).min(width)..] } else { line }
     });
     lines.collect()
 }

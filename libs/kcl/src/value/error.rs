@@ -66,20 +66,14 @@ impl Depth {
     /// One level further in.
     #[inline]
     pub fn deeper(self) -> Result<Self> {
-        match self.0 < MAX_DEPTH {
-            true => Ok(Self(self.0 + 1)),
-            false => Err(too_deep()),
-        }
+        if self.0 < MAX_DEPTH { Ok(Self(self.0 + 1)) } else { Err(too_deep()) }
     }
 }
 
 /// The length of a string or a list that is about to be made, if it is within [`MAX_LENGTH`].
 #[inline]
 pub fn checked_length(length: u128) -> Result<usize> {
-    match length <= MAX_LENGTH as u128 {
-        true => Ok(length as usize),
-        false => Err(too_long(length)),
-    }
+    if length <= MAX_LENGTH as u128 { Ok(length as usize) } else { Err(too_long(length)) }
 }
 
 #[cold]

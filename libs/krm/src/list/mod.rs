@@ -192,9 +192,10 @@ pub fn read_json(text: &str) -> Result<Node> {
 }
 
 fn check_size(text: &str) -> Result<()> {
-    match text.len() > MAX_ITEM_BYTES {
-        true => Err(format!("it is larger than {} MiB", MAX_ITEM_BYTES >> 20)),
-        false => Ok(()),
+    if text.len() > MAX_ITEM_BYTES {
+        Err(format!("it is larger than {} MiB", MAX_ITEM_BYTES >> 20))
+    } else {
+        Ok(())
     }
 }
 

@@ -52,9 +52,10 @@ struct Cursor<'a> {
 impl Cursor<'_> {
     fn take(&mut self) -> Option<char> {
         let c = self.rest.next()?;
-        self.at = match c == '\n' || c == '\r' && self.rest.peek() != Some(&'\n') {
-            true => Position { line: self.at.line + 1, column: 1 },
-            false => Position { column: self.at.column + 1, ..self.at },
+        self.at = if c == '\n' || c == '\r' && self.rest.peek() != Some(&'\n') {
+            Position { line: self.at.line + 1, column: 1 }
+        } else {
+            Position { column: self.at.column + 1, ..self.at }
         };
         Some(c)
     }

@@ -46,9 +46,10 @@ pub enum Verdict {
 
 /// Checks every pipeline in the files, and prints what it finds.
 pub async fn run(args: Args, checker: Arc<impl Checker>, out: impl Write) -> io::Result<Verdict> {
-    let scope = match args.function_name.is_empty() {
-        true => Scope::Replaceable,
-        false => Scope::Functions(args.function_name),
+    let scope = if args.function_name.is_empty() {
+        Scope::Replaceable
+    } else {
+        Scope::Functions(args.function_name)
     };
     let mut output = Output::new(args.output, out);
     for candidate in args.paths.iter().flat_map(|path| files::find(path)) {

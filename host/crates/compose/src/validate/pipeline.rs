@@ -74,12 +74,10 @@ impl<'a> Pipeline<'a> {
             |written: &str, meant: &str| nearest_within(written, MAX_EDITS, [meant]).is_some();
         HOLDERS.iter().find(|(own, ..)| is_near(group, own))?;
         let (own_group, own_kind, _) = HOLDERS.iter().find(|(_, own, _)| is_near(kind, own))?;
-        let (at, message) = match kind == *own_kind {
-            true => (
-                "/apiVersion",
-                format!("group {group:?} has no {kind}; did you mean {own_group:?}?"),
-            ),
-            false => ("/kind", format!("unknown kind {kind:?}; did you mean {own_kind:?}?")),
+        let (at, message) = if kind == *own_kind {
+            ("/apiVersion", format!("group {group:?} has no {kind}; did you mean {own_group:?}?"))
+        } else {
+            ("/kind", format!("unknown kind {kind:?}; did you mean {own_kind:?}?"))
         };
         Some(Finding::new(Severity::Error, at, message))
     }

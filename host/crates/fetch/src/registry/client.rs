@@ -168,9 +168,10 @@ impl Repository {
             answer.map_err(|error| {
                 let error = failures.iter().fold(error, Error::hint);
                 // A mirror that is down may have what the registry itself does not give.
-                match failures.iter().any(|failure| failure.kind() == ErrorKind::Unavailable) {
-                    true => Error::unavailable(error.to_string()),
-                    false => error,
+                if failures.iter().any(|failure| failure.kind() == ErrorKind::Unavailable) {
+                    Error::unavailable(error.to_string())
+                } else {
+                    error
                 }
             })
         })

@@ -202,9 +202,10 @@ impl Keys {
 }
 
 async fn small_blob(repository: &Repository, layer: &OciDescriptor) -> Result<Option<Bytes>> {
-    match layer.size <= MAX_SIGNATURE_BYTES {
-        true => unless_broken(repository.blob(layer, &no_progress).await),
-        false => Ok(None),
+    if layer.size <= MAX_SIGNATURE_BYTES {
+        unless_broken(repository.blob(layer, &no_progress).await)
+    } else {
+        Ok(None)
     }
 }
 

@@ -150,10 +150,11 @@ impl Endpoint {
     fn may_follow(&self, from: &Url, to: &Url) -> Result<()> {
         let host = host_of(to);
         let is_listed = self.registry.flags().plain_http_registry.contains(&host);
-        match from.scheme() == "http" || to.scheme() == "https" || is_listed {
-            true => Ok(()),
-            false => Err(Error::invalid("it leads from HTTPS to plain HTTP")
-                .hint(format!("the operator can allow that with --plain-http-registry={host}"))),
+        if from.scheme() == "http" || to.scheme() == "https" || is_listed {
+            Ok(())
+        } else {
+            Err(Error::invalid("it leads from HTTPS to plain HTTP")
+                .hint(format!("the operator can allow that with --plain-http-registry={host}")))
         }
     }
 

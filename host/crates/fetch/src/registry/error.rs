@@ -186,8 +186,9 @@ fn token_failure(body: &str) -> Error {
     const OUTAGE: [&str; 7] =
         ["unavailable", "gateway", "internal", "timeout", "too many", "toomany", "upstream"];
     let body = body.to_lowercase();
-    match OUTAGE.iter().any(|word| body.contains(word)) {
-        true => Error::unavailable("the token service is unavailable"),
-        false => Error::new(ErrorKind::Denied, "the token service refuses access"),
+    if OUTAGE.iter().any(|word| body.contains(word)) {
+        Error::unavailable("the token service is unavailable")
+    } else {
+        Error::new(ErrorKind::Denied, "the token service refuses access")
     }
 }

@@ -105,9 +105,10 @@ async fn download(
         reservation.cover(content.len() as u64)?;
         progress(size.min(content.len() as u64), size);
     }
-    match content.len() as u64 == size && Digest::of(&content) == digest {
-        true => Ok(content.into_boxed_slice().into()),
-        false => Err(wrong()),
+    if content.len() as u64 == size && Digest::of(&content) == digest {
+        Ok(content.into_boxed_slice().into())
+    } else {
+        Err(wrong())
     }
 }
 

@@ -67,9 +67,10 @@ impl Reference {
         let (repository, tag) = rest.split_once(':').map_or((rest, None), |(r, t)| (r, Some(t)));
         check_repository(repository)?;
         tag.map(check_tag).transpose()?;
-        let repository = match host == DOCKER_HUB && !repository.contains('/') {
-            true => format!("library/{repository}"),
-            false => repository.to_owned(),
+        let repository = if host == DOCKER_HUB && !repository.contains('/') {
+            format!("library/{repository}")
+        } else {
+            repository.to_owned()
         };
         Ok(Self { host, repository, tag: tag.map(str::to_owned), digest })
     }
@@ -106,20 +107,22 @@ pub(crate) fn check_repository(repository: &str) -> Result<(), String> {
             && part.ends_with(is_edge)
             && part.chars().all(|c| is_edge(c) || matches!(c, '.' | '_' | '-'))
     };
-    match repository.len() <= 255 && repository.split('/').all(is_part) {
-        true => Ok(()),
-        false => Err("a repository is up to 255 lower-case letters and digits, with . _ - or / \
-                      between them"
-            .into()),
+    if repository.len() <= 255 && repository.split('/').all(is_part) {
+        Ok(())
+    } else {
+        Err("a repository is up to 255 lower-case letters and digits, with . _ - or / \
+              between them"
+            .into())
     }
 }
 
 fn check_tag(tag: &str) -> Result<(), String> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let is_inner = |c: char| is_word(c) || matches!(c, '.' | '-');
-    match tag.len() <= 128 && tag.starts_with(is_word) && tag.chars().all(is_inner) {
-        true => Ok(()),
-        false => Err(format!("the tag {tag:?} is not 1 to 128 letters, digits, _ . and -")),
+    if tag.len() <= 128 && tag.starts_with(is_word) && tag.chars().all(is_inner) {
+        Ok(())
+    } else {
+        Err(format!("the tag {tag:?} is not 1 to 128 letters, digits, _ . and -"))
     }
 }
 

@@ -21,9 +21,10 @@ pub fn index(archive: &[u8]) -> Result<Index> {
 }
 
 fn index_within(archive: &[u8], limit: u64) -> Result<Index> {
-    let plain: Box<dyn Read> = match archive.starts_with(GZIP_MAGIC) {
-        true => Box::new(MultiGzDecoder::new(archive)),
-        false => Box::new(archive),
+    let plain: Box<dyn Read> = if archive.starts_with(GZIP_MAGIC) {
+        Box::new(MultiGzDecoder::new(archive))
+    } else {
+        Box::new(archive)
     };
     // On the stream, so that headers and skipped entries count too.
     let mut archive = Archive::new(plain.take(limit + 1));

@@ -174,9 +174,10 @@ fn credentials_for(remote: &Remote, caller: &Caller) -> Credentials {
     // One token often serves a forge and its registry, and is given with the registry's name.
     let is_on_forge = matches!(remote, Remote::Git { is_on_forge: true, .. });
     let here = Some(remote.host());
-    match host == here || caller.is_main && (host.is_none() || is_on_forge) {
-        true => Credentials::Password { host: here, username, password },
-        false => Credentials::Operator,
+    if host == here || caller.is_main && (host.is_none() || is_on_forge) {
+        Credentials::Password { host: here, username, password }
+    } else {
+        Credentials::Operator
     }
 }
 

@@ -95,10 +95,9 @@ fn http(mut url: Url, mut query: Query) -> Result<Remote> {
             return Err(Error::invalid(format!("cannot unpack {format}; use tar, tar.gz or tgz")));
         }
     };
-    let checksum = query.take("checksum").map(|sum| match sum.contains(':') {
-        true => sum.parse(),
-        false => format!("sha256:{sum}").parse(),
-    });
+    let checksum = query
+        .take("checksum")
+        .map(|sum| if sum.contains(':') { sum.parse() } else { format!("sha256:{sum}").parse() });
     let checksum = checksum.transpose().map_err(|error: Error| error.context("checksum"))?;
     // The rest stays as it was written, since it may be signed.
     url.set_query(Some(query.0.join("&")).filter(|rest| !rest.is_empty()).as_deref());

@@ -119,11 +119,12 @@ impl Web {
 
 fn check_scheme(registry: &Registry, url: &Url) -> Result<()> {
     let host = host_of(url);
-    match url.scheme() == "https" || registry.allows_plain_http(&host) {
-        true => Ok(()),
-        false => Err(Error::invalid(format!(
+    if url.scheme() == "https" || registry.allows_plain_http(&host) {
+        Ok(())
+    } else {
+        Err(Error::invalid(format!(
             "{host} would be reached over plain HTTP; use https://, or have the operator allow it \
-             with --plain-http-registry={host}"
-        ))),
+         with --plain-http-registry={host}"
+        )))
     }
 }

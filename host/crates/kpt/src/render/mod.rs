@@ -139,9 +139,10 @@ impl<R: Runner> Rendering<'_, R> {
             let name = resource::join(&root_name, path);
             console.line(format_args!("Package {name:?}:"));
             let mut resources = self.tree.take(at);
-            let ended = match kptfile.steps.is_empty() {
-                true => resource::check_all(&resources, "input"),
-                false => self.pipeline(kptfile, (path, &name), &mut resources, console).await,
+            let ended = if kptfile.steps.is_empty() {
+                resource::check_all(&resources, "input")
+            } else {
+                self.pipeline(kptfile, (path, &name), &mut resources, console).await
             };
             self.tree.put_back(at, resources, is_top_down);
             ended.map_err(failed(at, !kptfile.steps.is_empty()))?;

@@ -3,16 +3,18 @@ use bulkhead_policy::{Code, Grant};
 use crate::{grant, grant_for};
 
 fn allows_guest(grant: &Grant, guest: &str) -> bool {
-    match guest.starts_with("oci://") {
-        true => grant.guest(Code::Pulled(&guest.parse().unwrap())).is_ok(),
-        false => grant.guest(Code::Named(guest)).is_ok(),
+    if guest.starts_with("oci://") {
+        grant.guest(Code::Pulled(&guest.parse().unwrap())).is_ok()
+    } else {
+        grant.guest(Code::Named(guest)).is_ok()
     }
 }
 
 fn allows_source(grant: &Grant, source: &str) -> bool {
-    match source.starts_with("oci://") {
-        true => grant.artifact(&source.parse().unwrap()).is_ok(),
-        false => grant.url(&source.parse().unwrap()).is_ok(),
+    if source.starts_with("oci://") {
+        grant.artifact(&source.parse().unwrap()).is_ok()
+    } else {
+        grant.url(&source.parse().unwrap()).is_ok()
     }
 }
 

@@ -60,9 +60,10 @@ fn a_selector_is_checked_in_both_channels_and_so_is_its_answer() {
         };
         let mut asked = Requirements::default();
         let mut answered = RunFunctionRequest::default();
-        let (selectors, answers) = match is_extra {
-            true => (&mut asked.extra_resources, &mut answered.extra_resources),
-            false => (&mut asked.resources, &mut answered.required_resources),
+        let (selectors, answers) = if is_extra {
+            (&mut asked.extra_resources, &mut answered.extra_resources)
+        } else {
+            (&mut asked.resources, &mut answered.required_resources)
         };
         selectors.insert("it".into(), selector);
         answers.insert("it".into(), Resources { items: vec![resource(&object(text))] });

@@ -154,9 +154,10 @@ impl Writer<'_> {
     }
 
     fn float(&mut self, value: f64) {
-        match value.is_finite() {
-            true => self.out.extend(zmij::Buffer::new().format_finite(reread(value)).split('+')),
-            false => self.out.push_str("null"),
+        if value.is_finite() {
+            self.out.extend(zmij::Buffer::new().format_finite(reread(value)).split('+'))
+        } else {
+            self.out.push_str("null")
         }
     }
 }

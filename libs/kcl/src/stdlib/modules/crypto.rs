@@ -32,8 +32,9 @@ fn bytes<'a>(call: &Call<'a>) -> Result<&'a [u8]> {
     let text = call.text(0)?;
     let encoding = call.get(1).map_or("utf-8", text_or_empty);
     let is = |name: &str| encoding.eq_ignore_ascii_case(name);
-    match is("utf-8") || is("utf8") || is("ascii") && text.is_ascii() {
-        true => Ok(text.as_bytes()),
-        false => Err(call.error(format_args!("'{encoding}' is not supported here; use 'utf-8'"))),
+    if is("utf-8") || is("utf8") || is("ascii") && text.is_ascii() {
+        Ok(text.as_bytes())
+    } else {
+        Err(call.error(format_args!("'{encoding}' is not supported here; use 'utf-8'")))
     }
 }

@@ -28,9 +28,10 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Native::DurationSecond | Native::DurationFromSeconds => convert::float(call)?,
         _ => return Err(call.misrouted()),
     };
-    match seconds >= 0.0 && seconds.is_finite() {
-        true => call.string(spell(seconds)),
-        false => Err(call.error("a duration must be finite and not negative")),
+    if seconds >= 0.0 && seconds.is_finite() {
+        call.string(spell(seconds))
+    } else {
+        Err(call.error("a duration must be finite and not negative"))
     }
 }
 
@@ -68,9 +69,10 @@ fn spell(mut seconds: f64) -> String {
         seconds = 0.0;
     }
     if seconds > 0.0 || text.is_empty() {
-        _ = match seconds.fract() == 0.0 {
-            true => write!(text, "{}s", seconds as u64),
-            false => write!(text, "{seconds}s"),
+        _ = if seconds.fract() == 0.0 {
+            write!(text, "{}s", seconds as u64)
+        } else {
+            write!(text, "{seconds}s")
         };
     }
     text

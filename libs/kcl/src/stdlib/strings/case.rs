@@ -32,9 +32,10 @@ pub(super) fn title(text: &str) -> String {
     let mut titled = String::with_capacity(text.len());
     let mut in_word = false;
     for c in text.chars() {
-        match in_word {
-            true => titled.extend(c.to_lowercase()),
-            false => push_initial(c, &mut titled),
+        if in_word {
+            titled.extend(c.to_lowercase())
+        } else {
+            push_initial(c, &mut titled)
         }
         in_word = is_letter_of_word(c);
     }

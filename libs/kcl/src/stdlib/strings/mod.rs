@@ -132,9 +132,10 @@ fn words(mut rest: &str, splits: usize, backwards: bool) -> Vec<&str> {
     let mut words = Vec::new();
     loop {
         rest = if backwards { rest.trim_end_matches(GAPS) } else { rest.trim_start_matches(GAPS) };
-        let split = match backwards {
-            true => rest.rsplit_once(GAPS).map(|(rest, word)| (word, rest)),
-            false => rest.split_once(GAPS),
+        let split = if backwards {
+            rest.rsplit_once(GAPS).map(|(rest, word)| (word, rest))
+        } else {
+            rest.split_once(GAPS)
         };
         let Some((word, after)) = split.filter(|_| words.len() < splits) else {
             words.extend((!rest.is_empty()).then_some(rest));

@@ -25,9 +25,10 @@ pub fn size(data: &mut &[u8]) -> Result<u64> {
 }
 
 pub fn within_limit(size: u64) -> Result<usize> {
-    match size <= MAX_FILE_BYTES {
-        true => Ok(size as usize),
-        false => Err(too_large("a file", MAX_FILE_BYTES)),
+    if size <= MAX_FILE_BYTES {
+        Ok(size as usize)
+    } else {
+        Err(too_large("a file", MAX_FILE_BYTES))
     }
 }
 

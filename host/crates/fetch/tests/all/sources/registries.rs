@@ -66,10 +66,12 @@ async fn a_token_is_got_once_and_again_when_it_has_expired() {
 async fn a_layer_may_be_on_another_server_which_sees_no_password() {
     let store = Mock::new(|_| ok(layer())).await;
     let place = store.url("/layer");
-    let registry = Mock::new(move |asked| match asked.path.contains("/blobs/") {
-        true => redirect(&place),
-        false => module(asked),
-    });
+    let registry =
+        Mock::new(
+            move |asked| {
+                if asked.path.contains("/blobs/") { redirect(&place) } else { module(asked) }
+            },
+        );
     assert_eq!(pull(&registry.await).await, "a = 1");
     assert_eq!(store.asked()[0].authorization, None);
 }
@@ -106,9 +108,12 @@ async fn a_token_and_an_error_have_a_size_limit() {
     let realm = Mock::new(move |_| ok(huge())).await.url("/");
     assert_says(&pull(&Mock::new(move |_| challenge(&realm)).await).await, "more than 4 MiB");
 
-    let registry = Mock::new(move |asked| match asked.path.contains("/blobs/") {
-        true => Reply(404, String::new(), huge().into()),
-        false => module(asked),
+    let registry = Mock::new(move |asked| {
+        if asked.path.contains("/blobs/") {
+            Reply(404, String::new(), huge().into())
+        } else {
+            module(asked)
+        }
     });
     assert!(pull(&registry.await).await.ends_with("HTTP 404"));
 }
