@@ -165,7 +165,7 @@ impl<'a> Composer<'a> {
         desired.set_body_json(&to_json(object)?);
         if ready.is_some()
             || is_repeated
-            || self.earlier.binary_search_by_key(&name, |it| it).is_ok()
+            || self.earlier.binary_search_by_key(&name, |earlier| earlier).is_ok()
         {
             desired.set_readiness(ready.unwrap_or(Readiness::Unspecified));
         }

@@ -22,7 +22,9 @@ pub fn check(check: &mut Check) -> Result<()> {
 
     let mut ignored = Vec::new();
     match Target::of(&spec, &mut ignored)? {
-        Target::Patch(bases) => check.makes_only(bases.into_iter().map(|it| Name::exactly(it.0))),
+        Target::Patch(bases) => {
+            check.makes_only(bases.into_iter().map(|base| Name::exactly(base.0)))
+        }
         Target::Composite => check.makes_only([]),
         Target::Default | Target::Resources => {}
     }

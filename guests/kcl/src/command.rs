@@ -43,7 +43,8 @@ pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
         Ok(Flags { entries: files, externals, listed: program::listed(&mut tree, "")?, ..flags })
     });
     let compiled = flags.map_err(|error| error.message().to_owned()).and_then(|flags| {
-        program::compile(&mut tree, flags).map_err(|it| shorten_paths(*it, &workdir).to_string())
+        program::compile(&mut tree, flags)
+            .map_err(|error| shorten_paths(*error, &workdir).to_string())
     });
     Ok(match compiled {
         Ok((launch, code)) => (Ok(launch.into()), code),

@@ -61,7 +61,9 @@ pub fn with<'a>(
     key: &'a str,
     value: Option<Value<'a>>,
 ) -> &'a Dict<'a> {
-    let Some(value) = value else { return dict(arena, members(from).filter(|it| it.0 != key)) };
+    let Some(value) = value else {
+        return dict(arena, members(from).filter(|member| member.0 != key));
+    };
     let mut copy = DictBuilder::from_dict(arena, from, 1);
     copy.insert(key, value);
     copy.finish()

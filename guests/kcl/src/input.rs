@@ -35,12 +35,12 @@ impl Input {
 
     /// How its sources are to be fetched.
     pub fn fetch_options(&self, spec: &Spec) -> FetchOptions {
-        let said = self.metadata.as_ref().and_then(|it| it.annotation(ALLOW_INSECURE));
+        let said = self.metadata.as_ref().and_then(|metadata| metadata.annotation(ALLOW_INSECURE));
         let Credentials { url, username, password } = spec.credentials.clone();
         FetchOptions {
             main: false,
             allow_insecure: said
-                .is_some_and(|it| YES.iter().any(|yes| it.eq_ignore_ascii_case(yes))),
+                .is_some_and(|answer| YES.iter().any(|yes| answer.eq_ignore_ascii_case(yes))),
             login: Some(Login { url, username, password }),
         }
     }

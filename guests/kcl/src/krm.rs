@@ -50,7 +50,7 @@ impl Constraints {
 
     fn admit(&self, Reference { api_version, kind, .. }: &Reference) -> bool {
         let lists = |all: &[String], one: &str| {
-            all.is_empty() || all.iter().any(|it| it == "*" || it == one)
+            all.is_empty() || all.iter().any(|listed| listed == "*" || listed == one)
         };
         let admits =
             |rule: &Rule| lists(&rule.api_versions, api_version) && lists(&rule.kinds, kind);

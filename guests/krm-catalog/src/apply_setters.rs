@@ -110,7 +110,7 @@ impl Setters {
             bail!("invalid setter pattern for array node: {}", quoted(pattern.text));
         };
         let text = self.values[*name].clone();
-        let items = match Node::parse(&text).map(|it| it.value) {
+        let items = match Node::parse(&text).map(|node| node.value) {
             _ if text.is_empty() => Vec::new(),
             Ok(Value::List(items)) => items,
             _ => bail!(
@@ -158,7 +158,9 @@ impl Setters {
         let shown = reader.as_ref().and_then(|reader| reader.captures(value)).and_then(|groups| {
             let pairs = pattern.setters.iter().zip(groups.iter().skip(1));
             pairs
-                .map(|((_, name), it)| Some((*name, it.filter(|it| !it.is_empty())?.as_str())))
+                .map(|((_, name), it)| {
+                    Some((*name, it.filter(|value| !value.is_empty())?.as_str()))
+                })
                 .collect()
         });
         shown.unwrap_or_default()

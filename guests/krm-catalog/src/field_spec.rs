@@ -65,7 +65,9 @@ impl FieldSpec {
         }
         match &mut node.value {
             Value::List(items) => {
-                return items.iter_mut().try_for_each(|it| self.descend(it, path, depth, visit));
+                return items
+                    .iter_mut()
+                    .try_for_each(|item| self.descend(item, path, depth, visit));
             }
             Value::Map(_) => {}
             Value::Scalar(_) => bail!("expected sequence or mapping node"),

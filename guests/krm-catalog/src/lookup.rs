@@ -38,7 +38,7 @@ pub enum Step<'a> {
 
 impl<'a> Step<'a> {
     pub fn parse(step: &'a str) -> Result<Self> {
-        if let Some(test) = step.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+        if let Some(test) = step.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             let Some((key, value)) = test.split_once('=') else {
                 bail!("list path element must contain fieldName=fieldValue for element to match");
             };

@@ -14,11 +14,12 @@ pub enum Release {
 impl Release {
     /// The function's name, and the release. A tag that is no version stands for the newest.
     pub fn of_image(image: &str) -> (&str, Self) {
-        let last = image.split('@').next().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
+        let last =
+            image.split('@').next().and_then(|named| named.rsplit('/').next()).unwrap_or_default();
         let (name, tag) = last.split_once(':').unwrap_or((last, ""));
         let mut parts = tag.trim_start_matches('v').split(['.', '-']);
         let version =
-            [(); 3].map(|()| parts.next().and_then(|it| it.parse().ok()).unwrap_or(NEWEST));
+            [(); 3].map(|()| parts.next().and_then(|part| part.parse().ok()).unwrap_or(NEWEST));
         (name, if tag == "unstable" { Self::Unstable } else { Self::UpTo(version) })
     }
 

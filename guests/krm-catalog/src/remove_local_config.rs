@@ -9,7 +9,7 @@ pub fn run(list: &ResourceList) -> Result<()> {
     let mut local = Vec::new();
     for item in list.items() {
         let annotations = resource::annotations(&item)?;
-        if annotations.get(LOCAL_CONFIG).is_some_and(|it| it.eq_ignore_ascii_case("true")) {
+        if annotations.get(LOCAL_CONFIG).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
             local.push(item);
         }
     }

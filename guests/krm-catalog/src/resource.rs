@@ -48,7 +48,11 @@ pub fn annotations(item: &Item) -> Result<Strings> {
     struct Metadata {
         annotations: Option<BTreeMap<String, serde_json::Value>>,
     }
-    let all = item.decode::<Object>()?.metadata.and_then(|it| it.annotations).unwrap_or_default();
+    let all = item
+        .decode::<Object>()?
+        .metadata
+        .and_then(|metadata| metadata.annotations)
+        .unwrap_or_default();
     let text = |(key, value)| match value {
         serde_json::Value::Null => (key, String::new()),
         serde_json::Value::String(text) => (key, text),

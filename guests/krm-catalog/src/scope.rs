@@ -51,7 +51,8 @@ const KNOWN: [Row; 21] = [
 /// Whether a kind has namespaces, if it is known.
 pub fn of_kind(reference: &Reference) -> Option<bool> {
     let (group, version) = group_version(reference);
-    let lists = |words: &str, word: &str| !word.is_empty() && words.split(' ').any(|it| it == word);
+    let lists =
+        |words: &str, word: &str| !word.is_empty() && words.split(' ').any(|listed| listed == word);
     let mut rows = KNOWN.iter().filter(|row| row.0 == group && lists(row.1, version));
     rows.find_map(|(_, _, with, without)| {
         lists(with, &reference.kind)

@@ -63,7 +63,7 @@ fn annotate(
             field_spec::set_members(map, annotations)
         };
         resource::edit(&item, |root| {
-            specs.iter().try_for_each(|it| it.visit(&item, root, &mut set))
+            specs.iter().try_for_each(|spec| spec.visit(&item, root, &mut set))
         })?;
     }
     Ok(places)

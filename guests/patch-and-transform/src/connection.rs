@@ -76,7 +76,8 @@ pub fn compose_secret<'a>(
         "type": "connection.crossplane.io/v1alpha1",
         "data": data,
     });
-    for (key, value) in REFERENCE_KEYS.into_iter().zip(reference).filter(|it| !it.1.is_empty()) {
+    for (key, value) in REFERENCE_KEYS.into_iter().zip(reference).filter(|pair| !pair.1.is_empty())
+    {
         secret["metadata"][key] = value.into();
     }
     let desired = patcher.step.desired(format!("{composite_name}-connection-secret"));

@@ -67,7 +67,8 @@ functions! {
 impl Function {
     /// Says that it cannot be applied to these types, with the way out of the commonest case.
     pub fn mismatch(self, types: &[&str]) -> String {
-        let mixes_numbers = types.contains(&"double") && types.iter().any(|it| it.ends_with("int"));
+        let mixes_numbers =
+            types.contains(&"double") && types.iter().any(|name| name.ends_with("int"));
         let hint = if mixes_numbers {
             "; numbers in resources are doubles, so write 1.0 for 1, or convert with int()"
         } else {

@@ -54,7 +54,8 @@ mod exports {
             return 0;
         }
         // SAFETY: the caller vouches for `length` bytes at each.
-        let [left, right] = [left, right].map(|it| unsafe { slice::from_raw_parts(it, length) });
+        let [left, right] =
+            [left, right].map(|start| unsafe { slice::from_raw_parts(start, length) });
         crate::compare::order(left, right)
     }
 }

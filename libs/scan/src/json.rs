@@ -133,8 +133,10 @@ impl<'a> Cursor<'a> {
         self.at = match self.peek() {
             b'"' => self.string_end(start),
             b'[' | b'{' => self.group_end(start),
-            _ => find(bytes, start, |it| it.equal(b',') | it.equal(b']') | it.equal(b'}'))
-                .unwrap_or(bytes.len()),
+            _ => find(bytes, start, |chunk| {
+                chunk.equal(b',') | chunk.equal(b']') | chunk.equal(b'}')
+            })
+            .unwrap_or(bytes.len()),
         };
         &self.text[start..self.at]
     }

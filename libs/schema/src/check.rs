@@ -66,7 +66,8 @@ impl<'a> Checker<'a> {
             let types = types.as_array().map_or(std::slice::from_ref(types), Vec::as_slice);
             let found = type_of(value);
             let names = types.iter().filter_map(Value::as_str);
-            let fits = names.clone().any(|it| it == found || (it, found) == ("number", "integer"));
+            let fits =
+                names.clone().any(|name| name == found || (name, found) == ("number", "integer"));
             self.expect(fits, || {
                 format!("expected {}, not {found}", names.collect::<Vec<_>>().join(" or "))
             })?;
@@ -315,7 +316,7 @@ fn type_of(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
-        Value::Number(it) if it.as_f64().is_some_and(|it| it.fract() == 0.0) => "integer",
+        Value::Number(it) if it.as_f64().is_some_and(|float| float.fract() == 0.0) => "integer",
         Value::Number(_) => "number",
         Value::String(_) => "string",
         Value::Array(_) => "array",

@@ -64,7 +64,9 @@ impl Check {
             Ok(decoded) => return Ok(decoded),
             Err(first) => first,
         };
-        let blame = |it: &bulkhead_strict::Mismatch| Error::new(&it.message).at(&it.pointer).at(at);
+        let blame = |mismatch: &bulkhead_strict::Mismatch| {
+            Error::new(&mismatch.message).at(&mismatch.pointer).at(at)
+        };
         let mut rest: Value = crate::decode_input(json)?;
         let mut last = first.pointer.clone();
         for _ in 1..MAX_MISFITS {
@@ -161,7 +163,8 @@ mod tests {
     #[test]
     fn each_misfit_is_reported_but_not_the_gap_that_it_leaves() {
         let input = json!([{"number": 1, "nmae": "a"}, {"name": 2, "number": "3"}]);
-        let checked = Fixture::new().input(input).check(|it| it.input::<Vec<Port>>().map(drop));
+        let checked =
+            Fixture::new().input(input).check(|check| check.input::<Vec<Port>>().map(drop));
         let places = checked.errors.iter().map(|error| error.split(':').next().unwrap());
         assert_eq!(Vec::from_iter(places), ["input[0].nmae", "input[1].name", "input[1].number"]);
         assert_eq!(checked.makes, None);

@@ -38,7 +38,7 @@ fn ignored_fields(check: &mut Check, input: &Input) {
     if input.ttl.as_ref().is_some_and(|ttl| !ttl.is_empty() && parse_duration(ttl).is_none()) {
         warn("/ttl", "it is not a duration such as 90s or 1h30m");
     }
-    if input.delims.as_ref().is_some_and(|it| it.left.is_some() != it.right.is_some()) {
+    if input.delims.as_ref().is_some_and(|delims| delims.left.is_some() != delims.right.is_some()) {
         warn("/delims", "give both left and right");
     }
     if let Some(inline) = &input.inline

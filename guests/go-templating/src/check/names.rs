@@ -82,8 +82,9 @@ fn sketch(pieces: &[Piece<'_>]) -> Option<(String, String)> {
 
 /// The text of an operand, with holes for what is not literal.
 fn value(terms: &[Term<'_>]) -> String {
-    let has =
-        |terms: &[Term], marks: &[&str]| marks.iter().any(|it| terms.contains(&Term::Other(it)));
+    let has = |terms: &[Term], marks: &[&str]| {
+        marks.iter().any(|mark| terms.contains(&Term::Other(mark)))
+    };
     match terms {
         [Term::String(text)] => text.clone(),
         [Term::Other("("), inner @ .., Term::Other(")")] if !has(inner, &["(", ")"]) => {

@@ -64,7 +64,7 @@ fn shorten<'a>(
     Ok(match value {
         Value::Str(text) => text.strip_suffix('\n').filter(|_| loses(text)).map(Value::Str),
         Value::List(items) => {
-            let Some(at) = items.iter().rposition(|it| view.style.shows(*it)) else {
+            let Some(at) = items.iter().rposition(|item| view.style.shows(*item)) else {
                 return Ok(None);
             };
             shorten(view, items[at], loses, keys, depth)?.map(|shorter| {

@@ -103,7 +103,8 @@ impl<'a> View<'a> {
     /// The items, and whether the last of them is the last thing in the output.
     fn unwrap(self, documents: &[Value<'a>]) -> Result<(Vec<Value<'a>>, bool)> {
         let mut ends_output = documents.last().is_some_and(|last| !last.is_nullish());
-        let mut values: Vec<_> = documents.iter().copied().filter(|it| !it.is_nullish()).collect();
+        let mut values: Vec<_> =
+            documents.iter().copied().filter(|document| !document.is_nullish()).collect();
         if let [only] = *documents
             && matches!(self.text(only, "kind"), "List" | "ResourceList")
             && let Some(listed) = self.items_in(only, &mut ends_output)?
@@ -129,7 +130,7 @@ impl<'a> View<'a> {
             None | Some(Value::None) => Ok(None),
             Some(Value::List(items)) => {
                 *ends_output &=
-                    line_end::last_entry(self, dict).is_some_and(|it| it.key == "items");
+                    line_end::last_entry(self, dict).is_some_and(|entry| entry.key == "items");
                 Ok(Some(self.shown(items)))
             }
             Some(other) => bail!("items is a {}; make it a list: items = [...]", other.type_name()),
@@ -193,7 +194,7 @@ impl<'a> Item<'a> {
     pub fn describe(&self) -> String {
         let name = self.view.text(self.body.get("metadata").unwrap_or_default(), "name");
         let known: Vec<_> =
-            [self.text("kind"), name].into_iter().filter(|it| !it.is_empty()).collect();
+            [self.text("kind"), name].into_iter().filter(|part| !part.is_empty()).collect();
         if known.is_empty() {
             format!("items[{}]", self.index)
         } else {

@@ -53,7 +53,8 @@ pub fn fetch_main(tree: &mut Tree, source: &str, flags: &mut Flags) -> Result<St
     let start = tree.fetch("source", source, true);
     let mut start = start.map_err(|cause| failure(format!("cannot fetch the source: {cause}")))?;
     let query = source.trim().split_once('?').filter(|_| source.starts_with("oci://"));
-    let module = query.and_then(|(_, all)| all.split('&').find_map(|it| it.strip_prefix("mod=")));
+    let module =
+        query.and_then(|(_, all)| all.split('&').find_map(|pair| pair.strip_prefix("mod=")));
     if let Some(module) = module {
         let (name, version) = module.split_once(':').unwrap_or((module, ""));
         start = find(tree, &start, name, version).ok_or_else(|| failure(missing(name, version)))?;
@@ -141,7 +142,9 @@ impl<'t> Resolver<'t> {
             given,
             lock: Lock::default(),
             vendor: None,
-            highest_wins: features.split(',').any(|it| it.trim().eq_ignore_ascii_case(FEATURES.1)),
+            highest_wins: features
+                .split(',')
+                .any(|gate| gate.trim().eq_ignore_ascii_case(FEATURES.1)),
             chosen: BTreeMap::new(),
             way: Vec::new(),
             followed: 0,
@@ -239,7 +242,8 @@ fn find(tree: &Tree, top: &str, name: &str, version: &str) -> Option<String> {
             return Some(folder);
         }
         pending.extend(tree.folders_in(&folder).into_iter().rev());
-        let is_higher = best.as_ref().is_none_or(|it| rank(&package.version) > rank(&it.version));
+        let is_higher =
+            best.as_ref().is_none_or(|highest| rank(&package.version) > rank(&highest.version));
         if package.name == name && version.is_empty() && is_higher {
             best = Some(Chosen { folder, version: package.version });
         }

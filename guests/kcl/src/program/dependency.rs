@@ -74,7 +74,10 @@ impl Dependency {
     /// `HOST/REPOSITORY`, and any tag that is written with it.
     fn repository(&self, name: &str) -> String {
         let setting = |(name, default): (&str, &str)| {
-            std::env::var(name).ok().filter(|it| !it.is_empty()).unwrap_or_else(|| default.into())
+            std::env::var(name)
+                .ok()
+                .filter(|value| !value.is_empty())
+                .unwrap_or_else(|| default.into())
         };
         let written = self.oci.strip_prefix("oci://").unwrap_or(&self.oci);
         let (host, repository) = written.split_once('/').unwrap_or((written, ""));

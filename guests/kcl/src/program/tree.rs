@@ -58,7 +58,10 @@ impl Tree {
 
     /// Adds what an earlier tree fetched. Each is opened only if it is read.
     pub fn with_mounts(self, mounts: &[Mount]) -> Self {
-        Self { mounts: mounts.iter().map(|it| (it.clone(), OnceCell::new())).collect(), ..self }
+        Self {
+            mounts: mounts.iter().map(|mount| (mount.clone(), OnceCell::new())).collect(),
+            ..self
+        }
     }
 
     pub fn mounts(&self) -> Vec<Mount> {
@@ -155,7 +158,11 @@ impl Tree {
         visit: impl FnOnce(&Source, &str) -> Result<T, SourceError>,
     ) -> io::Result<T> {
         let path = self.locate(path);
-        if self.fence.as_ref().is_some_and(|fence| !fence.iter().any(|it| is_below(&path, it))) {
+        if self
+            .fence
+            .as_ref()
+            .is_some_and(|fence| !fence.iter().any(|allowed| is_below(&path, allowed)))
+        {
             return Err(io::Error::other("it is outside the program's folder"));
         }
         if let Some(mounted @ (Mount { folder, .. }, _)) = self.mounted(&path) {
@@ -182,7 +189,9 @@ impl Files for Tree {
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.held.get(path).map_or_else(|| self.at(path, Source::read), |it| Ok(it.clone().into()))
+        self.held
+            .get(path)
+            .map_or_else(|| self.at(path, Source::read), |content| Ok(content.clone().into()))
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {

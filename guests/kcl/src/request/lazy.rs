@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
     pub fn record(self, members: impl IntoIterator<Item = (&'a str, Part<'a>)>) -> Part<'a> {
         let (keys, parts): (Vec<_>, Vec<_>) = members.into_iter().unzip();
         let keys = &*self.arena.alloc_slice_copy(&keys);
-        self.object(keys, move |key| parts[keys.iter().take_while(|it| **it != key).count()])
+        self.object(keys, move |key| parts[keys.iter().take_while(|known| **known != key).count()])
     }
 
     /// A resource, or another value of the request. A missing one is an empty object.
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
             }),
             Part::Growing(json) => grow(self.value(Part::Json(json))),
             Part::List(items) => Value::List(
-                self.arena.alloc_slice_fill_iter(items.iter().map(|it| self.value(*it))),
+                self.arena.alloc_slice_fill_iter(items.iter().map(|item| self.value(*item))),
             ),
             Part::Object(object) => Value::Dict(Dict::foreign(self.arena, object)),
         }
@@ -182,7 +182,8 @@ impl<'a, F: Fn(&'a str) -> Part<'a>> Foreign<'a> for Object<'a, F> {
                 }
             }
         }
-        let entries = self.keys.entries().iter().map(|it| Entry { value: self.member(it), ..*it });
+        let entries =
+            self.keys.entries().iter().map(|entry| Entry { value: self.member(entry), ..*entry });
         self.reader.arena.alloc_slice_fill_iter(entries)
     }
 

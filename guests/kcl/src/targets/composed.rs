@@ -79,7 +79,7 @@ impl<'i, 'a> Composed<'i, 'a> {
 
     /// The resource that this item patches. `names` are sorted.
     pub fn name_among(&self, names: &[String]) -> Result<&'a str> {
-        let exists = |name: &&str| names.binary_search_by_key(name, |it| it).is_ok();
+        let exists = |name: &&str| names.binary_search_by_key(name, |known| known).is_ok();
         let other_name = self.other_name.filter(|_| self.name.is_empty());
         if let Some(name) = [self.name].into_iter().chain(other_name).find(exists) {
             return Ok(name);
@@ -108,7 +108,7 @@ impl<'i, 'a> Composed<'i, 'a> {
         let desired = step.desired(self.name);
         desired.set_body_json(&data::to_json(Value::Dict(body))?);
         if readiness != Readiness::Unspecified
-            || earlier.binary_search_by_key(&self.name, |it| it).is_ok()
+            || earlier.binary_search_by_key(&self.name, |name| name).is_ok()
         {
             desired.set_readiness(readiness);
         }

@@ -65,7 +65,7 @@ fn the_first_condition_of_a_type_wins_unless_another_is_forced() {
     let list = "conditions = [{condition = {type = 'A', status = 'True', reason = r}, force = r == 'z'} for r in ['x', 'y', 'z']]";
     let outcome = send(&[("Conditions", list)]);
     let set = outcome.response()["conditions"].as_array().unwrap();
-    assert_eq!(set.iter().map(|it| &it["reason"]).collect::<Vec<_>>(), ["x", "z"]);
+    assert_eq!(set.iter().map(|condition| &condition["reason"]).collect::<Vec<_>>(), ["x", "z"]);
     assert_eq!(set[0]["status"], "STATUS_CONDITION_TRUE");
 }
 

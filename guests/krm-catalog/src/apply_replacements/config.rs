@@ -72,10 +72,10 @@ pub struct Options {
 pub fn read(list: &ResourceList) -> Result<Vec<Replacement>> {
     let mut config: Value = list.config()?;
     drop_nulls(&mut config);
-    if config.as_object().is_none_or(|it| it.is_empty()) {
+    if config.as_object().is_none_or(|members| members.is_empty()) {
         bail!("FunctionConfig is missing. Expect `{KIND}`");
     }
-    let [kind, api_version] = ["kind", "apiVersion"].map(|it| config[it].as_str().unwrap_or(""));
+    let [kind, api_version] = ["kind", "apiVersion"].map(|key| config[key].as_str().unwrap_or(""));
     if (kind, api_version) != (KIND, API_VERSION) {
         bail!(
             "received functionConfig of kind {kind} and apiVersion {api_version}, only \

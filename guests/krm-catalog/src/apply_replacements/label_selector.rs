@@ -34,14 +34,14 @@ impl<'a> LabelSelector<'a> {
 
     pub fn matches(&self, labels: Option<&Node>) -> bool {
         self.0.iter().all(|(key, test)| {
-            let value = labels.and_then(|it| it.get(key)).map(|it| it.text_at(&[]));
-            let number = value.and_then(|it| it.parse::<i64>().ok());
+            let value = labels.and_then(|labels| labels.get(key)).map(|label| label.text_at(&[]));
+            let number = value.and_then(|text| text.parse::<i64>().ok());
             match test {
                 Test::Exists(should) => value.is_some() == *should,
-                Test::In(set) => value.is_some_and(|it| set.contains(&it)),
-                Test::NotIn(set) => value.is_none_or(|it| !set.contains(&it)),
-                Test::Above(bound) => number.is_some_and(|it| it > *bound),
-                Test::Below(bound) => number.is_some_and(|it| it < *bound),
+                Test::In(set) => value.is_some_and(|value| set.contains(&value)),
+                Test::NotIn(set) => value.is_none_or(|value| !set.contains(&value)),
+                Test::Above(bound) => number.is_some_and(|number| number > *bound),
+                Test::Below(bound) => number.is_some_and(|number| number < *bound),
             }
         })
     }
@@ -52,7 +52,7 @@ fn is_in_word(c: char) -> bool {
 }
 
 fn word(text: &str) -> Option<&str> {
-    Some(text.trim()).filter(|it| it.chars().all(is_in_word))
+    Some(text.trim()).filter(|word| word.chars().all(is_in_word))
 }
 
 fn set(text: &str) -> Option<Vec<&str>> {
@@ -61,12 +61,15 @@ fn set(text: &str) -> Option<Vec<&str>> {
 
 fn requirement(term: &str) -> Option<(&str, Test<'_>)> {
     if let Some(key) = term.strip_prefix('!') {
-        return Some((word(key).filter(|it| !it.is_empty())?, Test::Exists(false)));
+        return Some((word(key).filter(|key| !key.is_empty())?, Test::Exists(false)));
     }
     let (key, rest) = term.split_at(term.find(|c| !is_in_word(c)).unwrap_or(term.len()));
     let rest = rest.trim_start();
     let operators = ["==", "=", "!=", "in", "notin", ">", "<", ""];
-    let test = match operators.iter().find_map(|it| Some((*it, rest.strip_prefix(it)?)))? {
+    let test = match operators
+        .iter()
+        .find_map(|operator| Some((*operator, rest.strip_prefix(operator)?)))?
+    {
         ("", "") => Test::Exists(true),
         ("=" | "==", value) => Test::In(vec![word(value)?]),
         ("!=", value) => Test::NotIn(vec![word(value)?]),
@@ -82,7 +85,8 @@ fn requirement(term: &str) -> Option<(&str, Test<'_>)> {
 #[test]
 fn every_operator_is_read() {
     let labels = Node::parse("{tier: web, size: '3'}").unwrap();
-    let fits = |text| LabelSelector::parse(text).ok().map(|it| it.matches(Some(&labels)));
+    let fits =
+        |text| LabelSelector::parse(text).ok().map(|selector| selector.matches(Some(&labels)));
     for text in
         ["", "tier", "tier == web, !canary", "tier in (db, web),env notin (a)", "size>2,a!=b"]
     {

@@ -54,7 +54,7 @@ fn replace_all(list: &ResourceList) -> Result<()> {
 }
 
 fn read(resources: &mut [Resource], source: &Source) -> Result<Node> {
-    let mut selected = resources.iter_mut().filter(|it| source.id.selects(&it.reference));
+    let mut selected = resources.iter_mut().filter(|item| source.id.selects(&item.reference));
     let tree = match (selected.next(), selected.next()) {
         (None, _) => bail!("nothing selected by {source}"),
         (Some(only), None) => only.tree()?,
@@ -68,7 +68,7 @@ fn read(resources: &mut [Resource], source: &Source) -> Result<Node> {
         Value::List(items) => items.is_empty(),
         Value::Map(members) => members.is_empty(),
     };
-    let Some(mut value) = found.filter(|it| !is_empty(it)).cloned() else {
+    let Some(mut value) = found.filter(|node| !is_empty(node)).cloned() else {
         bail!("fieldPath `{path}` is missing for replacement source {}", source.id);
     };
     value.unlink();
@@ -111,7 +111,8 @@ impl<'a> Filter<'a> {
             return Ok(None);
         }
         let tree = resource.tree()?;
-        let [annotations, labels] = ["annotations", "labels"].map(|it| tree.at(&["metadata", it]));
+        let [annotations, labels] =
+            ["annotations", "labels"].map(|key| tree.at(&["metadata", key]));
         Ok(Some(self.annotations.matches(annotations) && self.labels.matches(labels)))
     }
 
@@ -151,8 +152,10 @@ fn write(resources: &mut [Resource], target: &Target, value: &Node) -> Result<()
             let mut visit = |field: &mut Node| {
                 outcome = outcome.clone().and_then(|()| set(field, value, &target.options));
             };
-            let count =
-                fields.as_ref().map_err(Error::clone).and_then(|it| it.visit(tree, 0, &mut visit));
+            let count = fields
+                .as_ref()
+                .map_err(Error::clone)
+                .and_then(|fields| fields.visit(tree, 0, &mut visit));
             let verb = if target.options.create { "find or create" } else { "find" };
             let missing =
                 || format!("unable to {verb} field {} in replacement target", quoted(path));

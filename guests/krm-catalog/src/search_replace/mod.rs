@@ -142,8 +142,9 @@ impl Search {
         if !fits {
             return Ok(());
         }
-        let [comment, value] = [&self.put_comment, &self.put_value]
-            .map(|template| template.as_ref().map(|it| self.fill(it, text)).transpose());
+        let [comment, value] = [&self.put_comment, &self.put_value].map(|template| {
+            template.as_ref().map(|template| self.fill(template, text)).transpose()
+        });
         if let Some(comment) = comment? {
             node.comments_mut().line = as_comment(&comment);
         }
@@ -169,7 +170,8 @@ impl Search {
                 filled.extend(["${", piece]);
                 continue;
             };
-            let Some(number) = number.parse().ok().filter(|it| (1..groups.len()).contains(it))
+            let Some(number) =
+                number.parse().ok().filter(|number| (1..groups.len()).contains(number))
             else {
                 bail!("unable to resolve capture groups");
             };
@@ -180,7 +182,7 @@ impl Search {
 }
 
 pub fn compile(pattern: &str) -> Result<Regex> {
-    let compiled = regexp::translate(pattern).and_then(|it| regexp::compile(&it));
+    let compiled = regexp::translate(pattern).and_then(|translated| regexp::compile(&translated));
     compiled.map_err(|cause| Error::new(format!("error parsing regexp: {cause}: `{pattern}`")))
 }
 

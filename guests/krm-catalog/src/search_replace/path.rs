@@ -8,7 +8,7 @@ pub fn matches(pattern: &str, path: &str) -> bool {
     fits[0] = true;
     for part in pattern.split('.') {
         if part == "**" {
-            let first = fits.iter().position(|it| *it).unwrap_or(fits.len());
+            let first = fits.iter().position(|does_fit| *does_fit).unwrap_or(fits.len());
             fits[first..].fill(true);
             continue;
         }

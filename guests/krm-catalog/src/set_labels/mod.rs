@@ -108,7 +108,7 @@ fn own_labels(labels: Option<&Node>) -> Result<Strings> {
 }
 
 fn map_mut<'a>(node: &'a mut Node, key: &str) -> Option<&'a mut Node> {
-    node.get_mut(key).filter(|it| it.as_map().is_some())
+    node.get_mut(key).filter(|child| child.as_map().is_some())
 }
 
 impl Labeller<'_> {
@@ -125,7 +125,7 @@ impl Labeller<'_> {
             self.set(root, &["spec", "selector"], Missing::Add)?;
         }
         if is_stateful
-            || ["Deployment", "ReplicaSet", "DaemonSet"].iter().any(|it| is(["", "", it]))
+            || ["Deployment", "ReplicaSet", "DaemonSet"].iter().any(|kind| is(["", "", kind]))
         {
             self.set(root, &["spec", "selector", "matchLabels"], Missing::Add)?;
         } else if is(["batch", "", "Job"]) || is(["policy", "", "PodDisruptionBudget"]) {
@@ -164,8 +164,9 @@ impl Labeller<'_> {
         let Some(pod) = map_mut(spec, "template") else { return Ok(()) };
         self.set(pod, METADATA, Missing::Add)?;
         let Some(spec) = map_mut(pod, "spec") else { return Ok(()) };
-        items_mut(spec, "topologySpreadConstraints")
-            .try_for_each(|it| self.set(it, &["labelSelector", "matchLabels"], Missing::Leave))
+        items_mut(spec, "topologySpreadConstraints").try_for_each(|constraint| {
+            self.set(constraint, &["labelSelector", "matchLabels"], Missing::Leave)
+        })
     }
 
     fn set(&mut self, node: &mut Node, path: &[&str], missing: Missing) -> Result<()> {

@@ -31,7 +31,9 @@ pub fn run(list: &ResourceList) -> Result<()> {
         configure(list).or_else(failure::as_transformer(list, "configure function"))?;
     let mut set = |map: &mut _, _: &[String]| field_spec::set_members(map, &labels);
     let labelled = list.items().iter().try_for_each(|item| {
-        resource::edit(item, |root| specs.iter().try_for_each(|it| it.visit(item, root, &mut set)))
+        resource::edit(item, |root| {
+            specs.iter().try_for_each(|spec| spec.visit(item, root, &mut set))
+        })
     });
     labelled.or_else(failure::as_transformer(list, "run function: failed to run transformer"))
 }
@@ -69,7 +71,7 @@ fn default_specs() -> Vec<FieldSpec> {
     }
     for gvk in [["apps", "", "Deployment"], STATEFUL_SET] {
         let paths =
-            SELECTING.map(|it| format!("spec/template/spec/{it}/labelSelector/matchLabels"));
+            SELECTING.map(|field| format!("spec/template/spec/{field}/labelSelector/matchLabels"));
         specs.extend(paths.iter().map(|path| FieldSpec::found(gvk, path)));
     }
     specs.push(made(STATEFUL_SET, "spec/volumeClaimTemplates[]/metadata/labels"));

@@ -83,7 +83,9 @@ fn or_default(namespace: &str) -> &str {
 
 /// The namespace and the name that a resource had upstream, if that is recorded.
 fn origin(annotations: &Strings) -> Result<Option<(&str, &str)>> {
-    let Some(text) = annotations.get(ORIGIN).filter(|it| !it.is_empty()) else { return Ok(None) };
+    let Some(text) = annotations.get(ORIGIN).filter(|origin| !origin.is_empty()) else {
+        return Ok(None);
+    };
     let [_, _, namespace, name] = text.trim().split('|').collect::<Vec<_>>()[..] else {
         bail!(
             r#"annotation {ORIGIN}: {text} is in bad format. expect "<GROUP>|<KIND>|<NAMESPACE>|<NAME>""#
@@ -131,7 +133,9 @@ fn replace(list: &ResourceList, items: &[(Item, Strings)], config: &Config) -> R
                 let resource = describe(reference);
                 list.report(Finding::info(format!("[{resource}] has matching origin {origin}")));
             }
-            if now == config.namespace || matcher.is_some_and(|it| it != now && it != origin) {
+            if now == config.namespace
+                || matcher.is_some_and(|matcher| matcher != now && matcher != origin)
+            {
                 return now.to_owned();
             }
             changes.add(now);
@@ -139,11 +143,12 @@ fn replace(list: &ResourceList, items: &[(Item, Strings)], config: &Config) -> R
         };
         resource::edit(item, |root| {
             if is_namespaced(reference) {
-                let origin = upstream.map_or(or_default(&reference.namespace), |it| it.0);
+                let origin =
+                    upstream.map_or(or_default(&reference.namespace), |upstream| upstream.0);
                 let new = new_value(origin, &reference.namespace);
                 return resource::set_text(root, NAMESPACE, &new);
             }
-            let name = upstream.map_or(item.name(), |it| it.1);
+            let name = upstream.map_or(item.name(), |upstream| upstream.1);
             let origin = if super::is_namespace(reference) { name } else { "" };
             for field in super::other_fields(reference, root) {
                 field.set_string(new_value(origin, field.text_at(&[])));
@@ -158,8 +163,15 @@ fn replace(list: &ResourceList, items: &[(Item, Strings)], config: &Config) -> R
 fn move_dependencies(items: &[(Item, Strings)], config: &Config) -> Result<Changes> {
     let references = items.iter().map(|(item, _)| item.reference());
     let known: HashSet<_> = references
-        .filter(|it| !it.namespace.is_empty() || is_namespaced(it))
-        .map(|it| [resource::group_version(it).0, or_default(&it.namespace), &it.kind, &it.name])
+        .filter(|reference| !reference.namespace.is_empty() || is_namespaced(reference))
+        .map(|reference| {
+            [
+                resource::group_version(reference).0,
+                or_default(&reference.namespace),
+                &reference.kind,
+                &reference.name,
+            ]
+        })
         .collect();
     let mut changes = Changes::default();
     for (item, annotations) in items {

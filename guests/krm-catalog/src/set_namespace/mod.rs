@@ -41,7 +41,7 @@ impl Config {
     fn read(config: &Node, expected: &str) -> Result<Self> {
         let reference @ Reference { api_version, kind, name, .. } = &resource::reference(config);
         let text =
-            |path: &[&str]| Some(config.text_at(path).to_owned()).filter(|it| !it.is_empty());
+            |path: &[&str]| Some(config.text_at(path).to_owned()).filter(|text| !text.is_empty());
         if resource::is_empty(config) {
             bail!("FunctionConfig is missing. Expect {expected}");
         }
@@ -79,7 +79,7 @@ fn deployed(list: &ResourceList) -> Result<Vec<(Item, Strings)>> {
     let mut deployed = Vec::new();
     for item in list.items() {
         let mut annotations = resource::annotations(&item)?;
-        if !annotations.get(LOCAL_CONFIG).is_some_and(|it| resource::is_local(it)) {
+        if !annotations.get(LOCAL_CONFIG).is_some_and(|value| resource::is_local(value)) {
             annotations.retain(|key, _| key == DEPENDS_ON || key == current::ORIGIN);
             deployed.push((item, annotations));
         }
@@ -103,7 +103,9 @@ fn other_fields<'a>(reference: &Reference, root: &'a mut Node) -> Vec<&'a mut No
         }
         "APIService" if is("apiregistration.k8s.io") => &["spec", "service", "namespace"],
         "ClusterRoleBinding" | "RoleBinding" => {
-            return items_mut(root, "subjects").filter_map(|it| it.get_mut("namespace")).collect();
+            return items_mut(root, "subjects")
+                .filter_map(|subject| subject.get_mut("namespace"))
+                .collect();
         }
         _ => return Vec::new(),
     };

@@ -24,7 +24,7 @@ pub fn run(list: &ResourceList) -> Result<()> {
         configure(list).or_else(failure::as_transformer(list, "configure function"))?;
     let items = list.items();
     let accounts =
-        items.iter().filter(|it| it.kind() == "ServiceAccount").map(Item::name).collect();
+        items.iter().filter(|item| item.kind() == "ServiceAccount").map(Item::name).collect();
     let moved = items.iter().try_for_each(|item| {
         resource::edit(item, |root| set(item, root, &namespace, &specs, &accounts))
     });

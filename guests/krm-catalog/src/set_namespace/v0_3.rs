@@ -17,7 +17,8 @@ const EXPECTED: &str = "`ConfigMap` or `SetNamespace`";
 pub fn replace_one(list: &ResourceList) -> Result<()> {
     let given = resource::config(list)?;
     let config = Config::read(&given, EXPECTED);
-    let config = config.inspect_err(|it| list.report(super::config_error(it.message(), &given)));
+    let config =
+        config.inspect_err(|error| list.report(super::config_error(error.message(), &given)));
     let Ok(Config { namespace: new, matcher }) = config else { return Ok(()) };
     let items = super::deployed(list)?;
 
@@ -25,7 +26,7 @@ pub fn replace_one(list: &ResourceList) -> Result<()> {
     visit(&items, |_| false, |field| _ = present.insert(field.text_at(&[]).to_owned()))?;
     present.remove("");
     let old = old_namespace(&items, present, matcher);
-    let Ok(old) = old.inspect_err(|it| list.report(Finding::error(it.message()))) else {
+    let Ok(old) = old.inspect_err(|error| list.report(Finding::error(error.message()))) else {
         return Ok(());
     };
     let mut count = 0;
@@ -59,7 +60,7 @@ pub fn replace_all(list: &ResourceList) -> Result<()> {
     move_dependencies(&items, &new, |namespace| old.contains(namespace))?;
 
     let new = quoted(&new);
-    let old = old.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(",");
+    let old = old.iter().map(|namespace| quoted(namespace)).collect::<Vec<_>>().join(",");
     list.report(match (first_duplicate(list), count) {
         (Some(Reference { api_version, kind, name, namespace }), _) => Finding::error(format!(
             "duplicate Resource(apiVersion={api_version}, kind={kind}, Namespace={namespace}, \
@@ -76,7 +77,14 @@ fn first_duplicate(list: &ResourceList) -> Option<Reference> {
     let mut seen = HashSet::new();
     let mut references = items.iter().map(Item::reference);
     references
-        .find(|it| !seen.insert([&it.api_version, &it.kind, &it.namespace, &it.name]))
+        .find(|reference| {
+            !seen.insert([
+                &reference.api_version,
+                &reference.kind,
+                &reference.namespace,
+                &reference.name,
+            ])
+        })
         .cloned()
 }
 
@@ -91,7 +99,8 @@ fn visit(
             let reference = item.reference();
             super::other_fields(reference, root).into_iter().for_each(&mut visit);
             if needs(reference) && root.at(NAMESPACE).is_none() {
-                root.ensure_path(&["metadata"]).map(|it| it.set("namespace", Node::default()));
+                root.ensure_path(&["metadata"])
+                    .map(|metadata| metadata.set("namespace", Node::default()));
             }
             root.at_mut(NAMESPACE).filter(|_| is_namespaced(reference)).map(&mut visit);
             Ok(())
@@ -147,7 +156,13 @@ fn move_dependencies(
 ) -> Result<()> {
     let references = items.iter().map(|(item, _)| item.reference());
     let known: HashSet<_> = references
-        .map(|it| [it.api_version.split('/').next().unwrap_or_default(), &it.kind, &it.name])
+        .map(|reference| {
+            [
+                reference.api_version.split('/').next().unwrap_or_default(),
+                &reference.kind,
+                &reference.name,
+            ]
+        })
         .collect();
     for (item, annotations) in items.iter().filter(|(item, _)| is_namespaced(item.reference())) {
         if let Some(on) = Dependency::of(annotations)

@@ -49,7 +49,10 @@ fn of_kind(done: &Transformed, kind: &str) -> Value {
 }
 
 fn fields(done: &Transformed) -> Vec<&str> {
-    done.findings().iter().filter_map(|it| Some(it.field.as_ref()?.path.as_str())).collect()
+    done.findings()
+        .iter()
+        .filter_map(|finding| Some(finding.field.as_ref()?.path.as_str()))
+        .collect()
 }
 
 #[track_caller]

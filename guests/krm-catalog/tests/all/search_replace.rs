@@ -49,7 +49,7 @@ fn files_are_chosen_by_a_glob() {
     let items = ["s.yaml", "sub/s.yaml", "other.yaml"].map(item);
     let config = arguments(json!({"by-file-path": "**/s.yaml", "by-value": "x", "put-value": "z"}));
     let items = run("search-replace", config, &items).items();
-    assert_eq!(Vec::from_iter(items.iter().map(|it| &it["a"])), ["z", "z", "x"]);
+    assert_eq!(Vec::from_iter(items.iter().map(|item| &item["a"])), ["z", "z", "x"]);
 }
 
 #[test]

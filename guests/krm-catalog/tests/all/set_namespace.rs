@@ -35,7 +35,7 @@ fn each_generation_has_its_own_reach() {
         let done = moved(tag, &package());
         let [service, unknown] = ["Service", "Unknown"].map(|kind| of_kind(&done, kind));
         assert_eq!(
-            [&service, &unknown].map(|it| it["metadata"]["namespace"].as_str()),
+            [&service, &unknown].map(|item| item["metadata"]["namespace"].as_str()),
             expected,
             "{tag}"
         );
@@ -71,7 +71,7 @@ fn a_matcher_picks_by_namespace_or_by_origin() {
     let config = own("SetNamespace", json!({"namespace": "new", "namespaceMatcher": "a"}));
     let items = run("set-namespace", config, &pods).items();
     assert_eq!(
-        Vec::from_iter(items.iter().map(|it| &it["metadata"]["namespace"])),
+        Vec::from_iter(items.iter().map(|item| &item["metadata"]["namespace"])),
         ["c", "new", "new"]
     );
     assert_fails(&moved("latest", &pods), "expect a single upstream namespace, found [a x]");

@@ -60,7 +60,8 @@ impl<'a> Planner<'a> {
         let by_name = named.iter().enumerate().map(|(index, set)| (set.0, index)).collect();
         let sets = Sets { by_name, patches: named.into_iter().map(|set| set.1).collect() };
 
-        let templates = each(&input.resources, "resources", |it| self.template(it, &sets))?;
+        let templates =
+            each(&input.resources, "resources", |template| self.template(template, &sets))?;
         let environment = match &input.environment {
             Some(it) => each(&it.patches, "environment/patches", |p| self.environment_patch(p))?,
             None => Vec::new(),
@@ -86,7 +87,8 @@ impl<'a> Planner<'a> {
         let patches = each(&template.patches, "patches", |patch| self.entry(patch, sets))?;
         let base = template.base.as_ref().map(|base| open_base(base.get(), &patches, sets));
         let details = &template.connection_details;
-        let mut checks = each(&template.readiness_checks, "readinessChecks", |it| self.check(it))?;
+        let mut checks =
+            each(&template.readiness_checks, "readinessChecks", |check| self.check(check))?;
         if template.readiness_checks.0.is_empty() {
             checks.push(Check::READY);
         }
@@ -94,7 +96,7 @@ impl<'a> Planner<'a> {
             name,
             base: base.transpose().map_err(|error| error.at("/base"))?,
             patches,
-            connection_details: each(details, "connectionDetails", |it| self.detail(it))?,
+            connection_details: each(details, "connectionDetails", |detail| self.detail(detail))?,
             readiness_checks: checks,
         })
     }
@@ -184,7 +186,7 @@ fn open_base<'a>(json: &'a str, entries: &[Entry<'a>], sets: &Sets<'a>) -> Resul
         Entry::Patch(patch) => std::slice::from_ref(patch),
         Entry::Set(set) => &sets.patches[*set],
     });
-    for path in patches.filter(|it| it.route.is_to_composed()).flat_map(|it| &it.to) {
+    for path in patches.filter(|patch| patch.route.is_to_composed()).flat_map(|patch| &patch.to) {
         // Looking is what opens, whether or not the value is there.
         _ = base.get(&path.segments, 0);
     }

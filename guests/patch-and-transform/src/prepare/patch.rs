@@ -129,7 +129,9 @@ impl<'a> Planner<'a> {
         Ok(Patch {
             route,
             from,
-            transforms: transforms.map(|it| defer(self.transform(it), self.arena)).collect(),
+            transforms: transforms
+                .map(|transform| defer(self.transform(transform), self.arena))
+                .collect(),
             to: self.path(to_field_path(patch)),
             wildcards: matches!(kind, Kind::Field(_)) && to_field_path(patch).contains("[*]"),
             merge: defer(merge(patch), self.arena),
@@ -195,7 +197,8 @@ fn refuse_foreign_fields(patch: &input::Patch) -> Result<()> {
 }
 
 fn refuse_merge_options(patch: &input::Patch) -> Result<()> {
-    let Some(options) = patch.policy.as_ref().and_then(|it| it.merge_options.as_ref()) else {
+    let Some(options) = patch.policy.as_ref().and_then(|policy| policy.merge_options.as_ref())
+    else {
         return Ok(());
     };
     let force = if options.keep_map_values == Some(true) { "" } else { "Force" };

@@ -41,8 +41,8 @@ impl<'a> Planner<'a> {
             Transform::Match(patterns, _) if patterns.is_empty() => {
                 Err(missing("at least one item in match.patterns"))
             }
-            Transform::Match(..) => inside(&transform.r#match, "match", |it| {
-                each(&it.patterns, "patterns", |pattern| match text(&pattern.r#type) {
+            Transform::Match(..) => inside(&transform.r#match, "match", |matcher| {
+                each(&matcher.patterns, "patterns", |pattern| match text(&pattern.r#type) {
                     "" => required(&pattern.literal, "literal").map(drop),
                     _ => self.pattern(pattern).map(drop),
                 })
@@ -52,8 +52,10 @@ impl<'a> Planner<'a> {
                 Err(missing("string.replace.search"))
             }
             Transform::String(StringTransform::Regexp { .. }) => {
-                inside(&transform.string, "string", |it| {
-                    inside(&it.regexp, "regexp", |it| non_empty(&it.r#match, "match").map(drop))
+                inside(&transform.string, "string", |string| {
+                    inside(&string.regexp, "regexp", |regexp| {
+                        non_empty(&regexp.r#match, "match").map(drop)
+                    })
                 })
             }
             _ => Ok(()),
@@ -67,10 +69,10 @@ impl<'a> Planner<'a> {
                 let pairs = required(&transform.map, "map")?.iter();
                 Ok(Transform::Map(pairs.map(|(key, value)| (&key[..], json(value))).collect()))
             }
-            "match" => inside(&transform.r#match, "match", |it| Ok(self.matcher(it))),
-            "string" => {
-                inside(&transform.string, "string", |it| self.string(it).map(Transform::String))
-            }
+            "match" => inside(&transform.r#match, "match", |matcher| Ok(self.matcher(matcher))),
+            "string" => inside(&transform.string, "string", |string| {
+                self.string(string).map(Transform::String)
+            }),
             "convert" => inside(&transform.convert, "convert", |convert| {
                 Ok(Transform::Convert(
                     choose(text(&convert.to_type), "toType", &TYPES)?,
@@ -97,7 +99,7 @@ impl<'a> Planner<'a> {
         match text(&pattern.r#type) {
             "literal" => Ok(Pattern::Literal(required(&pattern.literal, "literal")?)),
             "regexp" => {
-                inside(&pattern.regexp, "regexp", |it| self.regexp(it)).map(Pattern::Regexp)
+                inside(&pattern.regexp, "regexp", |regexp| self.regexp(regexp)).map(Pattern::Regexp)
             }
             other => Err(unknown(other, "pattern type", &["literal", "regexp"])),
         }

@@ -50,8 +50,12 @@ fn parse(bytes: &[u8], to: Type, format: Format) -> Result<Value> {
         (Type::Float, Format::Quantity) => {
             (quantity::parse(&text).map(Value::Float), "a quantity such as 250m or 2Gi")
         }
-        (Type::Object, Format::Json) => (json(|it| matches!(it, Value::Map(_))), "a JSON object"),
-        (Type::Array, Format::Json) => (json(|it| matches!(it, Value::List(_))), "a JSON array"),
+        (Type::Object, Format::Json) => {
+            (json(|value| matches!(value, Value::Map(_))), "a JSON object")
+        }
+        (Type::Array, Format::Json) => {
+            (json(|value| matches!(value, Value::List(_))), "a JSON array")
+        }
         _ => bail!(
             "format does not go with toType: object and array need json, and only float64 takes \
              quantity"

@@ -65,7 +65,12 @@ impl<'a> Node<'a> {
                     let key = json::unescape(key);
                     unquote(&key) == key
                 };
-                Ok(members.iter().map(|it| it.0).filter(reachable).map(Segment::Field).collect())
+                Ok(members
+                    .iter()
+                    .map(|member| member.0)
+                    .filter(reachable)
+                    .map(Segment::Field)
+                    .collect())
             }
             Self::Text("null") => Err(Miss::NotFound),
             other => {

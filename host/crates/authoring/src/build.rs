@@ -33,7 +33,9 @@ pub fn build(args: &BuildArgs, mut out: impl Write) -> Result<()> {
     if let Some(schema) = schema {
         component::add_schema(&mut wasm, &schema);
     }
-    Component::read(&wasm).and_then(|it| it.world()).context("the build gave no guest")?;
+    Component::read(&wasm)
+        .and_then(|component| component.world())
+        .context("the build gave no guest")?;
 
     let path = project.component();
     project::write(&path, &wasm)?;

@@ -43,7 +43,7 @@ impl Component {
 
     /// The world of the contract that it implements; an error if it is no guest.
     pub fn world(&self) -> Result<&'static str> {
-        let exports = |name: &str| self.exports.iter().any(|it| it.starts_with(name));
+        let exports = |name: &str| self.exports.iter().any(|export| export.starts_with(name));
         match (exports("bulkhead:guest/runner@1."), exports("bulkhead:guest/preparer@1.")) {
             (true, true) => Ok("prepared-function"),
             (true, false) => Ok("function"),

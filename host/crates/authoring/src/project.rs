@@ -102,7 +102,8 @@ impl Project {
 /// The name goes into YAML, file names and a Composition's name as it is.
 pub(crate) fn check_name(name: &str) -> Result<()> {
     let is_word = |word: &str| {
-        !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit())
+        !word.is_empty()
+            && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
     ensure!(
         name.len() <= 63 && name.split('-').all(is_word),

@@ -51,7 +51,7 @@ pub fn new(NewArgs { dir, lang, world }: &NewArgs, mut out: impl Write) -> Resul
     let absolute = std::path::absolute(dir)?;
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     project::check_name(&name)?;
-    let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut it| it.next().is_none());
+    let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_free, "{} is already there; name a new folder, or an empty one", dir.display());
 
     // A KRM function's own code replaces that of the language's template.

@@ -68,7 +68,9 @@ impl Tools {
         let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>();
         let component = (messages.map_while(Result::ok))
             .flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default())
-            .filter_map(|file| file.as_str().filter(|it| it.ends_with(".wasm")).map(PathBuf::from))
+            .filter_map(|file| {
+                file.as_str().filter(|file| file.ends_with(".wasm")).map(PathBuf::from)
+            })
             .last()
             .context("cargo made no .wasm file; set crate-type = [\"cdylib\"] under [lib]")?;
         project::read(&component)
@@ -165,7 +167,8 @@ impl Tools {
         let _spinner = progress::spinner(task);
         let ran = (command.current_dir(&self.dir).output())
             .with_context(|| format!("cannot run {program}; the guest needs {}", self.needs))?;
-        let [stdout, stderr] = [&ran.stdout, &ran.stderr].map(|it| String::from_utf8_lossy(it));
+        let [stdout, stderr] =
+            [&ran.stdout, &ran.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         if !ran.status.success() {
             bail!("{program} failed:\n{}", format!("{stdout}{stderr}").trim_end());
         }

@@ -46,7 +46,8 @@ pub struct PullArgs {
 pub async fn push(args: &PushArgs, mut out: impl Write) -> Result<()> {
     let reference: Reference = args.reference.parse()?;
     let (path, bytes) = read_local(&args.guest)?;
-    let component = Component::read(&bytes).and_then(|it| it.world().map(|_| it));
+    let component =
+        Component::read(&bytes).and_then(|component| component.world().map(|_| component));
     let Component { imports, exports, .. } =
         component.with_context(|| format!("{} is no guest", path.display()))?;
     let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
@@ -63,7 +64,7 @@ pub async fn push(args: &PushArgs, mut out: impl Write) -> Result<()> {
 pub async fn pull(args: &PullArgs, mut out: impl Write) -> Result<()> {
     let reference: Reference = args.reference.parse()?;
     let (digest, bytes) = download(&reference, &args.registries).await?;
-    (Component::read(&bytes).and_then(|it| it.world()))
+    (Component::read(&bytes).and_then(|component| component.world()))
         .with_context(|| format!("{reference} is no guest"))?;
     let name = reference.repository().rsplit('/').next().unwrap_or_default();
     let path = args.output.clone().unwrap_or_else(|| format!("{name}.wasm").into());

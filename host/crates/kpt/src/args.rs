@@ -216,8 +216,8 @@ pub fn pairs(arguments: &[String]) -> Result<Vec<(String, String)>> {
 impl Common {
     /// An empty `-o "$OUT"` means in place, as it does to kpt.
     pub fn output(&self) -> Option<&Output> {
-        let is_empty = |it: &Output| matches!(it, Output::Folder(it) if it.as_os_str().is_empty());
-        self.output.as_ref().filter(|it| !is_empty(it))
+        let is_empty = |output: &Output| matches!(output, Output::Folder(output) if output.as_os_str().is_empty());
+        self.output.as_ref().filter(|output| !is_empty(output))
     }
 }
 

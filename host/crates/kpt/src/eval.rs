@@ -62,10 +62,10 @@ pub async fn run(args: Eval, session: &mut Session<'_, impl Runner>) -> Result<(
         None
     };
     // What is saved must be the config that ran.
-    let is_saved_config = |it: &mut Node| {
+    let is_saved_config = |config: &mut Node| {
         saved
             .as_ref()
-            .is_some_and(|saved| saved.node.text_at(&["configPath"]) == resource::path(it))
+            .is_some_and(|saved| saved.node.text_at(&["configPath"]) == resource::path(config))
     };
     let set_aside: Vec<_> = resources.extract_if(.., is_saved_config).collect();
 
@@ -87,7 +87,7 @@ pub async fn run(args: Eval, session: &mut Session<'_, impl Runner>) -> Result<(
         saved.map(|saved| saved.add_to(&mut resources, &common.image_prefix)).transpose()?;
     // Plain documents are for kubectl, which can do nothing with these.
     if function.selection.excludes_meta && matches!(output, Some(Output::Documents)) {
-        resources.retain(|it| !resource::is_meta(it));
+        resources.retain(|item| !resource::is_meta(item));
     }
     match (package, output) {
         (Some(package), None) => {

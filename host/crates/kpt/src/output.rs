@@ -40,7 +40,9 @@ impl Output {
     pub fn write(&self, mut resources: Vec<Node>, stdout: &mut dyn Write) -> Result<()> {
         self.check()?;
         // As in kpt, no blank line follows a document's opening comment here.
-        for resource in resources.iter_mut().filter(|it| it.comments().head.ends_with('\n')) {
+        for resource in
+            resources.iter_mut().filter(|resource| resource.comments().head.ends_with('\n'))
+        {
             resource.comments_mut().head.pop();
         }
         match self {

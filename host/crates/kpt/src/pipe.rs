@@ -74,7 +74,7 @@ pub async fn run(args: Run, session: &mut Session<'_, impl Runner>) -> Result<()
     let results = results::read(Stream::parse(&ran.output)?.field("results"))?;
     results
         .iter()
-        .filter(|it| results::is_error(it))
-        .for_each(|it| session.console.line(results::describe(it)));
+        .filter(|result| results::is_error(result))
+        .for_each(|result| session.console.line(results::describe(result)));
     bail!(Shown)
 }

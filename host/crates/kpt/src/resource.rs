@@ -29,7 +29,7 @@ pub fn annotation<'a>(resource: &'a Node, key: &str) -> &'a str {
 /// An annotation by either of its names.
 pub fn either(resource: &Node, [older, current]: Names) -> &str {
     Some(annotation(resource, current))
-        .filter(|it| !it.is_empty())
+        .filter(|value| !value.is_empty())
         .unwrap_or_else(|| annotation(resource, older))
 }
 
@@ -54,7 +54,7 @@ pub fn unannotate(resource: &mut Node, keys: &[&str]) {
     let remove_if_empty = |parent: &mut Node, key| {
         if parent
             .get(key)
-            .is_some_and(|it| it.is_null() || it.as_map().is_some_and(<[_]>::is_empty))
+            .is_some_and(|child| child.is_null() || child.as_map().is_some_and(<[_]>::is_empty))
         {
             parent.remove(key);
         }

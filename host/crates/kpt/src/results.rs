@@ -27,7 +27,7 @@ pub struct Report {
 
 /// A list's `results` with only the fields that kpt knows, which includes their older forms.
 pub fn read(results: Option<&Node>) -> Result<Vec<Node>> {
-    let Some(results) = results.map(|it| it.get("items").unwrap_or(it)) else {
+    let Some(results) = results.map(|results| results.get("items").unwrap_or(results)) else {
         return Ok(Vec::new());
     };
     let items = results.as_list().filter(|items| items.iter().all(|item| item.as_map().is_some()));
@@ -39,11 +39,17 @@ fn normal_form(result: &Node) -> Node {
     let text = |path: &[&str]| Node::string(result.text_at(path));
     let name = |key| {
         let older = result.at(&["resourceRef", "metadata", key]);
-        (key, older.map_or_else(|| text(&["resourceRef", key]), |it| Node::string(it.text_at(&[]))))
+        (
+            key,
+            older.map_or_else(
+                || text(&["resourceRef", key]),
+                |older| Node::string(older.text_at(&[])),
+            ),
+        )
     };
     let value = |keys: &[&str]| {
         let value = keys.iter().find_map(|key| result.at(&["field", key]));
-        let text = value.map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
+        let text = value.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into));
         Node::string(text.unwrap_or_default().trim())
     };
     let index = result.text_at(&["file", "index"]).parse::<i64>().ok().filter(|index| *index != 0);
@@ -54,7 +60,7 @@ fn normal_form(result: &Node) -> Node {
     ];
     let file = [
         ("path", text(&["file", "path"])),
-        ("index", Node::plain(index.map(|it| it.to_string()).unwrap_or_default())),
+        ("index", Node::plain(index.map(|index| index.to_string()).unwrap_or_default())),
     ];
     let mut normal = without_empty([
         ("message", text(&["message"])),
@@ -65,8 +71,9 @@ fn normal_form(result: &Node) -> Node {
         ("tags", text_map(&texts(result.get("tags")))),
     ]);
     // kpt keeps a reference that names nothing.
-    let is_empty_reference = result.get("resourceRef").is_some_and(|it| !it.is_null())
-        && normal.get("resourceRef").is_none();
+    let is_empty_reference =
+        result.get("resourceRef").is_some_and(|reference| !reference.is_null())
+            && normal.get("resourceRef").is_none();
     if let Some(members) = normal.as_map_mut().filter(|_| is_empty_reference) {
         let before =
             |(key, _): &&(Node, Node)| matches!(key.as_str(), Some("message" | "severity"));
@@ -87,7 +94,7 @@ pub fn describe(result: &Node) -> String {
         .map(|key| result.text_at(&["resourceRef", key]));
     let resource = names.into_iter().filter(|name| !name.is_empty()).collect::<Vec<_>>().join("/");
     let places =
-        [&resource, result.text_at(&["field", "path"])].into_iter().filter(|it| !it.is_empty());
+        [&resource, result.text_at(&["field", "path"])].into_iter().filter(|part| !part.is_empty());
     let place: String = places.flat_map(|place| [" ", place]).collect();
     format!("[{severity}]{place}: {}", result.text_at(&["message"]))
 }
@@ -103,7 +110,10 @@ impl Report {
             ("stderr", Node::string(&self.stderr)),
             ("exitCode", Node::plain(self.exit_code.to_string())),
             ("results", Node::list(self.results.iter().cloned())),
-            ("errorResults", Node::list(self.results.iter().filter(|it| is_error(it)).cloned())),
+            (
+                "errorResults",
+                Node::list(self.results.iter().filter(|result| is_error(result)).cloned()),
+            ),
             ("when", Node::string(&self.when)),
             ("skipped", Node::plain(if self.is_skipped { "true" } else { "" })),
         ])
@@ -111,7 +121,8 @@ impl Report {
 
     /// Why it failed, on one line.
     pub fn failure(&self) -> Option<String> {
-        let name = [&self.name, &self.image, &self.exec].into_iter().find(|it| !it.is_empty())?;
+        let name =
+            [&self.name, &self.image, &self.exec].into_iter().find(|text| !text.is_empty())?;
         match (self.error.as_str(), self.exit_code) {
             ("", 0) => None,
             ("", code) => Some(format!("{name}: exit code {code}")),
@@ -148,7 +159,10 @@ impl ResultsFile {
             ("kind", Node::string("FunctionResultList")),
             ("metadata", Node::map_of([("name", Node::string("fnresults"))])),
             ("exitCode", Node::plain(u8::from(has_failed).to_string())),
-            ("items", Node::list(reports.iter().filter(|it| it.error.is_empty()).map(item))),
+            (
+                "items",
+                Node::list(reports.iter().filter(|report| report.error.is_empty()).map(item)),
+            ),
         ]);
         let text = list.to_yaml(SeqIndent::Wide);
         fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;

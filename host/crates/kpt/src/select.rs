@@ -55,7 +55,10 @@ impl Selector {
         };
         let mut fields = FIELDS.iter().zip(&self.fields);
         fields.all(|((_, path), text)| text.is_empty() || resource.text_at(path) == text)
-            && MAPS.iter().zip(&self.maps).all(|(map, pairs)| pairs.iter().all(|it| has(map, it)))
+            && MAPS
+                .iter()
+                .zip(&self.maps)
+                .all(|(map, pairs)| pairs.iter().all(|pair| has(map, pair)))
     }
 }
 
@@ -65,8 +68,11 @@ impl Selection {
     }
 
     pub fn picks(&self, resource: &Node) -> bool {
-        (self.selectors.is_empty() || self.selectors.iter().any(|it| it.fits(resource)))
-            && !self.exclusions.iter().any(|it| !it.is_empty() && it.fits(resource))
+        (self.selectors.is_empty() || self.selectors.iter().any(|selector| selector.fits(resource)))
+            && !self
+                .exclusions
+                .iter()
+                .any(|exclusion| !exclusion.is_empty() && exclusion.fits(resource))
             && !(self.excludes_meta && resource::is_meta(resource))
     }
 }

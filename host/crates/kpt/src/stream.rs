@@ -27,7 +27,7 @@ pub fn read_bytes(from: impl Read) -> Result<Vec<u8>> {
 pub fn decode(bytes: &[u8]) -> Result<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let line =
-        || text.lines().take_while(|it| !it.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+        || text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
     ensure!(!is_malformed, "line {}: this is not UTF-8; save the file in that encoding", line());
     Ok(text.into_owned())
 }
@@ -93,7 +93,7 @@ pub fn wrap(mut items: Vec<Node>, config: Option<&Node>) -> String {
         ("kind", Node::string("ResourceList")),
         ("items", Node::list(items)),
     ];
-    Node::map_of(members.into_iter().chain(config.map(|it| ("functionConfig", it.clone()))))
+    Node::map_of(members.into_iter().chain(config.map(|config| ("functionConfig", config.clone()))))
         .to_string()
 }
 

@@ -65,7 +65,8 @@ impl Grant {
 
     /// Whether the tenant may use a source from a registry.
     pub fn artifact(&self, reference: &Reference) -> Result<Terms<'_>, Refusal> {
-        let terms = self.find(&self.rule.sources, |it| it.has_artifact(reference, &self.tenant));
+        let terms =
+            self.find(&self.rule.sources, |place| place.has_artifact(reference, &self.tenant));
         terms.ok_or_else(|| self.refuse("this repository", "sources"))
     }
 

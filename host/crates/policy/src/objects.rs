@@ -73,9 +73,11 @@ impl Grant {
             let kept = || find(&request.observed, name).map(|observed| namespace(&observed));
             let placed = home.clone().or_else(kept);
             let placed = placed.map(|namespace| Object { namespace, ..written.clone() });
-            let written = Some(written).filter(|it| placed.is_none() || !it.namespace.is_empty());
+            let written =
+                Some(written).filter(|object| placed.is_none() || !object.namespace.is_empty());
 
-            let refused = written.into_iter().chain(placed).find(|it| !self.covers(allowed, it));
+            let refused =
+                written.into_iter().chain(placed).find(|object| !self.covers(allowed, object));
             let is_same = |old: Document| matches!((old.to_json(), new.to_json()), (Ok(old), Ok(new)) if old == new);
             if let Some(object) = refused
                 && !find(&request.desired, name).is_some_and(is_same)
@@ -126,7 +128,11 @@ fn body(resource: &Resource) -> Option<Document> {
 }
 
 fn namespace(body: &Document) -> String {
-    body.get("metadata").ok().flatten().map(|it| text(&it, "namespace")).unwrap_or_default()
+    body.get("metadata")
+        .ok()
+        .flatten()
+        .map(|metadata| text(&metadata, "namespace"))
+        .unwrap_or_default()
 }
 
 /// As Kubernetes reads it: anything but a string counts as none.

@@ -56,7 +56,8 @@ impl Policy {
 
     /// What a tenant may do. One that no rule matches may do nothing, but for the cluster's own.
     pub fn grant(&self, tenant: &str) -> Result<Grant, Refusal> {
-        let has_tenant = |rule: &&Arc<Rule>| rule.tenants.iter().any(|it| it.matches(tenant, ""));
+        let has_tenant =
+            |rule: &&Arc<Rule>| rule.tenants.iter().any(|pattern| pattern.matches(tenant, ""));
         let rule = self.rules.iter().find(has_tenant).ok_or_else(|| Refusal::no_rule(tenant))?;
         Ok(Grant { rule: rule.clone(), tenant: tenant.into() })
     }
@@ -126,7 +127,9 @@ fn check_rule(
     if rule.name.is_empty() {
         return Err(fault("/name", "give the rule a name, which refusals will show"));
     }
-    if rule.tenants.is_empty() || rule.tenants.iter().any(|it| matches!(it, Pattern::ByTenant(_))) {
+    if rule.tenants.is_empty()
+        || rule.tenants.iter().any(|pattern| matches!(pattern, Pattern::ByTenant(_)))
+    {
         return Err(fault("/tenants", "list namespaces, such as team-a, team-* or \"*\""));
     }
     for (index, entry) in rule.guests.iter_mut().flatten().enumerate() {

@@ -78,8 +78,11 @@ impl Page<'_> {
 
     fn calls(&mut self, counts: &Counts) -> fmt::Result {
         let outcomes = counts.tenants.iter().flat_map(|(tenant, counts)| {
-            Outcome::ALL.map(|it| {
-                ([("tenant", tenant), ("outcome", it.name())], counts.outcomes[it as usize])
+            Outcome::ALL.map(|outcome| {
+                (
+                    [("tenant", tenant), ("outcome", outcome.name())],
+                    counts.outcomes[outcome as usize],
+                )
             })
         });
         self.counters("bulkhead_calls", "Calls of RunFunction that have ended.", outcomes)?;
@@ -91,11 +94,13 @@ impl Page<'_> {
         histogram(
             "bulkhead_call_duration_seconds",
             "Time of an admitted call, waits included.",
-            |it| &it.duration,
+            |series| &series.duration,
         )?;
-        histogram("bulkhead_queue_wait_seconds", "Time that a call waited for its turn.", |it| {
-            &it.queue_wait
-        })
+        histogram(
+            "bulkhead_queue_wait_seconds",
+            "Time that a call waited for its turn.",
+            |series| &series.queue_wait,
+        )
     }
 
     fn runs(&mut self, counts: &Counts) -> fmt::Result {
@@ -118,11 +123,11 @@ impl Page<'_> {
         histogram(
             "bulkhead_run_duration_seconds",
             "Time of a run, loading and preparing included.",
-            |it| &it.duration,
+            |series| &series.duration,
         )?;
-        histogram("bulkhead_run_fuel", "Fuel that a run burnt.", |it| &it.fuel)?;
-        histogram("bulkhead_run_peak_memory_bytes", "The most memory that a run held.", |it| {
-            &it.peak_memory
+        histogram("bulkhead_run_fuel", "Fuel that a run burnt.", |series| &series.fuel)?;
+        histogram("bulkhead_run_peak_memory_bytes", "The most memory that a run held.", |series| {
+            &series.peak_memory
         })
     }
 }

@@ -57,8 +57,11 @@ impl<'a> Checker<'a> {
         }
         let (result, fitting) = self.overloads(function, &given);
         let Some(result) = result else {
-            let given = Vec::from_iter(given.iter().map(|it| self.show(*it)));
-            return refuse(at, function.mismatch(&Vec::from_iter(given.iter().map(|it| &it[..]))));
+            let given = Vec::from_iter(given.iter().map(|argument| self.show(*argument)));
+            return refuse(
+                at,
+                function.mismatch(&Vec::from_iter(given.iter().map(|name| &name[..]))),
+            );
         };
         // The type of `object["key"]` is open, so the first overload claims it, and no other runs.
         if let [[wanted, ..]] = fitting[..]
@@ -91,14 +94,20 @@ impl<'a> Checker<'a> {
     ) -> (Option<Type<'a>>, Vec<&'static [Type<'static>]>) {
         let mut result = None;
         let mut fitting = Vec::new();
-        for (wanted, gives) in signatures(function).iter().filter(|it| it.0.len() == given.len()) {
+        for (wanted, gives) in
+            signatures(function).iter().filter(|signature| signature.0.len() == given.len())
+        {
             let parameters = [self.types.open(), self.types.open()];
             let instance = |of: &Type<'a>| self.types.replace(*of, &|index| parameters[index]);
             let pairs = Vec::from_iter(given.iter().copied().zip(wanted.iter().map(instance)));
             let gives = instance(gives);
             if self.types.fit(&pairs) {
                 let gives = self.types.resolve(gives);
-                result = Some(if result.is_none_or(|it| it == gives) { gives } else { Type::Dyn });
+                result = Some(if result.is_none_or(|earlier| earlier == gives) {
+                    gives
+                } else {
+                    Type::Dyn
+                });
                 fitting.push(*wanted);
             }
         }
@@ -153,6 +162,7 @@ impl<'a> Checker<'a> {
 
 fn unknown_function(name: &str) -> String {
     let known = Function::ALL.iter().map(|function| function.name()).chain(COMPREHENSIONS);
-    let hint = bulkhead_strict::nearest(name, known).map(|it| format!("; did you mean {it:?}?"));
+    let hint =
+        bulkhead_strict::nearest(name, known).map(|likely| format!("; did you mean {likely:?}?"));
     format!("{name:?} is not one of CEL's standard functions{}", hint.unwrap_or_default())
 }

@@ -146,7 +146,8 @@ impl<'a> Checker<'a> {
             columns[index % N] = Some(self.types.common(columns[index % N], found));
             ids.extend(id.to_le_bytes());
         }
-        let columns = columns.map(|it| &*self.bump.alloc(it.unwrap_or_else(|| self.types.open())));
+        let columns =
+            columns.map(|column| &*self.bump.alloc(column.unwrap_or_else(|| self.types.open())));
         Ok((Ids(self.bump.alloc_slice_copy(&ids)), columns))
     }
 

@@ -91,7 +91,7 @@ impl<'a> Inference<'a> {
     /// Fills in what is known.
     pub fn resolve(&self, of: Type<'a>) -> Type<'a> {
         self.replace(of, &|index| {
-            self.known[index].map_or(Type::Open(index), |it| self.resolve(it))
+            self.known[index].map_or(Type::Open(index), |known| self.resolve(known))
         })
     }
 
@@ -164,7 +164,7 @@ impl<'a> Inference<'a> {
     fn mentions(&self, within: Type<'a>, index: usize) -> bool {
         match within {
             Type::Open(other) => {
-                other == index || self.known[other].is_some_and(|it| self.mentions(it, index))
+                other == index || self.known[other].is_some_and(|known| self.mentions(known, index))
             }
             Type::List(item) => self.mentions(*item, index),
             Type::Map(key, value) => self.mentions(*key, index) || self.mentions(*value, index),

@@ -108,7 +108,7 @@ impl<'a> Machine<'a> {
         match node {
             Node::List(items) => Ok(Value::List(self.bump.alloc_slice_copy(&self.all(items)?))),
             Node::Map(parts) => {
-                let entries = self.all(parts)?.chunks(2).map(|it| (it[0], it[1])).collect();
+                let entries = self.all(parts)?.chunks(2).map(|pair| (pair[0], pair[1])).collect();
                 Ok(Value::Map(Map::new(self.bump, entries)))
             }
             Node::Logic { decisive, terms } => {
@@ -120,7 +120,7 @@ impl<'a> Machine<'a> {
             }
             Node::Quantify { decisive, range, test } => {
                 let items = self.range(range)?;
-                decide(decisive, items.map(|item| self.with(item, |it| it.test(test))))
+                decide(decisive, items.map(|item| self.with(item, |inner| inner.test(test))))
             }
             Node::ExistsOne { range, test } => {
                 Ok(Value::Bool(self.collect(range, Some(test), None)?.len() == 1))
@@ -174,8 +174,10 @@ impl<'a> Machine<'a> {
     ) -> Evaluated<'a, Vec<Value<'a>>> {
         let mut kept = Vec::new();
         for item in self.range(range)? {
-            if test.map_or(Ok(true), |test| self.with(item, |it| it.test(test)))? {
-                kept.push(transform.map_or(Ok(item), |id| self.with(item, |it| it.eval(id)))?);
+            if test.map_or(Ok(true), |test| self.with(item, |inner| inner.test(test)))? {
+                kept.push(
+                    transform.map_or(Ok(item), |id| self.with(item, |inner| inner.eval(id)))?,
+                );
             }
         }
         Ok(kept)

@@ -79,7 +79,7 @@ pub fn offset(zone: &str, instant: Time) -> Option<i64> {
 
 fn fixed_offset(text: &str) -> Option<i64> {
     let (hours, minutes) = text.split_once(':')?;
-    let [hours, minutes] = [hours, minutes].map(|it| it.parse::<i32>().ok().map(i64::from));
+    let [hours, minutes] = [hours, minutes].map(|digits| digits.parse::<i32>().ok().map(i64::from));
     let sign = if text.starts_with('-') { -1 } else { 1 };
     Some((hours? * 60 + sign * minutes?) * 60)
 }

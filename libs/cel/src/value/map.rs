@@ -47,7 +47,7 @@ impl<'a> Map<'a> {
 
     pub fn equals(self, other: Self) -> bool {
         let agrees =
-            |index| other.get(self.key(index)).is_some_and(|it| self.value(index).equals(it));
+            |index| other.get(self.key(index)).is_some_and(|value| self.value(index).equals(value));
         self.len() == other.len() && (0..self.len()).all(agrees)
     }
 

@@ -178,7 +178,8 @@ impl Translator<'_> {
     }
 
     fn class_item(&mut self) -> Result<(), Error> {
-        if let Some((name, _)) = self.rest.strip_prefix("[:").and_then(|it| it.split_once(":]")) {
+        if let Some((name, _)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]"))
+        {
             let bare = name.strip_prefix('^').unwrap_or(name);
             if regex_syntax::ast::ClassAsciiKind::from_name(bare).is_none() {
                 return refuse("a class such as [:alpha:] has an unknown name");

@@ -107,9 +107,11 @@ impl<'a> Checker<'a> {
             if !given.insert(name.text) {
                 return compile_error(name.span, format!("'{}' is given twice", name.text));
             }
-            let parameter = parameters.iter().take(MAX_NAMED).find(|it| it.name == name.text);
+            let parameter =
+                parameters.iter().take(MAX_NAMED).find(|parameter| parameter.name == name.text);
             if parameter.is_none() && !is_variadic && parameters.len() <= MAX_NAMED {
-                let hint = did_you_mean(name.text, parameters.iter().map(|it| it.name));
+                let hint =
+                    did_you_mean(name.text, parameters.iter().map(|parameter| parameter.name));
                 let message = format!("{callee} has no parameter '{}'{hint}", name.text);
                 return compile_error(name.span, message);
             }

@@ -238,7 +238,7 @@ impl<'a> Checker<'a> {
                 add(key, ty, if within.is_any() { ty } else { self.widen(ty) })
             }),
             Ty::Instance(id) => (self.schemas[id].attributes.iter().take(MAX_FIELDS))
-                .try_for_each(|it| add(it.name.text, it.ty, it.ty)),
+                .try_for_each(|attribute| add(attribute.name.text, attribute.ty, attribute.ty)),
             _ => Ok(()),
         }
     }

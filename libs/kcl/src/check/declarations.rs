@@ -116,9 +116,11 @@ impl<'a> Checker<'a> {
         let stands_alone = schema.relatives.is_empty()
             && schema.node.index_signature.is_none()
             && !schema.is_mixin();
-        let required = found.iter().filter(|it| stands_alone && !it.is_optional && !it.has_default);
+        let required = found
+            .iter()
+            .filter(|attribute| stands_alone && !attribute.is_optional && !attribute.has_default);
         let required = required
-            .map(|it| it.name.text)
+            .map(|attribute| attribute.name.text)
             .collect_in::<bumpalo::collections::Vec<_>>(self.arena)
             .into_bump_slice();
         found.sort_unstable_by_key(|attribute| (attribute.name.text, attribute.name.span.start));
@@ -140,7 +142,9 @@ impl<'a> Checker<'a> {
     fn index_signature(&mut self, id: SchemaId) -> Result<()> {
         let node = self.schemas[id].node;
         let Some(signature) = node.index_signature else { return Ok(()) };
-        if let Some(alias) = signature.alias.filter(|it| self.schemas[id].own(it.text).is_some()) {
+        if let Some(alias) =
+            signature.alias.filter(|alias| self.schemas[id].own(alias.text).is_some())
+        {
             let message = format!("'{}' is also an attribute; rename this key", alias.text);
             return compile_error(alias.span, message);
         }
@@ -155,7 +159,9 @@ impl<'a> Checker<'a> {
             .attributes
             .iter()
             .filter(|attribute| !signature.others_only && !self.is_subtype(attribute.ty, value));
-        let Some(misfit) = misfits.min_by_key(|it| it.name.span.start) else { return Ok(()) };
+        let Some(misfit) = misfits.min_by_key(|misfit| misfit.name.span.start) else {
+            return Ok(());
+        };
         let message = format!(
             "'{}' is {}, but the index signature makes all attributes {}; write [...{}] to leave \
              out the declared ones",

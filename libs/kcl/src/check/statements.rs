@@ -167,7 +167,10 @@ impl<'a> Checker<'a> {
         let declared = self.annotation_or_any(lambda.result)?;
         let found = self.branch(|checker| {
             checker.place.lambda = Some(checker.scope.open());
-            lambda.parameters.iter().try_for_each(|it| checker.optional_expression(it.default))?;
+            lambda
+                .parameters
+                .iter()
+                .try_for_each(|parameter| checker.optional_expression(parameter.default))?;
             for parameter in parameters {
                 checker.scope.bind(parameter.name, parameter.ty, Origin::Parameter);
             }

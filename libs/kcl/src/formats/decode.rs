@@ -80,7 +80,8 @@ impl<'a> Visitor<'a> for &mut Decoder<'a> {
         while let Some(item) = items.next_element_seed(&mut *self)? {
             self.pending.push(("", item));
         }
-        let list = self.arena.alloc_slice_fill_iter(self.pending[start..].iter().map(|it| it.1));
+        let list =
+            self.arena.alloc_slice_fill_iter(self.pending[start..].iter().map(|pending| pending.1));
         self.pending.truncate(start);
         Ok(Value::List(list))
     }

@@ -106,13 +106,13 @@ pub(crate) fn sorted<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     }
     let items = call.arena.alloc_slice_copy(call.items(source)?);
     let order: fn(Value, Value) -> Ordering = match items {
-        _ if items.iter().all(|it| matches!(it, Value::Str(_))) => {
+        _ if items.iter().all(|item| matches!(item, Value::Str(_))) => {
             |a, b| text_or_empty(a).cmp(text_or_empty(b))
         }
-        _ if items.iter().all(|it| matches!(it, Value::Int(_))) => {
+        _ if items.iter().all(|item| matches!(item, Value::Int(_))) => {
             |a, b| int_or_zero(a).cmp(&int_or_zero(b))
         }
-        _ if items.len() == 1 || items.iter().all(|it| number(*it).is_some()) => {
+        _ if items.len() == 1 || items.iter().all(|item| number(*item).is_some()) => {
             |a, b| comparable(a).total_cmp(&comparable(b))
         }
         _ => return Err(call.error("the items must be all strings or all numbers")),

@@ -10,7 +10,9 @@ pub fn apply(item: &mut Node, data: Node) {
     lay(item, data);
     // An alias follows its anchor, but data has no aliases: a copy that was left alone must stay.
     let text = item.to_string();
-    if text.contains('*') && !Node::parse(&text).is_ok_and(|it| it.to_json() == item.to_json()) {
+    if text.contains('*')
+        && !Node::parse(&text).is_ok_and(|parsed| parsed.to_json() == item.to_json())
+    {
         item.unlink();
     }
 }

@@ -78,7 +78,7 @@ impl Node {
     pub fn remove_shared(&mut self, keys: &[&str]) {
         let Value::Map(entries) = &mut self.value else { return };
         let gone =
-            entries.extract_if(.., |(key, _)| key.as_str().is_some_and(|it| keys.contains(&it)));
+            entries.extract_if(.., |(key, _)| key.as_str().is_some_and(|key| keys.contains(&key)));
         let inherited = gone.filter(|(key, _)| key.links().inherited.is_some()).count();
         if let Some(merge) = self.extra.as_mut().and_then(|extra| extra.links.merge.as_mut()) {
             merge.inherited -= inherited;

@@ -30,7 +30,8 @@ pub fn read_file(path: &Path) -> Result<Vec<Document>, Error> {
 /// Reads all of what was opened, up to [`MAX_FILE_BYTES`].
 pub fn read_bytes(file: &str, opened: io::Result<impl Read>) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    let cause = match opened.and_then(|it| it.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
+    let cause = match opened.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+    {
         Ok(size) if size as u64 <= MAX_FILE_BYTES => return Ok(bytes),
         Ok(_) => Cause::TooLarge,
         Err(error) => Cause::Io(error),
@@ -210,7 +211,9 @@ impl<'a> Reader<'a> {
             } else {
                 // What a merge brought is placed at its anchor, before this mapping.
                 let first = key.value.as_str().and_then(|key| members.places.get(key));
-                if first.is_some_and(|it| (it.at.line, it.at.column) >= (at.line, at.column)) {
+                if first
+                    .is_some_and(|first| (first.at.line, first.at.column) >= (at.line, at.column))
+                {
                     self.repeated_key.get_or_insert(key_at);
                 }
                 members.insert(key.value, member.value, Places { at: key_at, ..member.places })

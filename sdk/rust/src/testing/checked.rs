@@ -27,8 +27,10 @@ impl Fixture {
         let report = Check::run(check, input, prepared.unwrap_or(Ok(Vec::new())));
         State::take();
 
-        let text = |it: &Finding| Error::from_problem(it.problem.clone()).to_string();
-        let of = |kind| sorted(report.findings.iter().filter(|it| it.severity == kind).map(text));
+        let text = |finding: &Finding| Error::from_problem(finding.problem.clone()).to_string();
+        let of = |kind| {
+            sorted(report.findings.iter().filter(|finding| finding.severity == kind).map(text))
+        };
         Checked {
             errors: of(Severity::Error),
             warnings: of(Severity::Warning),

@@ -80,8 +80,8 @@ pub struct Transformed {
 impl Transformed {
     /// Why the function failed, if it did: its first error result, or else the error it returned.
     pub fn failure(&self) -> Option<&str> {
-        let error = self.findings.iter().find(|it| it.severity == Some(Severity::Error));
-        error.map(|it| it.message.as_str()).or(self.problem.as_deref())
+        let error = self.findings.iter().find(|finding| finding.severity == Some(Severity::Error));
+        error.map(|finding| finding.message.as_str()).or(self.problem.as_deref())
     }
 
     /// The results.
@@ -91,7 +91,7 @@ impl Transformed {
 
     /// The results' messages.
     pub fn messages(&self) -> Vec<&str> {
-        self.findings.iter().map(|it| it.message.as_str()).collect()
+        self.findings.iter().map(|finding| finding.message.as_str()).collect()
     }
 
     /// The items' data. Panics if the function failed.

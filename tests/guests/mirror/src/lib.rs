@@ -71,7 +71,8 @@ bulkhead_sdk::export!(run, prepare: prepare);
 
 fn fetch(sources: Sources, references: &[String]) -> Result<()> {
     let options = FetchOptions { main: true, allow_insecure: false, login: None };
-    let fetched = references.iter().try_for_each(|it| sources.fetch(it, &options).map(drop));
+    let fetched =
+        references.iter().try_for_each(|reference| sources.fetch(reference, &options).map(drop));
     fetched.map_err(|error| Error::new(format!("{error:?}")))
 }
 

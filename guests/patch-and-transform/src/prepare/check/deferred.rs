@@ -68,7 +68,10 @@ pub fn patch(check: &mut Check, given: &input::Patch, patch: &Patch<'_>, site: S
 
 /// The first mistake that every run gets to.
 pub fn unavoidable(patch: &Patch<'_>, site: Site) -> Option<String> {
-    mistakes(patch, site).into_iter().find(|it| it.reach == Reach::Always).map(|it| it.cause)
+    mistakes(patch, site)
+        .into_iter()
+        .find(|mistake| mistake.reach == Reach::Always)
+        .map(|mistake| mistake.cause)
 }
 
 fn mistakes(patch: &Patch<'_>, site: Site) -> Vec<Mistake> {
@@ -166,7 +169,9 @@ fn quirks(patch: &Patch<'_>, site: Site) -> Vec<(String, &'static str)> {
         let at = |below| format!("/transforms/{index}/string/{below}");
         match transform {
             Ok(Transform::String(StringTransform::Format(format))) => {
-                found.extend(format_quirk(format, 1, has_no_integer).map(|it| (at("fmt"), it)));
+                found.extend(
+                    format_quirk(format, 1, has_no_integer).map(|quirk| (at("fmt"), quirk)),
+                );
             }
             Ok(Transform::String(StringTransform::Join(separator))) if separator.len() > 1 => {
                 let quirk = "all but the last byte of the separator stays at the result's end";

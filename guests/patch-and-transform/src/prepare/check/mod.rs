@@ -20,13 +20,15 @@ pub fn check(check: &mut Check) -> Result<()> {
     let mut checker = Checker { planner: Planner { arena: &arena }, check };
     let sets = checker.sets(&input.patch_sets.0);
     checker.templates(&input.resources.0, &sets);
-    for (index, given) in input.environment.iter().flat_map(|it| &it.patches.0).enumerate() {
+    for (index, given) in
+        input.environment.iter().flat_map(|environment| &environment.patches.0).enumerate()
+    {
         let at = format!("/environment/patches/{index}");
         if let Some(patch) = checker.keep(checker.planner.environment_patch(given), &at) {
             deferred::patch(checker.check, given, &patch, Site::Environment, &at);
         }
     }
-    let secret = input.write_connection_secret_to_ref.iter().flat_map(|it| &it.patches.0);
+    let secret = input.write_connection_secret_to_ref.iter().flat_map(|secret| &secret.patches.0);
     for (index, given) in secret.enumerate() {
         let at = format!("/writeConnectionSecretToRef/patches/{index}");
         match checker.keep(checker.planner.secret_patch(given), &at) {

@@ -107,7 +107,7 @@ impl Case {
 
     /// The case's file of this name, or else the project's.
     pub fn find(&self, project: &Project, name: &str) -> Option<PathBuf> {
-        [self.dir.join(name), project.path(name)].into_iter().find(|it| it.exists())
+        [self.dir.join(name), project.path(name)].into_iter().find(|path| path.exists())
     }
 
     fn arguments(&self, project: &Project) -> Result<bulkhead_compose::render::Args> {

@@ -178,7 +178,8 @@ pub fn step_mistake(step: &Value) -> Option<bulkhead_strict::Mismatch> {
 /// The names under which a pipeline's step gets Secrets.
 pub fn secret_names(step: &Value) -> Vec<String> {
     let credentials = Vec::<Credential>::deserialize(&step["credentials"]).unwrap_or_default();
-    let secrets = credentials.into_iter().filter(|it| it.source == CredentialSource::Secret);
+    let secrets =
+        credentials.into_iter().filter(|credential| credential.source == CredentialSource::Secret);
     secrets.map(|secret| secret.name).collect()
 }
 

@@ -59,7 +59,11 @@ pub async fn run(
     }
     let rendered = rendered?;
     if !args.include_function_results {
-        rendered.events.iter().filter(|it| it.is_warning).for_each(|it| console.warn(&it.message));
+        rendered
+            .events
+            .iter()
+            .filter(|event| event.is_warning)
+            .for_each(|event| console.warn(&event.message));
     }
     output::write(&args, given_xr, rendered, stdout)
 }

@@ -100,7 +100,8 @@ async fn check_file(
         let findings = pipeline.check_outline().into_iter();
         let findings = findings.chain(pipeline.check_list(scope, &**checker));
         let findings = findings.chain(pipeline.check(scope, checker, None).await);
-        let mut located: Vec<_> = findings.map(|it| Located::in_object(it, file, object)).collect();
+        let mut located: Vec<_> =
+            findings.map(|finding| Located::in_object(finding, file, object)).collect();
         located.sort_by_key(|finding| (finding.line, finding.column));
         located.into_iter().try_for_each(|finding| output.add(finding, &file.text))?;
     }

@@ -30,7 +30,7 @@ pub fn find(path: &Path) -> Vec<Result<Candidate, Error>> {
     if path == STANDARD_INPUT || !path.is_dir() {
         return vec![Ok(Candidate { path: path.into(), is_named: true })];
     }
-    let is_hidden = |it: &DirEntry| it.file_name().as_encoded_bytes().starts_with(b".");
+    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(path).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry));
     let candidate = |entry: walkdir::Result<DirEntry>| match entry {

@@ -47,7 +47,8 @@ impl Made {
         if let Some(likely) = bulkhead_strict::nearest(name, exact.take(MAX_NAMES_COMPARED)) {
             return format!("did you mean {likely:?}?");
         }
-        let all = self.exact.iter().cloned().chain(self.patterns.iter().map(|it| it.join("*")));
+        let all =
+            self.exact.iter().cloned().chain(self.patterns.iter().map(|parts| parts.join("*")));
         let shown = all.take(MAX_NAMES_SHOWN).collect::<Vec<_>>().join(", ");
         match self.exact.len() + self.patterns.len() {
             0 => "earlier steps make nothing".into(),

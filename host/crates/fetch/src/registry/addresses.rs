@@ -51,7 +51,9 @@ impl Addresses {
 
     fn check(&self, address: IpAddr) -> Result<()> {
         let is_in = |ranges: &[IpNet]| {
-            ranges.iter().any(|it| it.contains(&address) || it.contains(&destination(address)))
+            ranges
+                .iter()
+                .any(|range| range.contains(&address) || range.contains(&destination(address)))
         };
         let cause = match () {
             () if is_in(&self.allowed) => return Ok(()),
@@ -115,7 +117,7 @@ mod tests {
     use super::*;
 
     fn lists(allowed: &[&str], denied: &[&str]) -> Addresses {
-        let parse = |list: &[&str]| list.iter().map(|it| parse_range(it).unwrap()).collect();
+        let parse = |list: &[&str]| list.iter().map(|range| parse_range(range).unwrap()).collect();
         Addresses { allowed: parse(allowed), denied: parse(denied) }
     }
 
@@ -161,7 +163,8 @@ mod tests {
     #[test]
     fn a_name_keeps_only_its_allowed_addresses() {
         let sift = |found: &[&str]| {
-            lists(&[], &[]).sift("a.test", found.iter().map(|it| it.parse().unwrap()).collect())
+            lists(&[], &[])
+                .sift("a.test", found.iter().map(|address| address.parse().unwrap()).collect())
         };
         let kept = sift(&["169.254.169.254:0", "192.0.2.1:0", "[fe80::1%2]:0"]).unwrap();
         assert_eq!(kept, ["192.0.2.1:0".parse().unwrap()]);

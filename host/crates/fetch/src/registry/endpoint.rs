@@ -124,7 +124,7 @@ impl Endpoint {
             return Ok(Pass::Login);
         };
         let is_own =
-            Url::parse(&self.url("")).is_ok_and(|it| it.origin() == challenge.url().origin());
+            Url::parse(&self.url("")).is_ok_and(|own| own.origin() == challenge.url().origin());
         let ask = async {
             self.may_follow(challenge.url(), &url)?;
             let request = self.http.get(url.clone());

@@ -13,7 +13,7 @@ pub fn service(answer: &Response, repository: &str) -> Result<Option<Url>> {
     let headers = answer.headers().get_all(WWW_AUTHENTICATE).into_iter();
     let challenges =
         headers.filter_map(|header| header.to_str().ok()).flat_map(ChallengeParser::new);
-    let bearer = challenges.flatten().find(|it| it.scheme.eq_ignore_ascii_case("bearer"));
+    let bearer = challenges.flatten().find(|offered| offered.scheme.eq_ignore_ascii_case("bearer"));
     let parameter = |name| {
         let found = bearer.as_ref()?.params.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.to_unescaped())
@@ -40,7 +40,7 @@ pub async fn read(answer: Response) -> Result<String> {
         });
     }
     let issued = serde_json::from_slice::<Issued>(&body(answer).await?).ok();
-    let tokens = issued.into_iter().flat_map(|it| [it.token, it.access_token]);
+    let tokens = issued.into_iter().flat_map(|issued| [issued.token, issued.access_token]);
     let token = tokens.flatten().find(|token| !token.is_empty());
     token.ok_or_else(|| Error::unavailable("the token service sent no token"))
 }

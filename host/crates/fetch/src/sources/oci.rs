@@ -32,7 +32,8 @@ pub async fn fetch(
     signers.verify(&repository, digest).await?;
     let manifest = repository.at_digest(digest).manifest().await?;
     let layers = manifest.image()?.layers.iter();
-    let archives: Vec<_> = layers.filter(|it| ARCHIVE_TYPES.contains(&&*it.media_type)).collect();
+    let archives: Vec<_> =
+        layers.filter(|layer| ARCHIVE_TYPES.contains(&&*layer.media_type)).collect();
     let [archive] = archives[..] else {
         let count = archives.len();
         return Err(Error::invalid(format!("it has {count} tar layers, and a source has one")));

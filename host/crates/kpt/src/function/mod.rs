@@ -173,7 +173,7 @@ impl Function {
         let input = stream::wrap(picked.cloned().collect(), Some(&config));
         let ran = setting.call(CONDITION_IMAGE, input).await?;
         let results = results::read(Stream::parse(&ran.output)?.field("results"))?;
-        match (ran.succeeded, results.first().map(|it| it.text_at(&["message"]))) {
+        match (ran.succeeded, results.first().map(|result| result.text_at(&["message"]))) {
             (true, Some(answer)) => Ok(answer == "true"),
             (_, cause) => bail!("{}", cause.unwrap_or(&ran.stderr).trim()),
         }

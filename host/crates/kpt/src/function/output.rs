@@ -82,11 +82,12 @@ fn settle(item: &mut Node, old: Option<&Node>, origin: &Origin) -> Result<()> {
     }
     let folder = origin.config_path.rsplit_once('/').map_or("", |(folder, _)| folder);
     let beside = |folder| {
-        str::strip_suffix(folder, "functions").filter(|it| it.is_empty() || it.ends_with('/'))
+        str::strip_suffix(folder, "functions")
+            .filter(|parent| parent.is_empty() || parent.ends_with('/'))
     };
     resource::default_path(item, beside(folder).unwrap_or(folder).trim_end_matches('/'))?;
     for key in [SEQ_INDENT, PACKAGE, ID[1], ID[0]] {
-        let before = old.map(|old| annotation(old, key)).filter(|it| !it.is_empty());
+        let before = old.map(|old| annotation(old, key)).filter(|value| !value.is_empty());
         let value = before.or(origin.package.filter(|_| key == PACKAGE));
         if let Some(value) = value.filter(|_| annotation(item, key).is_empty()) {
             annotate(item, &[key], value)?;

@@ -61,8 +61,11 @@ impl Kept {
     }
 
     fn restore_comments(&self, old: &Comments, new: &mut Node) {
-        let fields: [fn(&mut Comments) -> &mut String; 3] =
-            [|it| &mut it.head, |it| &mut it.line, |it| &mut it.foot];
+        let fields: [fn(&mut Comments) -> &mut String; 3] = [
+            |comments| &mut comments.head,
+            |comments| &mut comments.line,
+            |comments| &mut comments.foot,
+        ];
         for (comment, field) in [&old.head, &old.line, &old.foot].into_iter().zip(fields) {
             let is_lost = comment.lines().any(|line| !line.is_empty() && !self.0.contains(line));
             if is_lost && field(new.comments_mut()).is_empty() {

@@ -12,7 +12,7 @@ const RENDERED: &str = "Rendered";
 
 /// The root package's Kptfile, in kpt's order. If it has no list yet, it is set to indent them as kpt does.
 pub fn find(resources: &mut [Node]) -> Result<Option<&mut Node>> {
-    let is_root = |it: &&mut Node| resource::path(it) == KPTFILE && resource::is_kptfile(it);
+    let is_root = |node: &&mut Node| resource::path(node) == KPTFILE && resource::is_kptfile(node);
     let Some(kptfile) = resources.iter_mut().find(is_root) else { return Ok(None) };
     schema::tidy(kptfile);
     let mut has_list = false;
@@ -25,7 +25,10 @@ pub fn find(resources: &mut [Node]) -> Result<Option<&mut Node>> {
 
 /// The list under a key, which is made if it is missing or empty.
 fn list<'a>(parent: &'a mut Node, key: &str) -> Option<&'a mut Vec<Node>> {
-    if parent.get(key).is_none_or(|it| it.is_null() || it.as_list().is_some_and(<[_]>::is_empty)) {
+    if parent
+        .get(key)
+        .is_none_or(|node| node.is_null() || node.as_list().is_some_and(<[_]>::is_empty))
+    {
         parent.set(key, Node::list([]));
     }
     parent.get_mut(key)?.as_list_mut()
@@ -50,7 +53,12 @@ pub fn set_status(kptfile: &mut Node, reports: &[Report], failure: Option<&str>)
     conditions.push(without_empty(members.map(|(key, text)| (key, Node::string(text)))));
 
     let steps = |is_validator| {
-        Node::list(reports.iter().filter(|it| it.is_validator == is_validator).map(Report::to_step))
+        Node::list(
+            reports
+                .iter()
+                .filter(|report| report.is_validator == is_validator)
+                .map(Report::to_step),
+        )
     };
     let summary = reports.iter().filter_map(Report::failure).collect::<Vec<_>>().join("\n");
     let members = [
@@ -74,7 +82,8 @@ pub fn save_function(
     is_same: impl Fn(&Node) -> bool,
 ) -> Result<bool> {
     resource::annotate(kptfile, &[SEQ_INDENT], SeqIndent::Wide.name())?;
-    let steps = kptfile.ensure_path(&["pipeline"]).and_then(|it| list(it, &format!("{role}s")));
+    let steps =
+        kptfile.ensure_path(&["pipeline"]).and_then(|pipeline| list(pipeline, &format!("{role}s")));
     let steps =
         steps.with_context(|| format!("the Kptfile's `pipeline.{role}s` must be a list"))?;
     let is_there = steps.iter().any(&is_same);

@@ -103,7 +103,7 @@ fn read_tree(Place { dir, package, shown }: &Place) -> Result<Node> {
     let text = dir.open(path).map_err(Into::into).and_then(stream::read_text);
     let text = text.map_err(|error| unreadable(format!("{error:#}")))?;
     let root = Node::parse(&text)
-        .map_err(|it| unreadable(format!("yaml: line {}: {}", it.line, it.cause)))?;
+        .map_err(|error| unreadable(format!("yaml: line {}: {}", error.line, error.cause)))?;
     match (root.text_at(&["apiVersion"]), root.text_at(&["kind"])) {
         ("kpt.dev/v1", "Kptfile") => {}
         (old @ ("kpt.dev/v1alpha1" | "kpt.dev/v1alpha2"), "Kptfile") => bail!(
@@ -168,7 +168,8 @@ impl Step {
     pub fn foreign_config(&self) -> Invalid {
         let Function { name, image, exec, .. } = &self.function;
         let image = function::untagged(image).rsplit('/').next().unwrap_or_default();
-        let name = [name, image, exec].into_iter().find(|it| !it.is_empty()).unwrap_or_default();
+        let name =
+            [name, image, exec].into_iter().find(|text| !text.is_empty()).unwrap_or_default();
         let role = self.role();
         let path = &self.config_path;
         let reason = format!(
@@ -204,7 +205,11 @@ impl Step {
             let read = |clean: String| {
                 let file = resource::join(place.package, &clean);
                 ensure!(
-                    place.dir.symlink_metadata(&file).ok().is_none_or(|it| it.is_file()),
+                    place
+                        .dir
+                        .symlink_metadata(&file)
+                        .ok()
+                        .is_none_or(|metadata| metadata.is_file()),
                     "it is a link or a folder, and must be a file of the package"
                 );
                 let shown = Path::new(place.shown.file_name().unwrap_or_default()).join(&clean);

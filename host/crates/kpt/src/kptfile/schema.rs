@@ -78,7 +78,7 @@ fn tidy_as(node: &mut Node, shape: &Shape) {
         (Text, Value::Scalar(text)) if node.style != Style::Plain => {
             node.style = Node::string(text.as_str()).style;
         }
-        (List(shape), Value::List(items)) => items.iter_mut().for_each(|it| tidy_as(it, shape)),
+        (List(shape), Value::List(items)) => items.iter_mut().for_each(|item| tidy_as(item, shape)),
         (Struct(_, fields), Value::Map(members)) => {
             let place = |key: &Node| fields.iter().position(|(name, _)| key.as_str() == Some(name));
             members.sort_by_key(|(key, _)| place(key).unwrap_or(fields.len()));

@@ -21,13 +21,16 @@ struct Rule {
 impl Rules {
     /// `folder` is where the file is, from the root.
     pub fn parse(text: &str, folder: &str) -> Result<Self> {
-        let lines =
-            text.lines().map(str::trim_end).filter(|it| !it.is_empty() && !it.starts_with('#'));
+        let lines = text
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
         let rule = |line: &str| {
             let pattern = line.strip_prefix(['!', '\\']).unwrap_or(line).trim_end_matches('/');
             let anywhere = if pattern.contains('/') { "" } else { "**/" };
             // Within a name, git takes `**` for `*`.
-            let name = |it: &str| if it == "**" { it.into() } else { it.replace("**", "*") };
+            let name =
+                |part: &str| if part == "**" { part.into() } else { part.replace("**", "*") };
             let names: Vec<String> = pattern.trim_start_matches('/').split('/').map(name).collect();
             let glob = Pattern::new(&format!("{anywhere}{}", names.join("/")));
             let glob = glob.with_context(|| format!("the rule {line:?}"))?;

@@ -77,7 +77,7 @@ impl Package {
                 }
                 if let Some(layout) = file.layout {
                     let documents = bulkhead_krm::yaml::parse(&text)?;
-                    let laid_out = documents.iter().map(|it| it.root.to_yaml(layout));
+                    let laid_out = documents.iter().map(|document| document.root.to_yaml(layout));
                     text = laid_out.collect::<Vec<_>>().join("---\n");
                 }
                 if let Some(indent) =
@@ -148,7 +148,8 @@ fn texts(resources: Vec<Node>) -> Result<BTreeMap<String, String>> {
         files.entry(writable(resource::path(&resource))?).or_default().push(resource);
     }
     let text = |(path, mut resources): (String, Vec<Node>)| {
-        resources.sort_by_cached_key(|it| resource::either(it, INDEX).parse().unwrap_or(i64::MAX));
+        resources
+            .sort_by_cached_key(|item| resource::either(item, INDEX).parse().unwrap_or(i64::MAX));
         (path, stream::unwrap(resources))
     };
     Ok(files.into_iter().map(text).collect())

@@ -101,8 +101,9 @@ impl Walk<'_, '_> {
                 "[WARN] finished writing {path:?}, which an earlier run had begun"
             ));
         }
-        let entries =
-            dir.entries()?.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))));
+        let entries = dir
+            .entries()?
+            .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
         let entries: BTreeMap<_, FileType> =
             entries.collect::<Result<_, _>>().context(path.to_owned())?;
         // Each package has its own rules, and those of its parent end at its folder.

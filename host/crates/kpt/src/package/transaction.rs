@@ -97,8 +97,9 @@ fn stage(dir: &Dir, changes: &[Change]) -> Result<()> {
                 stage.set_permissions(&name, dir.metadata(path)?.permissions())?;
             }
             // A folder that is read-only, or on another file system, must show before the plan does.
-            if let Some(folder) =
-                folders(path).find(|folder| dir.exists(folder)).filter(|it| tried.insert(*it))
+            if let Some(folder) = folders(path)
+                .find(|folder| dir.exists(folder))
+                .filter(|folder| tried.insert(*folder))
             {
                 let trial = folder.join(format!("{STAGE}-trial"));
                 stage.rename(&name, dir, &trial)?;
@@ -166,7 +167,7 @@ fn carry_out(dir: &Dir, stage: &Dir) -> Result<()> {
     let plan: Vec<Step> = serde_json::from_slice(&stream::read_bytes(stage.open(PLAN)?)?)?;
     let steps = plan.iter().enumerate().map(|(position, step)| (position.to_string(), step));
     let left: Vec<_> = steps
-        .filter(|(name, _)| stage.symlink_metadata(name).is_ok_and(|it| it.is_file()))
+        .filter(|(name, _)| stage.symlink_metadata(name).is_ok_and(|metadata| metadata.is_file()))
         .collect();
     left.iter().try_for_each(|(_, step)| check(dir, step).with_context(|| step.path.clone()))?;
     for (name, Step { path, before, deletes }) in left {
@@ -175,7 +176,7 @@ fn carry_out(dir: &Dir, stage: &Dir) -> Result<()> {
         } else {
             let folder = folders(path).next().filter(|_| before.is_none());
             folder
-                .map_or(Ok(()), |it| dir.create_dir_all(it))
+                .map_or(Ok(()), |folder| dir.create_dir_all(folder))
                 .and_then(|()| stage.rename(name, dir, path))
         };
         done.with_context(|| path.clone())?;

@@ -51,9 +51,9 @@ impl Failure {
         if is_top_down {
             return format!("pkg.render: pkg .:{step} pkg ./{package}: {cause:#}");
         }
-        let is_above = |it: &&String| *it != package && Path::new(package).starts_with(it);
+        let is_above = |other: &&String| *other != package && Path::new(package).starts_with(other);
         let above: String =
-            packages.iter().filter(is_above).map(|it| format!("pkg ./{it}:\n\t")).collect();
+            packages.iter().filter(is_above).map(|other| format!("pkg ./{other}:\n\t")).collect();
         format!("pkg.render: {above}pkg ./{package}:{step} {cause:#}")
     }
 }

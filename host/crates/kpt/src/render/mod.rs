@@ -52,7 +52,7 @@ pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result
         }
     };
     let kptfile_as_read: Vec<_> =
-        resources.iter().filter(|it| resource::path(it) == KPTFILE).cloned().collect();
+        resources.iter().filter(|item| resource::path(item) == KPTFILE).cloned().collect();
 
     let tree = Tree::new(&package.packages, resources)?;
     let mut render = Rendering {
@@ -78,8 +78,8 @@ pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result
             }
             None => {
                 if let Some(kptfile) = edit::find(&mut resources)? {
-                    let message =
-                        failure.map(|it| it.message(&package.packages, root.renders_top_down));
+                    let message = failure
+                        .map(|failure| failure.message(&package.packages, root.renders_top_down));
                     edit::set_status(kptfile, &reports, message.as_deref())?;
                 }
                 let emptied = if failure.is_some() { Emptied::Keep } else { Emptied::Delete };
@@ -104,7 +104,10 @@ pub async fn run(args: Render, session: &mut Session<'_, impl Runner>) -> Result
 }
 
 fn summary(reports: &[Report], packages: usize, has_succeeded: bool) -> String {
-    match (reports.iter().filter(|it| it.exit_code == 0 && !it.is_skipped).count(), has_succeeded) {
+    match (
+        reports.iter().filter(|report| report.exit_code == 0 && !report.is_skipped).count(),
+        has_succeeded,
+    ) {
         (count, true) => {
             format!("Successfully executed {count} function(s) in {packages} package(s).")
         }
@@ -157,7 +160,7 @@ impl<R: Runner> Rendering<'_, R> {
             &Place { dir: &self.package.dir, package, shown: &shown },
             &self.args.common.image_prefix,
         )?;
-        let is_own = |path: &str| self.tree.own(at).iter().any(|it| resource::path(it) == path);
+        let is_own = |path: &str| self.tree.own(at).iter().any(|item| resource::path(item) == path);
         match kptfile
             .steps
             .iter()
@@ -184,12 +187,15 @@ impl<R: Runner> Rendering<'_, R> {
             env: &[],
         };
         // A step that may not run fails before any other has.
-        let forbidden =
-            kptfile.steps.iter().find(|it| it.function.check_allowed(setting.allow_exec).is_err());
+        let forbidden = kptfile
+            .steps
+            .iter()
+            .find(|step| step.function.check_allowed(setting.allow_exec).is_err());
         for step in forbidden.into_iter().chain(&kptfile.steps) {
             // An earlier function may have changed the config.
-            let is_config = |it: &&Node| {
-                resource::path(it) == step.config_path && resource::annotation(it, PACKAGE) == path
+            let is_config = |item: &&Node| {
+                resource::path(item) == step.config_path
+                    && resource::annotation(item, PACKAGE) == path
             };
             let config =
                 resources.iter().find(is_config).or(step.function.config.as_ref()).cloned();

@@ -21,8 +21,8 @@ fn a_function_can_add_move_and_delete() {
         .succeeds();
     assert_eq!(folder.read("in/b.yaml"), resource("Pod", "a"));
     folder.run("eval @ -i drop").succeeds();
-    let exists =
-        ["a.yaml", "in/b.yaml", "secret_new.yaml", "notes.yaml"].map(|it| folder.path(it).exists());
+    let exists = ["a.yaml", "in/b.yaml", "secret_new.yaml", "notes.yaml"]
+        .map(|path| folder.path(path).exists());
     assert_eq!(exists, [false, false, false, true]);
 }
 

@@ -44,12 +44,13 @@ impl Runner for Fakes {
             }
             // True if there is an item of the kind that the expression names.
             _ if call.image == CONDITION_IMAGE => {
-                let holds =
-                    items.iter().any(|it| it.text_at(&["kind"]) == data.text_at(&["expression"]));
+                let holds = items
+                    .iter()
+                    .any(|item| item.text_at(&["kind"]) == data.text_at(&["expression"]));
                 list.set("results", result(&holds.to_string(), "info"));
             }
             "append" | "json" => {
-                for item in items.iter_mut().filter(|it| it.text_at(&["kind"]) != "Kptfile") {
+                for item in items.iter_mut().filter(|item| item.text_at(&["kind"]) != "Kptfile") {
                     let trail = format!("{}{}", item.text_at(&["trail"]), data.text_at(&["text"]));
                     if !trail.is_empty() {
                         item.set("trail", Node::string(trail));

@@ -22,8 +22,11 @@ fn allows_source(grant: &Grant, source: &str) -> bool {
 fn a_list_that_is_left_out_allows_all_and_an_empty_one_nothing() {
     for (fields, allowed) in [("", true), ("guests: []\n  sources: []", false)] {
         let grant = grant(fields);
-        assert_eq!(["kcl", "oci://r/g"].map(|it| allows_guest(&grant, it)), [allowed; 2]);
-        assert_eq!(["https://h/a", "oci://r/m"].map(|it| allows_source(&grant, it)), [allowed; 2]);
+        assert_eq!(["kcl", "oci://r/g"].map(|guest| allows_guest(&grant, guest)), [allowed; 2]);
+        assert_eq!(
+            ["https://h/a", "oci://r/m"].map(|source| allows_source(&grant, source)),
+            [allowed; 2]
+        );
     }
 }
 

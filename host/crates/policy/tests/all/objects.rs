@@ -50,7 +50,9 @@ const CASES: [(&str, bool); 10] = [
 #[test]
 fn a_selector_is_checked_in_both_channels_and_so_is_its_answer() {
     let grant = grant(&format!("require: {ALLOWED}"));
-    for ((text, allowed), is_extra) in CASES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+    for ((text, allowed), is_extra) in
+        CASES.into_iter().flat_map(|case| [(case, false), (case, true)])
+    {
         let parts: Vec<_> = text.split(' ').map(str::to_owned).collect();
         let selector = ResourceSelector {
             api_version: parts[0].clone(),

@@ -85,7 +85,9 @@ impl Writer<'_> {
             }
             Value::Dict(dict) => {
                 let entries = style.ordered(dict);
-                for (at, entry) in entries.iter().filter(|it| style.shows_entry(it)).enumerate() {
+                for (at, entry) in
+                    entries.iter().filter(|entry| style.shows_entry(entry)).enumerate()
+                {
                     if at > 0 {
                         self.new_line(indent)?;
                     }

@@ -85,7 +85,7 @@ fn merge<'a>(
     let Value::Dict(patch) = patch else { return Ok(patch) };
     let source = if let Value::Dict(source) = source { source } else { Dict::new(arena, &[]) };
     let mut merged: Vec<_> = source.entries().to_vec();
-    let mut places: FxHashMap<_, _> = merged.iter().map(|it| it.key).zip(0..).collect();
+    let mut places: FxHashMap<_, _> = merged.iter().map(|entry| entry.key).zip(0..).collect();
     for entry in patch.entries() {
         if entry.value.is_nullish() {
             // The last key takes the place of one that is removed.

@@ -65,10 +65,14 @@ fn glob(files: &dyn Files, call: &Call) -> Result<Vec<String>> {
                 descend(files, folder, &mut next, Depth::default())?;
             } else if part.contains(['*', '?', '[']) {
                 let names = files.list(folder).unwrap_or_default().into_iter();
-                next.extend(names.filter(|it| name.matches(it)).map(|it| path::join(folder, &it)));
+                next.extend(
+                    names
+                        .filter(|child| name.matches(child))
+                        .map(|child| path::join(folder, &child)),
+                );
             } else {
                 // The folders on the way to the program's own may be hidden.
-                let counts = |it: &String| parts.peek().is_some() || files.kind(it).is_some();
+                let counts = |path: &String| parts.peek().is_some() || files.kind(path).is_some();
                 next.extend(Some(path::join(folder, part)).filter(counts));
             }
         }

@@ -32,7 +32,7 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         Native::MathIsnan => Value::Bool(x.is_nan()),
         Native::MathLog => {
             // The checker knows the base as `e`, and the function as `base`.
-            let base = call.arguments.get(1, "base").filter(|it| matches!(it, Value::Float(_)));
+            let base = call.arguments.get(1, "base").filter(|base| matches!(base, Value::Float(_)));
             like_argument(x.log(base.and_then(number).unwrap_or(std::f64::consts::E)))
         }
         Native::MathLog10 => Value::Float(x.log10()),

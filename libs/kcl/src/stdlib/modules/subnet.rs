@@ -107,7 +107,7 @@ impl Block {
             IpAddr::V4(ip) => (ip.to_bits().into(), 32),
             IpAddr::V6(ip) => (ip.to_bits(), 128),
         };
-        let prefix = prefix.map_or(Ok(width), str::parse).ok().filter(|it| *it <= width)?;
+        let prefix = prefix.map_or(Ok(width), str::parse).ok().filter(|bits| *bits <= width)?;
         Some(Self { first, width, prefix }).filter(|block| first & block.hosts() == 0)
     }
 

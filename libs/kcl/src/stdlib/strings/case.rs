@@ -10,7 +10,9 @@ fn is_letter_of_word(c: char) -> bool {
 
 /// `ß` becomes `Ss`, and not `SS`.
 fn push_initial(c: char, out: &mut String) {
-    if let Some(digraph) = DIGRAPHS.iter().find(|it| u32::from(**it).abs_diff(c.into()) <= 1) {
+    if let Some(digraph) =
+        DIGRAPHS.iter().find(|digraph| u32::from(**digraph).abs_diff(c.into()) <= 1)
+    {
         return out.push(*digraph);
     }
     let mut capitals = c.to_uppercase();

@@ -72,7 +72,8 @@ impl Spec {
         spec.width = take_number(&mut rest).unwrap_or(0);
         spec.grouping = take(&mut rest, ",_");
         if take(&mut rest, ".").is_some() {
-            spec.precision = Some(take_number(&mut rest).filter(|it| *it <= MAX_PRECISION)?);
+            spec.precision =
+                Some(take_number(&mut rest).filter(|precision| *precision <= MAX_PRECISION)?);
         }
         spec.kind = take(&mut rest, "bdeEfFgGnosxX%");
         rest.is_empty().then_some(spec)

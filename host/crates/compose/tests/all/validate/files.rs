@@ -56,7 +56,7 @@ async fn a_folder_may_hold_other_files() {
         ("latin.yaml", b"a: \xe9"),
     ];
     let (_, found) = findings(&files, &["./"]).await;
-    let files_at_fault: Vec<_> = found.iter().map(|it| it.split(':').next().unwrap()).collect();
+    let files_at_fault: Vec<_> = found.iter().map(|line| line.split(':').next().unwrap()).collect();
     assert_eq!(files_at_fault, ["chart/composition.yaml", "deep/er/a.yaml", "deep/er/a.yaml"]);
 
     let (verdict, found) = findings(&files, &["./chart/deployment.yaml"]).await;

@@ -75,10 +75,10 @@ async fn validate(files: &[(&str, &[u8])], flags: &[&str]) -> (Verdict, String) 
 async fn findings(files: &[(&str, &[u8])], flags: &[&str]) -> (Verdict, Vec<String>) {
     let (verdict, printed) = validate(files, &[flags, &["--output=json"]].concat()).await;
     let printed: Value = serde_json::from_str(&printed).unwrap();
-    let show = |it: &Value| {
+    let show = |finding: &Value| {
         let [file, severity, message] =
-            ["file", "severity", "message"].map(|key| it[key].as_str().unwrap());
-        format!("{file}:{}:{} {severity} {message}", it["line"], it["column"])
+            ["file", "severity", "message"].map(|key| finding[key].as_str().unwrap());
+        format!("{file}:{}:{} {severity} {message}", finding["line"], finding["column"])
     };
     (verdict, printed["findings"].as_array().unwrap().iter().map(show).collect())
 }

@@ -11,8 +11,8 @@ async fn checked(steps: &[(&str, &str)], flags: &[&str]) -> (Verdict, Vec<String
     }
     text += " compositeTypeRef: {apiVersion: a/v1, kind: A}";
     let (verdict, found) = findings(&[("a", text.as_bytes())], &[flags, &["./a"]].concat()).await;
-    let brief = |it: &String| {
-        format!("{} {}", it.split(':').nth(1).unwrap(), it.split_once(' ').unwrap().1)
+    let brief = |line: &String| {
+        format!("{} {}", line.split(':').nth(1).unwrap(), line.split_once(' ').unwrap().1)
     };
     (verdict, found.iter().map(brief).collect())
 }

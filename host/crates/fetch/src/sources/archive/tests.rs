@@ -85,7 +85,10 @@ fn follows_links_only_within_the_tree() {
     ]
     .concat();
     let whole = tree(&archive, "");
-    assert_eq!(["a/in/c.k", "a/up", "a/b/hard"].map(|it| text(&whole, it)), ["c", "top", "top"]);
+    assert_eq!(
+        ["a/in/c.k", "a/up", "a/b/hard"].map(|path| text(&whole, path)),
+        ["c", "top", "top"]
+    );
     for path in ["a/out", "a/absolute", "../top.k", "/top.k"] {
         assert!(text(&whole, path).contains("leads out of the source"), "{path}");
     }

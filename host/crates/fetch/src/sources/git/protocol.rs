@@ -45,7 +45,9 @@ impl Server {
         });
         let response = response.await?;
         let kind = response.headers().get(CONTENT_TYPE).map(|kind| kind.as_bytes());
-        if !kind.is_some_and(|it| it.starts_with(b"application/x-git-upload-pack-advertisement")) {
+        if !kind
+            .is_some_and(|kind| kind.starts_with(b"application/x-git-upload-pack-advertisement"))
+        {
             return Err(not_git());
         }
         // A repository that was renamed or moved answers with a redirect.
@@ -88,7 +90,8 @@ impl Server {
             return Ok(refs.clone());
         }
         let mut request = line("command=ls-refs") + DELIMITER + &line("peel");
-        request.extend(prefixes.iter().map(|it| line(&format!("ref-prefix {}", it.as_ref()))));
+        request
+            .extend(prefixes.iter().map(|prefix| line(&format!("ref-prefix {}", prefix.as_ref()))));
         Ok(parse_refs(&text_lines(&self.post(request + FLUSH).await?)?))
     }
 
@@ -106,7 +109,7 @@ impl Server {
         let mut wants: Vec<_> =
             wants.iter().map(|id| format!("want {}", hex::encode(id))).collect();
         let limit = limit.map(line).unwrap_or_default();
-        let lines = |all: &[String]| all.iter().map(|it| line(it)).collect::<String>();
+        let lines = |all: &[String]| all.iter().map(|text| line(text)).collect::<String>();
         let request = if self.advertised.is_some() {
             let used = [
                 "side-band-64k",
@@ -116,7 +119,11 @@ impl Server {
                 "shallow",
                 "filter",
             ];
-            wants[0].extend(used.iter().filter(|it| self.can(it)).map(|it| format!(" {it}")));
+            wants[0].extend(
+                used.iter()
+                    .filter(|capability| self.can(capability))
+                    .map(|capability| format!(" {capability}")),
+            );
             lines(&wants) + &limit + FLUSH + &line("done")
         } else {
             wants.extend(["ofs-delta", "no-progress"].map(str::to_owned));
@@ -195,7 +202,8 @@ fn text_lines(mut data: &[u8]) -> Result<Vec<&str>> {
 fn next_line<'a>(data: &mut &'a [u8]) -> Result<&'a [u8]> {
     let cut_short = || Error::unavailable("the git server's answer is cut short");
     let length = str::from_utf8(data.split_off(..4).ok_or_else(cut_short)?).ok();
-    let length = length.and_then(|it| usize::from_str_radix(it, 16).ok()).ok_or_else(not_git)?;
+    let length =
+        length.and_then(|digits| usize::from_str_radix(digits, 16).ok()).ok_or_else(not_git)?;
     match data.split_off(..length.saturating_sub(4)).ok_or_else(cut_short)? {
         [b'E', b'R', b'R', b' ', said @ ..] | [3, said @ ..] => {
             let said = String::from_utf8_lossy(said);

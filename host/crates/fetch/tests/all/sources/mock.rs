@@ -38,7 +38,8 @@ impl Mock {
                 let mut asked = Asked::default();
                 let first = lines.next_line().await.unwrap().unwrap();
                 asked.path = first.split(' ').nth(1).unwrap().into();
-                while let Some(line) = lines.next_line().await.unwrap().filter(|it| !it.is_empty())
+                while let Some(line) =
+                    lines.next_line().await.unwrap().filter(|line| !line.is_empty())
                 {
                     if let Some(value) = line.strip_prefix("authorization: ") {
                         asked.authorization = Some(value.into());

@@ -87,8 +87,8 @@ impl Pattern {
 
     pub fn group_named(&self, name: &str) -> Option<usize> {
         match self {
-            Self::Ascii(regex) => regex.capture_names().position(|it| it == Some(name)),
-            Self::Full(regex) => regex.capture_names().position(|it| it == Some(name)),
+            Self::Ascii(regex) => regex.capture_names().position(|group| group == Some(name)),
+            Self::Full(regex) => regex.capture_names().position(|group| group == Some(name)),
         }
     }
 }
