@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.built_in import composition_guests
+from tests.conformance.corrections import list_of
 from tests.conformance.parallel import compile_guests, on_every_core
 from tests.conformance.recordings import recordings
 from tests.server import Server
@@ -24,6 +25,8 @@ def replay(binary: Path, shared: Path, guest: str, *flags: str) -> Replayed:
     # A recorded call with no input was meant for this function too.
     with Server(binary, "--insecure", "--default-guest", guest, *flags) as server:
         command: list[str | Path] = [sys.executable, "-B", shared / "tools/replay", server.address, *files]
+        if corrected := list_of(guest):
+            command += ["--except", corrected]
         ran = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         causes = Counter(entry["cause"] for entry in server.log if entry.get("message") == "failed")
 

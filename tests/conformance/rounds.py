@@ -17,6 +17,7 @@ from typing import Any
 
 import yaml
 
+from tests.conformance.corrections import corrected
 from tests.conformance.parallel import compile_guests, on_every_core
 
 # The Compositions that cannot be compared, with the reason. Any other must match, and these must not.
@@ -114,8 +115,11 @@ def faults(name: str, rounds: list[list[str]]) -> Iterator[str]:
     if not rounds:
         yield f"{name}: it has no recorded rounds, and is not in LEFT_OUT"
     for number, found in enumerate(rounds, start=1):
-        if found:
-            yield "\n  ".join([f"{name}/round-{number}", *found])
+        label = f"{name}/round-{number}"
+        if label not in corrected() and found:
+            yield "\n  ".join([label, *found])
+        elif label in corrected() and not found:
+            yield f"{label}: it matches, so take it out of corrected/"
 
 
 def main() -> int:
@@ -141,6 +145,10 @@ def main() -> int:
     compared = [name for name in names if name not in LEFT_OUT]
     rounds = [round_ for name in compared for round_ in outcomes[name]]
     print(f"{rounds.count([])} of {len(rounds)} rounds match, in {len(compared)} Compositions")
+    for name in compared:
+        labels = [f"{name}/round-{number}" for number in range(1, len(outcomes[name]) + 1)]
+        if count := len(corrected().intersection(labels)):
+            print(f"{name} differs in {count} rounds, where the original is wrong")
     for name in sorted(LEFT_OUT.keys() & names):
         print(f"{name} is left out: {LEFT_OUT[name]}")
     return 1 if found or not rounds else 0

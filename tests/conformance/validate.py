@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from tests.conformance.corrections import corrected
+
 # Steps need a name that says whose they are, since some recorded inputs have a wrong apiVersion.
 OURS = {"name": "function-bulkhead"}
 # Stands for whatever made the desired resources of a recorded call.
@@ -44,8 +46,11 @@ def check_compositions(binary: Path, conformance: Path) -> int:
 def check_calls(binary: Path, folder: Path) -> int:
     names: dict[str, str] = {}
     ran_well = set()
+    left_out = corrected(folder.name)
     for file in sorted(folder.glob("*.jsonl")):
         for call in map(json.loads, file.read_bytes().splitlines()):
+            if "wrong" in call or call["name"] in left_out:
+                continue
             given, response = json.dumps(call["request"].get("input"), sort_keys=True), call.get("response")
             names.setdefault(given, f"{file.stem}: {call['name']}")
             if not response or any(
