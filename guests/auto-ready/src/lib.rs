@@ -14,7 +14,7 @@ mod shape;
 use bulkhead_cel::Arena;
 use bulkhead_go::conditions;
 use bulkhead_runtime as _;
-use bulkhead_sdk::{Desired, Document, Preparation, Readiness, Result, Step};
+use bulkhead_sdk::{Document, Preparation, Readiness, Result, Step};
 use serde::{Deserialize, Serialize};
 
 pub use crate::check::check;
@@ -49,7 +49,10 @@ pub fn run(step: &Step) -> Result<()> {
     }
     for name in step.desired_names() {
         let desired = step.desired(&name);
-        keep_only_body_and_readiness(step, &name, &desired);
+        // The original gives every resource a body, and later steps can tell.
+        if desired.body().is_none() {
+            desired.set_body_json("{}");
+        }
         if desired.readiness() == Readiness::Unspecified
             && let Some(observed) = step.observed(name).body()
             && (says_ready(&observed) || kinds::is_healthy(&observed))
@@ -63,21 +66,4 @@ pub fn run(step: &Step) -> Result<()> {
 fn says_ready(object: &Document) -> bool {
     let listed = object.json_at("/status/conditions");
     listed.is_some_and(|listed| conditions::status(&listed, "Ready") == Some("True"))
-}
-
-/// The original rebuilds each resource from those two parts, and later steps can tell.
-fn keep_only_body_and_readiness(step: &Step, name: &str, desired: &Desired) {
-    if desired.body().is_none() {
-        desired.set_body_json("{}");
-    }
-    if !desired.connection_details().is_empty() {
-        desired.set_connection_details(&[]);
-        step.warn(
-            "BulkheadConnectionDetailsDropped",
-            format!(
-                "the desired connection details of composed resource {name:?} are dropped; \
-                 set them on the composite resource, whose details Crossplane publishes"
-            ),
-        );
-    }
 }

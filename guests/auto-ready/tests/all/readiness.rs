@@ -56,14 +56,16 @@ fn a_decision_stands_and_what_does_not_exist_is_left_open() {
 }
 
 #[test]
-fn composed_connection_details_are_dropped_with_a_warning() {
-    let details = json!({"connectionDetails": {"password": "aHVzaA=="}});
-    let outcome = answer(json!({"desired": {"composite": details, "resources": {"db": details}}}));
-    assert_eq!(
-        outcome.response()["desired"],
-        json!({"composite": details, "resources": {"db": {"resource": {}}}})
-    );
-    assert_eq!(outcome.response()["results"][0]["reason"], "BulkheadConnectionDetailsDropped");
+fn connection_details_and_the_composites_readiness_pass_through() {
+    let resource = json!({
+        "resource": {},
+        "connectionDetails": {"password": "aHVzaA=="},
+        "ready": "READY_FALSE",
+    });
+    let desired = json!({"composite": resource, "resources": {"db": resource}});
+    let outcome = answer(json!({"desired": desired}));
+    assert_eq!(outcome.response()["desired"], desired);
+    assert!(outcome.warnings().is_empty());
 }
 
 #[test]
