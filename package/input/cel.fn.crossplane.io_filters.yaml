@@ -34,6 +34,8 @@ spec:
             type: string
           metadata:
             type: object
+          ttl:
+            type: string
         type: object
     served: true
     storage: true

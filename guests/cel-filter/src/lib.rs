@@ -4,6 +4,7 @@ mod check;
 mod names;
 
 use bulkhead_cel::{Arena, Evaluator, Program, Scope, compile};
+use bulkhead_go::time::parse_duration;
 use bulkhead_runtime as _;
 use bulkhead_sdk::{Error, ObjectMeta, Preparation, Result, Step};
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,18 @@ struct Input {
     _kind: Option<String>,
     #[serde(rename = "metadata")]
     _metadata: Option<ObjectMeta>,
+    ttl: Option<String>,
     filters: Option<Vec<InputFilter>>,
+}
+
+impl Input {
+    /// The TTL in nanoseconds, if one is set.
+    fn ttl(&self) -> Result<Option<i64>> {
+        let Some(ttl) = self.ttl.as_ref().filter(|ttl| !ttl.is_empty()) else { return Ok(None) };
+        let advice = r#"write one such as "90s" or "1h30m""#;
+        let invalid = || Error::new(format!("{ttl:?} is not a duration; {advice}")).at("/ttl");
+        parse_duration(ttl).map(Some).ok_or_else(invalid)
+    }
 }
 
 #[derive(Deserialize)]
@@ -30,6 +42,14 @@ struct Input {
 struct InputFilter {
     name: Option<String>,
     expression: Option<String>,
+}
+
+/// What a run needs of the input.
+#[derive(Serialize, Deserialize)]
+struct Plan<'a> {
+    ttl: Option<i64>,
+    #[serde(borrow)]
+    filters: Vec<Filter<'a>>,
 }
 
 /// A filter as `prepare` leaves it.
@@ -43,21 +63,26 @@ struct Filter<'a> {
 /// Checks the input, and compiles its names and expressions.
 pub fn prepare(preparation: &Preparation) -> Result<Vec<u8>> {
     let arena = Arena::default();
+    let input = preparation.input::<Input>()?;
+    let ttl = input.ttl()?;
     let mut filters = Vec::new();
-    for (index, filter) in preparation.input::<Input>()?.filters.into_iter().flatten().enumerate() {
+    for (index, filter) in input.filters.into_iter().flatten().enumerate() {
         let names = Names::new(filter.name.unwrap_or_default())
             .map_err(|error| Error::from(error).at(&format!("/filters/{index}/name")))?;
         let keep = compile(&arena, &filter.expression.unwrap_or_default(), Scope::Request)
             .map_err(blame_expression(index))?;
         filters.push(Filter { names, keep });
     }
-    Ok(postcard::to_stdvec(&filters)?)
+    Ok(postcard::to_stdvec(&Plan { ttl, filters })?)
 }
 
 /// Takes out each desired resource that a false filter names.
 pub fn run(step: &Step) -> Result<()> {
     let prepared = step.prepared();
-    let filters: Vec<Filter> = postcard::from_bytes(&prepared)?;
+    let Plan { ttl, filters } = postcard::from_bytes(&prepared)?;
+    if let Some(ttl) = ttl {
+        step.set_ttl_nanoseconds(ttl);
+    }
     let arena = Arena::default();
     let mut evaluator = Evaluator::new(&arena, step);
 

@@ -13,12 +13,17 @@ pub enum Names {
 }
 
 impl Names {
-    /// The anchors are added with no group, as in the original: `a|b` is `^a` or `b$`.
+    /// A pattern must match a whole name: `db|queue` does not match `db-replica`.
     pub fn new(pattern: String) -> Result<Self, regexp::Error> {
         if pattern.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c)) {
             return Ok(Self::One(pattern));
         }
-        regexp::translate(&format!("^{pattern}$")).map(Self::Matching)
+        // First with no group, which would lend a partner to the parentheses of `a)|(b`.
+        let anchored = regexp::translate(&format!("^{pattern}$"))?;
+        if pattern.contains('|') {
+            return regexp::translate(&format!("^(?:{pattern})$")).map(Self::Matching);
+        }
+        Ok(Self::Matching(anchored))
     }
 
     pub fn remove(&self, step: &Step) -> Result<()> {

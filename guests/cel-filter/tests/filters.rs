@@ -30,12 +30,12 @@ fn any_false_filter_drops_what_it_names() {
 }
 
 #[test]
-fn a_name_is_an_anchored_pattern_with_no_group() {
+fn a_name_is_a_pattern_that_is_anchored_as_a_whole() {
     let dropping = |name| kept(&[(name, "false")]);
     assert_eq!(dropping("db"), ALL[1..]);
     assert_eq!(dropping("d.*"), ALL[2..]);
     assert_eq!(dropping("(db|queue)"), ALL[1..3]);
-    assert!(dropping("db|queue").is_empty());
+    assert_eq!(dropping("db|queue"), ALL[1..3]);
     assert_eq!(dropping(""), ALL);
 }
 
@@ -53,6 +53,8 @@ fn a_failure_names_its_place_and_drops_nothing() {
         ),
         (input(&[("db", "1 +")]), "input.filters[0].expression: expected a value"),
         (input(&[("(", "true")]), "input.filters[0].name: invalid regular expression"),
+        (input(&[("a)|(b", "true")]), "input.filters[0].name: invalid regular expression"),
+        (json!({"ttl": "soon"}), r#"input.ttl: "soon" is not a duration"#),
         (json!({"filters": [{"name": "db"}]}), "input.filters[0].expression: expected a value"),
         (json!({"filter": []}), r#"input.filter: unknown field "filter"; did you mean "filters"?"#),
     ] {
@@ -60,4 +62,9 @@ fn a_failure_names_its_place_and_drops_nothing() {
         assert!(outcome.failure().unwrap().starts_with(start), "{outcome:?}");
         assert!(outcome.response()["desired"]["resources"]["db"].is_object());
     }
+}
+
+#[test]
+fn the_input_may_set_the_ttl() {
+    assert_eq!(answer(json!({"ttl": "1m30s"})).response()["meta"]["ttl"], "90s");
 }
