@@ -83,7 +83,11 @@ spec:
                     - IfNotPresent
                     type: string
                 type: object
+              ttl:
+                type: string
             type: object
+          ttl:
+            type: string
         type: object
     served: true
     storage: true

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.bench.calling import resident_megabytes
 from tests.bench.recorded import CALLS, file_of, others
+from tests.conformance.requirement_names import RENAMING_GUEST, renamed_file
 from tests.server import Server
 
 
@@ -36,18 +37,26 @@ def main() -> None:
     # With an empty cache, so that what a first start leaves in memory counts.
     with (
         tempfile.TemporaryDirectory() as cache,
+        tempfile.TemporaryDirectory() as scratch,
         Server(args.binary, "--insecure", "--cache-dir", cache) as server,
     ):
         for function, names in CALLS.items():
             print(function, flush=True)
-            servers = [f"bulkhead={server.address}:{server.process.pid}"]
-            if function in originals:
-                servers.append(f"original={originals[function]}")
-            tool = [sys.executable, "-B", args.shared / "tools/cpu-per-call"]
             calls = file_of(args.shared, function)
+            ours = f"bulkhead={server.address}:{server.process.pid}"
+            runs = [(renamed_file(function, calls, Path(scratch)), [ours])]
+            if function in originals:
+                theirs = f"original={originals[function]}"
+                if function == RENAMING_GUEST:
+                    # The two need different requests, so they cannot take turns in one run.
+                    runs.append((calls, [theirs]))
+                else:
+                    runs = [(calls, [ours, theirs])]
+            tool = [sys.executable, "-B", args.shared / "tools/cpu-per-call"]
             seconds = ["--seconds=0.4"] if args.others else []
             for name in others(args.shared, function) if args.others else names:
-                subprocess.run([*tool, calls, name, *servers, *seconds], check=True)
+                for file, servers in runs:
+                    subprocess.run([*tool, file, name, *servers, *seconds], check=True)
         own = resident_megabytes(server, "RssAnon")
         print(f"resident: {resident_megabytes(server):.0f} MB, of which {own:.0f} is not mapped from files")
 

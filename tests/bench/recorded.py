@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from tests.conformance.requirement_names import renamed
+
 # By function, the names of calls in conformance/calls/FUNCTION/compositions.jsonl.
 CALLS = {
     "patch-and-transform": [
@@ -29,7 +31,7 @@ def file_of(shared: Path, function: str) -> Path:
 
 def request(shared: Path, function: str, name: str) -> dict[str, Any]:
     cases = map(json.loads, file_of(shared, function).read_text(encoding="utf-8").splitlines())
-    return dict(next(case["request"] for case in cases if case["name"] == name))
+    return dict(next(renamed(function, case)["request"] for case in cases if case["name"] == name))
 
 
 def others(shared: Path, function: str) -> list[str]:

@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from tests.built_in import composition_guests
 from tests.conformance.corrections import list_of
 from tests.conformance.parallel import compile_guests, on_every_core
 from tests.conformance.recordings import recordings
+from tests.conformance.requirement_names import renamed_file
 from tests.server import Server
 
 
@@ -21,9 +23,13 @@ class Replayed:
 
 
 def replay(binary: Path, shared: Path, guest: str, *flags: str) -> Replayed:
-    files = recordings(shared / "conformance")[guest]
+    recorded = recordings(shared / "conformance")[guest]
     # A recorded call with no input was meant for this function too.
-    with Server(binary, "--insecure", "--default-guest", guest, *flags) as server:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Server(binary, "--insecure", "--default-guest", guest, *flags) as server,
+    ):
+        files = [renamed_file(guest, file, Path(scratch)) for file in recorded]
         command: list[str | Path] = [sys.executable, "-B", shared / "tools/replay", server.address, *files]
         if corrected := list_of(guest):
             command += ["--except", corrected]

@@ -2,31 +2,42 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_sdk::{Document, Result, Step, bail};
+use bulkhead_sdk::{Document, Result, Step, Value, bail};
 
 use crate::merge::Object;
 use crate::path::Path;
-use crate::plan::Source;
+use crate::plan::{Plan, Source};
 use crate::select;
 
 const ENVIRONMENT_KEY: &str = "apiextensions.crossplane.io/environment";
 const LIST_KEY: &str = "apiextensions.crossplane.io/environments";
 
+/// Writes the environment.
+pub fn write(step: &Step, plan: &Plan, selected: &[(&Source, Document)]) -> Result<()> {
+    step.set_context_json(ENVIRONMENT_KEY, &merged(step, plan, selected)?);
+    Ok(())
+}
+
+/// The environment that the step would write if these configs were all.
+pub fn so_far(step: &Step, plan: &Plan, selected: &[(&Source, Document)]) -> Result<Value> {
+    Ok(serde_json::from_str(&merged(step, plan, selected)?)?)
+}
+
 /// Lays the configs over the environment of earlier steps, and that over the defaults.
-pub fn write(step: &Step, defaults: Option<&str>, selected: &[(&Source, Document)]) -> Result<()> {
+fn merged(step: &Step, plan: &Plan, selected: &[(&Source, Document)]) -> Result<String> {
     let layers = layers(selected)?;
     let mut environment = Object::default();
     for layer in &layers {
         environment.merge(Object::parse(layer)?)?;
     }
     // From the top down, since a scalar between two objects makes the order of merging matter.
-    let earlier = earlier_environment(step);
-    for lower in [earlier.as_deref(), defaults].into_iter().flatten() {
+    let earlier = earlier_environment(step)?;
+    for lower in [earlier.as_deref(), plan.default_data.as_deref()].into_iter().flatten() {
         let upper = std::mem::replace(&mut environment, Object::parse(lower)?);
         environment.merge(upper)?;
     }
-    ensure_type(step, &mut environment)?;
-    step.set_context(ENVIRONMENT_KEY, &environment)
+    ensure_type(&mut environment)?;
+    Ok(serde_json::to_string(&environment)?)
 }
 
 /// Lists the configs, whole and in the input's order.
@@ -67,33 +78,26 @@ fn layer(to_field_path: &str, config: &Document) -> Result<String> {
     }
 }
 
-fn earlier_environment(step: &Step) -> Option<String> {
-    let json = step.context(ENVIRONMENT_KEY)?.json();
-    if json.starts_with('{') {
-        return Some(json);
+fn earlier_environment(step: &Step) -> Result<Option<String>> {
+    let json = step.context(ENVIRONMENT_KEY).map(|earlier| earlier.json());
+    match json {
+        Some(json) if json.starts_with('{') => Ok(Some(json)),
+        Some(json) if json != "null" => bail!(
+            "the context's {ENVIRONMENT_KEY} is not an object, so nothing can be merged into it; \
+             have the earlier step write an object there, or use another key"
+        ),
+        _ => Ok(None),
     }
-    if json != "null" {
-        let message = format!("the context's {ENVIRONMENT_KEY} is not an object, and is replaced");
-        step.warn("BulkheadEnvironmentReplaced", message);
-    }
-    None
 }
 
-/// Gives the environment an `apiVersion` and a `kind`, unless Kubernetes can read either in it.
-fn ensure_type(step: &Step, environment: &mut Object) -> Result<()> {
+/// Adds the `apiVersion` and `kind` that the environment lacks, unless Kubernetes can read either.
+fn ensure_type(environment: &mut Object) -> Result<()> {
     let api_version = environment.text("apiVersion").unwrap_or_default();
     let kind = environment.text("kind").unwrap_or_default();
     let is_blank = matches!(api_version.as_str(), "" | "/") && kind.is_empty();
     if is_blank || api_version.matches('/').count() > 1 {
-        let had_version = environment.set("apiVersion", r#""internal.crossplane.io/v1alpha1""#)?;
-        let had_kind = environment.set("kind", r#""Environment""#)?;
-        if had_version || had_kind {
-            step.warn(
-                "BulkheadEnvironmentReplaced",
-                "the environment's apiVersion and kind do not name a Kubernetes type, and are \
-                 replaced; keep that data under other keys",
-            );
-        }
+        environment.set_if_absent("apiVersion", r#""internal.crossplane.io/v1alpha1""#)?;
+        environment.set_if_absent("kind", r#""Environment""#)?;
     }
     Ok(())
 }

@@ -1,23 +1,18 @@
 //! Asks Crossplane for the configs that each source may choose from.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::hash::Hasher;
 
-use bulkhead_sdk::{Channel, Composite, Criteria, Document, Error, Result, Selector, Step, Value};
+use bulkhead_sdk::{Channel, Criteria, Document, Selector, Step};
 
-use crate::path::Path;
-use crate::plan::{Choice, LabelValue, Matcher, Source};
+use crate::labels::Labels;
 
 pub const API_VERSION: &str = "apiextensions.crossplane.io/v1beta1";
 pub const KIND: &str = "EnvironmentConfig";
 
-/// The labels that a selector stands for, given the XR.
-pub type Labels = BTreeMap<String, String>;
-
+/// Each request gives the configs that were found, or `None` until Crossplane has answered it.
 pub struct Fetcher<'a> {
     step: &'a Step,
     channels: &'static [Channel],
-    asked: Cell<bool>,
 }
 
 impl<'a> Fetcher<'a> {
@@ -28,26 +23,20 @@ impl<'a> Fetcher<'a> {
         } else {
             &[Channel::RequiredResources]
         };
-        Self { step, channels, asked: Cell::new(false) }
+        Self { step, channels }
     }
 
-    /// States a source's requirement, and returns the labels in it.
-    ///
-    /// A selector that is left with no labels asks for nothing, where it could match everything.
-    pub fn ask(&self, source: &Source) -> Result<Labels> {
-        let mut labels = Labels::new();
-        let criteria = match &source.choice {
-            Choice::Named(name) => Criteria::Name(name.clone()),
-            Choice::Labelled(selector) => {
-                for matcher in &selector.matchers {
-                    labels.extend(self.label(matcher)?.map(|value| (matcher.key.clone(), value)));
-                }
-                if labels.is_empty() {
-                    return Ok(labels);
-                }
-                Criteria::Labels(labels.clone().into_iter().collect())
-            }
-        };
+    pub fn by_name(&self, requirement: &str, name: &str) -> Option<Vec<Document>> {
+        self.require(requirement, Criteria::Name(name.to_owned()))
+    }
+
+    pub fn by_labels(&self, source_index: usize, labels: &Labels) -> Option<Vec<Document>> {
+        let terms = labels.iter().flat_map(|(key, value)| [key, value]);
+        let requirement = requirement_name(source_index, terms);
+        self.require(&requirement, Criteria::Labels(labels.clone().into_iter().collect()))
+    }
+
+    fn require(&self, requirement: &str, criteria: Criteria) -> Option<Vec<Document>> {
         let selector = Selector {
             api_version: API_VERSION.into(),
             kind: KIND.into(),
@@ -55,53 +44,26 @@ impl<'a> Fetcher<'a> {
             namespace: None,
         };
         for &channel in self.channels {
-            self.step.require_via(channel, &requirement_name(source), &selector);
+            self.step.require_via(channel, requirement, &selector);
         }
-        self.asked.set(true);
-        Ok(labels)
-    }
-
-    pub fn has_asked(&self) -> bool {
-        self.asked.get()
-    }
-
-    /// Whether the request holds any answer. As in the original, it need not be to this step.
-    pub fn is_answered(&self) -> bool {
-        self.channels.iter().any(|&channel| !self.step.required_names(channel).is_empty())
-    }
-
-    pub fn answer(&self, source: &Source) -> Option<Vec<Document>> {
-        let name = requirement_name(source);
-        self.channels.iter().find_map(|&channel| self.step.required(channel, &name))
-    }
-
-    fn label(&self, matcher: &Matcher) -> Result<Option<String>> {
-        let (path, optional) = match &matcher.value {
-            LabelValue::Literal(value) => return Ok(Some(value.clone())),
-            LabelValue::FromComposite { path, optional } => (path, *optional),
-        };
-        let composite = self.step.observed(Composite).body();
-        let found =
-            Path::parse(path).and_then(|path| composite.map_or(Ok(None), |xr| path.read(&xr)));
-        let problem = match found {
-            Ok(Some(Value::String(value))) => return Ok(Some(value)),
-            Ok(None) if optional => return Ok(None),
-            Ok(None) => format!(
-                "the composite resource has no {path}; set it, or use fromFieldPathPolicy: Optional"
-            ),
-            Ok(Some(_)) => format!("the composite resource's {path} is not a string"),
-            Err(error) => error.message().to_owned(),
-        };
-        if !optional {
-            let at = format!("/selector/matchLabels/{}/valueFromFieldPath", matcher.index);
-            return Err(Error::new(problem).at(&at));
-        }
-        let message = format!("the label {:?} is left out of a selector: {problem}", matcher.key);
-        self.step.warn("BulkheadLabelIgnored", message);
-        Ok(None)
+        self.channels.iter().find_map(|&channel| self.step.required(channel, requirement))
     }
 }
 
-fn requirement_name(source: &Source) -> String {
-    format!("environment-config-{}", source.index)
+/// Names a requirement after what it asks for: a config's name, or its labels' keys and values.
+///
+/// Crossplane may open a call with answers to the last reconcile's requirements. Only the name of an
+/// answer can tell whether it is to the selector of now.
+pub fn requirement_name<'a>(
+    source_index: usize,
+    terms: impl IntoIterator<Item = &'a String>,
+) -> String {
+    /// No UTF-8 text has this byte.
+    const SEPARATOR: u8 = 0xff;
+    let mut digest = fnv::FnvHasher::default();
+    for term in terms {
+        digest.write(term.as_bytes());
+        digest.write_u8(SEPARATOR);
+    }
+    format!("environment-config-{source_index}-{:016x}", digest.finish())
 }

@@ -1,15 +1,21 @@
 //! The step's input, as users write it.
 //!
-//! The original reads null as an absent field, and takes any text where its schema lists values.
+//! The original reads null as an absent field, and an empty word as the default one.
 
 use std::collections::BTreeMap;
 
-use bulkhead_sdk::{Error, ObjectMeta, Result, pointer};
+use bulkhead_go::time::parse_duration;
+use bulkhead_sdk::{Error, ObjectMeta, Result, nearest};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::plan::{self, Choice, LabelValue, Mode, Plan};
-use crate::record;
+use crate::path::Path;
+use crate::plan::{self, Choice, LabelValue, Mode, Origin, Plan};
+use crate::{fetch, record};
+
+const SOURCE_TYPES: [&str; 2] = ["Reference", "Selector"];
+const MODES: [&str; 2] = ["Single", "Multiple"];
+const MATCHER_TYPES: [&str; 3] = ["FromCompositeFieldPath", "FromEnvironmentFieldPath", "Value"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +26,7 @@ pub struct Input {
     _kind: Option<String>,
     #[serde(rename = "metadata")]
     _metadata: Option<ObjectMeta>,
+    ttl: Option<String>,
     spec: Option<Spec>,
 }
 
@@ -30,6 +37,7 @@ struct Spec {
     environment_configs: Option<Vec<Source>>,
     policy: Option<Policy>,
     list_environments: Option<bool>,
+    ttl: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,103 +90,108 @@ struct Matcher {
 
 impl Input {
     pub fn into_plan(self) -> Result<Plan> {
+        let ttl = self.ttl()?;
         let spec = self.spec.unwrap_or_default();
         let policy = spec.policy.unwrap_or_default();
         let default_data = spec.default_data.filter(|data| !data.is_empty());
-        let mut plan = Plan {
-            has_source_list: spec.environment_configs.is_some(),
+
+        let mut sources = Vec::new();
+        let mut selectors = 0;
+        for (index, source) in spec.environment_configs.into_iter().flatten().enumerate() {
+            let source = source.into_plan(index, selectors);
+            let source = source.map_err(|error| error.at(&plan::source_pointer(index)))?;
+            selectors += usize::from(matches!(source.choice, Choice::Labelled(_)));
+            sources.push(source);
+        }
+        let keeps_record = policy.resolve == Some(Resolve::IfNotPresent) && selectors > 0;
+        Ok(Plan {
+            ttl,
+            record_name: keeps_record.then(|| record::name(&sources)),
+            sources,
             default_data: default_data.as_ref().map(serde_json::to_string).transpose()?,
             optional: is_optional(policy.resolution),
             list_environments: spec.list_environments == Some(true),
-            ..Plan::default()
+        })
+    }
+
+    /// The TTL in nanoseconds, if one is set. Other inputs have it in one place or the other.
+    fn ttl(&self) -> Result<Option<i64>> {
+        let beside_spec = self.ttl.as_ref().filter(|ttl| !ttl.is_empty());
+        let in_spec = self.spec.as_ref().and_then(|spec| spec.ttl.as_ref());
+        let (ttl, at) = match (beside_spec, in_spec.filter(|ttl| !ttl.is_empty())) {
+            (None, None) => return Ok(None),
+            (Some(ttl), None) => (ttl, "/ttl"),
+            (None, Some(ttl)) => (ttl, "/spec/ttl"),
+            (Some(_), Some(_)) => {
+                return Err(Error::new("spec.ttl is set too; keep one").at("/ttl"));
+            }
         };
-        let mut planner = Planner::default();
-        for (index, source) in spec.environment_configs.into_iter().flatten().enumerate() {
-            plan.sources.extend(planner.source(index, source)?);
-        }
-        plan.ignored = planner.ignored;
-        if policy.resolve == Some(Resolve::IfNotPresent) && planner.selectors > 0 {
-            plan.record_name = Some(record::name(&plan.sources));
-        }
-        Ok(plan)
+        let advice = r#"write one such as "90s" or "1h30m""#;
+        let invalid = || Error::new(format!("{ttl:?} is not a duration; {advice}")).at(at);
+        parse_duration(ttl).map(Some).ok_or_else(invalid)
     }
 }
 
-#[derive(Default)]
-struct Planner {
-    selectors: usize,
-    ignored: Vec<String>,
-}
-
-impl Planner {
-    fn source(&mut self, index: usize, source: Source) -> Result<Option<plan::Source>> {
-        let at = plan::source_pointer(index);
-        let choice = match source.r#type.as_deref().unwrap_or_default() {
+impl Source {
+    fn into_plan(self, index: usize, ordinal: usize) -> Result<plan::Source> {
+        let choice = match self.r#type.as_deref().unwrap_or_default() {
             "" | "Reference" => {
-                let reference = source.r#ref.ok_or_else(|| missing(&at, "ref", "Reference"))?;
-                Choice::Named(reference.name.unwrap_or_default())
+                let reference = self.r#ref.ok_or_else(|| missing("ref", "Reference"))?;
+                let name = reference.name.unwrap_or_default();
+                Choice::Named { requirement: fetch::requirement_name(index, [&name]), name }
             }
             "Selector" => {
-                let selector = source.selector.ok_or_else(|| missing(&at, "selector", "Selector"));
-                Choice::Labelled(self.selector(&at, selector?)?)
+                let selector = self.selector.ok_or_else(|| missing("selector", "Selector"))?;
+                Choice::Labelled(
+                    selector.into_plan(ordinal).map_err(|error| error.at("/selector"))?,
+                )
             }
-            unknown => {
-                self.ignore(&at, unknown, "Reference or Selector");
-                return Ok(None);
-            }
+            word => return Err(unknown(word, &SOURCE_TYPES).at("/type")),
         };
-        let to_field_path = source.to_field_path.unwrap_or_default();
-        Ok(Some(plan::Source { index, choice, to_field_path }))
+        Ok(plan::Source { index, choice, to_field_path: self.to_field_path.unwrap_or_default() })
     }
+}
 
-    fn selector(&mut self, source_at: &str, selector: Selector) -> Result<plan::Selector> {
+impl Selector {
+    fn into_plan(self, ordinal: usize) -> Result<plan::Selector> {
         let mut matchers = Vec::new();
-        for (index, matcher) in selector.match_labels.into_iter().flatten().enumerate() {
-            matchers.extend(self.matcher(source_at, index, matcher)?);
+        for (index, matcher) in self.match_labels.into_iter().flatten().enumerate() {
+            let matcher = matcher.into_plan(index);
+            matchers.push(matcher.map_err(|error| error.at(&format!("/matchLabels/{index}")))?);
         }
-        let sort_by = selector.sort_by_field_path.filter(|path| !path.is_empty());
-        let mode = match selector.mode.as_deref().unwrap_or_default() {
+        let mode = match self.mode.as_deref().unwrap_or_default() {
             "" | "Single" => Mode::Single,
-            "Multiple" => Mode::Multiple {
-                min: selector.min_match.unwrap_or(0),
-                max: selector.max_match,
-                sort_by: sort_by.unwrap_or_else(|| "metadata.name".to_owned()),
-            },
-            unknown => Mode::Unknown(unknown.to_owned()),
+            "Multiple" => {
+                let sort_by = self.sort_by_field_path.filter(|path| !path.is_empty());
+                let sort_by = sort_by.unwrap_or_else(|| "metadata.name".to_owned());
+                Path::parse(&sort_by).map_err(|error| error.at("/sortByFieldPath"))?;
+                Mode::Multiple { min: self.min_match.unwrap_or(0), max: self.max_match, sort_by }
+            }
+            word => return Err(unknown(word, &MODES).at("/mode")),
         };
-        let ordinal = self.selectors;
-        self.selectors += 1;
         Ok(plan::Selector { ordinal, matchers, mode })
     }
+}
 
-    fn matcher(
-        &mut self,
-        source_at: &str,
-        index: usize,
-        matcher: Matcher,
-    ) -> Result<Option<plan::Matcher>> {
-        let at = format!("{source_at}/selector/matchLabels/{index}");
-        let value = match matcher.r#type.as_deref().unwrap_or_default() {
-            "" | "FromCompositeFieldPath" => LabelValue::FromComposite {
-                path: matcher
-                    .value_from_field_path
-                    .ok_or_else(|| missing(&at, "valueFromFieldPath", "FromCompositeFieldPath"))?,
-                optional: is_optional(matcher.from_field_path_policy),
-            },
-            "Value" => {
-                LabelValue::Literal(matcher.value.ok_or_else(|| missing(&at, "value", "Value"))?)
-            }
-            unknown => {
-                self.ignore(&at, unknown, "FromCompositeFieldPath or Value");
-                return Ok(None);
-            }
+impl Matcher {
+    fn into_plan(self, index: usize) -> Result<plan::Matcher> {
+        let field = |origin, kind| -> Result<LabelValue> {
+            let path = self.value_from_field_path;
+            let path = path.ok_or_else(|| missing("valueFromFieldPath", kind))?;
+            Path::parse(&path).map_err(|error| error.at("/valueFromFieldPath"))?;
+            Ok(LabelValue::Field {
+                origin,
+                path,
+                optional: is_optional(self.from_field_path_policy),
+            })
         };
-        Ok(Some(plan::Matcher { index, key: matcher.key.unwrap_or_default(), value }))
-    }
-
-    fn ignore(&mut self, at: &str, unknown: &str, known: &str) {
-        let place = pointer::to_field_path("input", at);
-        self.ignored.push(format!("{place} is ignored: its type {unknown:?} is not {known}"));
+        let value = match self.r#type.as_deref().unwrap_or_default() {
+            "" | "FromCompositeFieldPath" => field(Origin::Composite, "FromCompositeFieldPath")?,
+            "FromEnvironmentFieldPath" => field(Origin::Environment, "FromEnvironmentFieldPath")?,
+            "Value" => LabelValue::Literal(self.value.ok_or_else(|| missing("value", "Value"))?),
+            word => return Err(unknown(word, &MATCHER_TYPES).at("/type")),
+        };
+        Ok(plan::Matcher { index, key: self.key.unwrap_or_default(), value })
     }
 }
 
@@ -186,8 +199,20 @@ fn is_optional(policy: Option<String>) -> bool {
     policy.is_some_and(|policy| policy == "Optional")
 }
 
-fn missing(at: &str, field: &str, kind: &str) -> Error {
-    Error::new(format!("type {kind} needs the field {field}; add it, or set another type")).at(at)
+fn missing(field: &str, kind: &str) -> Error {
+    Error::new(format!("type {kind} needs the field {field}; add it, or set another type"))
+}
+
+fn unknown(word: &str, valid: &[&str]) -> Error {
+    Error::new(format!("unknown value {word:?}; {}", advice(word, valid)))
+}
+
+/// What to write in place of an unknown word.
+pub fn advice(word: &str, valid: &[&str]) -> String {
+    match nearest(word, valid.iter().copied()) {
+        Some(likely) => format!("did you mean {likely:?}?"),
+        None => format!("use one of: {}", valid.join(", ")),
+    }
 }
 
 #[test]

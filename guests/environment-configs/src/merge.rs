@@ -50,9 +50,10 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// Sets a member to JSON text, and tells whether it replaced one.
-    pub fn set(&mut self, key: &str, json: &'a str) -> Result<bool> {
-        Ok(self.0.insert(key.to_owned(), Member::Unread(serde_json::from_str(json)?)).is_some())
+    /// Sets a member to JSON text, unless there is one.
+    pub fn set_if_absent(&mut self, key: &str, json: &'a str) -> Result<()> {
+        self.0.entry(key.to_owned()).or_insert(Member::Unread(serde_json::from_str(json)?));
+        Ok(())
     }
 }
 

@@ -36,6 +36,11 @@ impl<'a> Path<'a> {
         }
     }
 
+    /// As [`Path::read`], in a value that the guest holds.
+    pub fn read_value(&self, object: Value) -> Result<Option<Value>> {
+        self.descend(object, 0)
+    }
+
     fn descend(&self, mut value: Value, depth: usize) -> Result<Option<Value>> {
         for segment in &self.segments[depth..] {
             let next = match (key(*segment), value) {

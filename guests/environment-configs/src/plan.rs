@@ -3,10 +3,10 @@
 use bulkhead_sdk::Error;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Plan {
-    /// With no `environmentConfigs` at all, the step does nothing.
-    pub has_source_list: bool,
+    /// In nanoseconds.
+    pub ttl: Option<i64>,
     pub sources: Vec<Source>,
     /// A JSON object that has members.
     pub default_data: Option<String>,
@@ -15,8 +15,6 @@ pub struct Plan {
     /// The composed resource that keeps the first selection, if it is to be kept.
     pub record_name: Option<String>,
     pub list_environments: bool,
-    /// A warning for each part of the input that has no effect.
-    pub ignored: Vec<String>,
 }
 
 /// One entry of `environmentConfigs`.
@@ -41,11 +39,10 @@ pub fn source_pointer(index: usize) -> String {
 
 #[derive(Serialize, Deserialize)]
 pub enum Choice {
-    Named(String),
+    Named { name: String, requirement: String },
     Labelled(Selector),
 }
 
-/// Paths stay text, and a wrong mode stays in the plan: the original fails only when it uses them.
 #[derive(Serialize, Deserialize)]
 pub struct Selector {
     /// Its place among the input's selectors, references left out.
@@ -54,11 +51,25 @@ pub struct Selector {
     pub mode: Mode,
 }
 
+impl Selector {
+    pub fn reads_environment(&self) -> bool {
+        self.matchers.iter().any(|matcher| {
+            matches!(matcher.value, LabelValue::Field { origin: Origin::Environment, .. })
+        })
+    }
+
+    /// Whether it may be left with no labels, and so ask for nothing.
+    pub fn may_be_skipped(&self) -> bool {
+        self.matchers
+            .iter()
+            .all(|matcher| matches!(matcher.value, LabelValue::Field { optional: true, .. }))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Mode {
     Single,
     Multiple { min: u64, max: Option<u64>, sort_by: String },
-    Unknown(String),
 }
 
 /// One entry of `matchLabels`.
@@ -72,5 +83,12 @@ pub struct Matcher {
 #[derive(Serialize, Deserialize)]
 pub enum LabelValue {
     Literal(String),
-    FromComposite { path: String, optional: bool },
+    Field { origin: Origin, path: String, optional: bool },
+}
+
+/// The object that a label's path starts from.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Origin {
+    Composite,
+    Environment,
 }

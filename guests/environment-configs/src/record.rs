@@ -9,9 +9,9 @@ use std::hash::Hasher;
 use bulkhead_sdk::{Document, Error, Readiness, Result, Step, json, pointer};
 use serde::{Deserialize, Serialize};
 
-use crate::fetch::{self, Labels};
-use crate::plan::{Choice, LabelValue, Mode, Selector, Source};
-use crate::select;
+use crate::labels::Labels;
+use crate::plan::{Choice, LabelValue, Mode, Origin, Selector, Source};
+use crate::{fetch, select};
 
 /// Marks a record, so that no selector takes it for a config.
 const LABEL: &str = "bulkhead.fn.crossplane.io/environment-selection";
@@ -22,17 +22,22 @@ const LABEL: &str = "bulkhead.fn.crossplane.io/environment-selection";
 /// afresh. A change to what is digested would make every XR select afresh.
 pub fn name(sources: &[Source]) -> String {
     let selectors = sources.iter().filter_map(|source| match &source.choice {
-        Choice::Named(_) => None,
+        Choice::Named { .. } => None,
         Choice::Labelled(selector) => Some(selector),
     });
     let described = selectors.map(|selector| {
         let matchers = selector.matchers.iter().map(|matcher| match &matcher.value {
             LabelValue::Literal(value) => json!([matcher.key, value]),
-            LabelValue::FromComposite { path, optional } => json!([matcher.key, path, optional]),
+            LabelValue::Field { origin: Origin::Composite, path, optional } => {
+                json!([matcher.key, path, optional])
+            }
+            LabelValue::Field { origin: Origin::Environment, path, optional } => {
+                json!([matcher.key, path, optional, "environment"])
+            }
         });
         let mode = match &selector.mode {
             Mode::Multiple { min, max, sort_by } => json!([min, max, sort_by]),
-            Mode::Single | Mode::Unknown(_) => json!([]),
+            Mode::Single => json!([]),
         };
         json!([mode, matchers.collect::<Vec<_>>()])
     });
@@ -137,7 +142,7 @@ impl<'a> Record<'a> {
                 let max = max.unwrap_or(u64::MAX);
                 max.min(*min)..=max
             }
-            Mode::Single | Mode::Unknown(_) => 1..=1,
+            Mode::Single => 1..=1,
         };
         if !allowed.contains(&(names.len() as u64)) {
             return Err(self.refuse("names more or fewer configs than the selector allows"));

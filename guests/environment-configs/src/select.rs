@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use bulkhead_sdk::{Document, Error, Result, Step, Value, bail};
+use bulkhead_sdk::{Document, Result, Step, Value, bail};
 
 use crate::path::Path;
 use crate::plan::{Mode, Selector};
@@ -31,10 +31,6 @@ pub fn labelled(
     optional: bool,
 ) -> Result<Vec<Document>> {
     match (&selector.mode, found.len()) {
-        (Mode::Unknown(mode), _) => {
-            let message = format!("unknown value {mode:?}; use one of: Single, Multiple");
-            Err(Error::new(message).at("/selector/mode"))
-        }
         (_, 0) if optional => Ok(found),
         (Mode::Single, 0) | (Mode::Multiple { min: 1.., .. }, 0) => bail!(
             "the selector matches no EnvironmentConfig; \

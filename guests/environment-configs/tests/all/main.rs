@@ -1,6 +1,7 @@
 //! The guest as a whole, on a stand-in for the host.
 
 mod merging;
+mod reconciles;
 mod record;
 mod requirements;
 mod selection;
@@ -15,10 +16,20 @@ const LIST: &str = "apiextensions.crossplane.io/environments";
 /// A step with this `spec`, whose sources Crossplane has answered in order.
 fn step(spec: Value, answers: &[&[Value]]) -> Fixture {
     let composite = json!({"spec": {"stage": "prod", "zones": ["a", "b"], "size": 3}});
+    step_for(composite, spec, answers)
+}
+
+fn step_for(composite: Value, spec: Value, answers: &[&[Value]]) -> Fixture {
     let fixture = Fixture::new().prepare(prepare).input(json!({"spec": spec})).composite(composite);
-    answers.iter().enumerate().fold(fixture, |fixture, (index, configs)| {
-        fixture.required(&format!("environment-config-{index}"), configs.to_vec())
-    })
+    let asked = requirements(&fixture.run(run));
+    asked
+        .keys()
+        .zip(answers)
+        .fold(fixture, |fixture, (name, configs)| fixture.required(name, configs.to_vec()))
+}
+
+fn requirements(outcome: &Outcome) -> serde_json::Map<String, Value> {
+    outcome.response()["requirements"]["resources"].as_object().cloned().unwrap_or_default()
 }
 
 fn config(name: &str, data: Value) -> Value {

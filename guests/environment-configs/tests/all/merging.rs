@@ -63,20 +63,29 @@ fn the_root_takes_only_objects() {
 }
 
 #[test]
-fn data_that_is_lost_gets_a_warning() {
-    let outcome = merge(&[("", json!({"apiVersion": "a/b/c", "kind": "Mine"}))]);
-    assert_eq!(outcome.context(ENVIRONMENT)["kind"], "Environment");
-    assert_eq!(reasons(&outcome), ["BulkheadEnvironmentReplaced"]);
+fn data_under_api_version_and_kind_is_kept() {
+    let data = json!({"apiVersion": "a/b/c", "kind": "Mine"});
+    assert_eq!(merge(&[("", data.clone())]).context(ENVIRONMENT), &data);
+    assert_eq!(merge(&[("", json!({"kind": {"a": 1}}))]).context(ENVIRONMENT)["kind"]["a"], 1);
+}
 
+#[test]
+fn an_earlier_environment_that_is_no_object_is_not_replaced() {
     let spec = json!({"environmentConfigs": [reference("c")]});
     let outcome = step(spec, &[&configs(&["c"])]).context(ENVIRONMENT, json!("text")).run(run);
-    assert_eq!(reasons(&outcome), ["BulkheadEnvironmentReplaced"]);
+    assert_fails(&outcome, "is not an object");
+}
 
-    for sources in [json!(null), json!([])] {
+#[test]
+fn default_data_applies_when_no_config_is_asked_for() {
+    let absent = json!({"key": "k", "valueFromFieldPath": "a", "fromFieldPathPolicy": "Optional"});
+    let skipped = json!({"type": "Selector", "selector": {"matchLabels": [absent]}});
+    for sources in [json!(null), json!([]), json!([skipped])] {
+        let spec = json!({"defaultData": {"a": 1, "b": 1}, "environmentConfigs": sources});
         let outcome =
-            step(json!({"defaultData": {"a": 1}, "environmentConfigs": sources}), &[]).run(run);
-        assert!(outcome.context(ENVIRONMENT).is_null());
-        assert_eq!(reasons(&outcome), ["BulkheadDefaultDataIgnored"]);
+            step(spec, &[]).context(ENVIRONMENT, json!({"kind": "Mine", "b": 2})).run(run);
+        assert_eq!(outcome.context(ENVIRONMENT), &json!({"kind": "Mine", "a": 1, "b": 2}));
+        assert!(reasons(&outcome).is_empty());
     }
 }
 

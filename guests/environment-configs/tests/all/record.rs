@@ -8,11 +8,12 @@ fn first_two() -> Value {
 }
 
 fn keeping(sources: Value, answers: &[&[Value]]) -> Fixture {
+    step(spec_that_keeps(sources), answers)
+}
+
+fn spec_that_keeps(sources: Value) -> Value {
     let policy = json!({"resolve": "IfNotPresent"});
-    step(
-        json!({"environmentConfigs": sources, "policy": policy, "listEnvironments": true}),
-        answers,
-    )
+    json!({"environmentConfigs": sources, "policy": policy, "listEnvironments": true})
 }
 
 fn reconcile(found: &[&str]) -> Fixture {
@@ -65,7 +66,11 @@ fn changed_selectors_or_label_values_select_afresh() {
     assert_eq!(listed(&outcome), ["a", "m", "n"]);
     assert!(outcome.desired(RECORD).is_null());
 
-    let moved = reconcile(&["dev"]).composite(json!({"spec": {"stage": "dev"}}));
+    let moved = step_for(
+        json!({"spec": {"stage": "dev"}}),
+        spec_that_keeps(json!([first_two()])),
+        &[&configs(&["dev"])],
+    );
     assert_eq!(listed(&moved.observed(RECORD, record).run(run)), ["dev"]);
 }
 

@@ -5,8 +5,8 @@ fn ask(matchers: Value) -> Outcome {
     step(json!({"environmentConfigs": [source]}), &[]).run(run)
 }
 
-fn labels(outcome: &Outcome) -> &Value {
-    &outcome.response()["requirements"]["resources"]["environment-config-0"]["matchLabels"]["labels"]
+fn labels(outcome: &Outcome) -> Value {
+    requirements(outcome).values().next().unwrap()["matchLabels"]["labels"].clone()
 }
 
 fn optional(path: &str) -> Value {
@@ -21,7 +21,7 @@ fn labels_come_from_values_and_from_the_composite() {
         {"key": "zone", "valueFromFieldPath": "spec.zones[1]"},
         optional("spec.missing.deeper"),
     ]));
-    assert_eq!(labels(&outcome), &json!({"team": "late", "zone": "b"}));
+    assert_eq!(labels(&outcome), json!({"team": "late", "zone": "b"}));
     assert!(outcome.context(ENVIRONMENT).is_null());
     assert!(reasons(&outcome).is_empty());
 }
@@ -40,24 +40,41 @@ fn a_required_label_must_be_a_string() {
 }
 
 #[test]
-fn an_unusable_optional_label_is_left_out_with_a_warning() {
-    for path in ["spec.size", "spec["] {
-        let outcome = ask(json!([optional(path)]));
-        assert!(outcome.response()["requirements"].is_null());
-        assert_eq!(reasons(&outcome), ["BulkheadLabelIgnored"]);
+fn optional_excuses_only_absence() {
+    for (path, problem) in [
+        ("spec.size", "is not a string"),
+        ("spec.zones", "is not a string"),
+        ("spec.stage.name", "not an object"),
+        ("spec[", "not a field path"),
+    ] {
+        assert_fails(&ask(json!([optional(path)])), problem);
+    }
+    let outcome = ask(json!([optional("spec.tier")]));
+    assert_eq!(outcome.failure(), None);
+    assert!(requirements(&outcome).is_empty());
+}
+
+#[test]
+fn unknown_words_fail_with_the_nearest_valid_one() {
+    let outcome = ask(json!([{"key": "k", "type": "value", "value": "v"}]));
+    assert_fails(&outcome, r#"matchLabels[0].type: unknown value "value"; did you mean "Value"?"#);
+    for (source, problem) in [
+        (json!({"type": "Ref"}), r#"[0].type: unknown value "Ref"; did you mean "Reference"?"#),
+        (by_stage(json!({"mode": "All"})), r#"mode: unknown value "All"; use one of: Single,"#),
+        (by_stage(json!({"mode": "Multiple", "sortByFieldPath": "a["})), "not a field path"),
+    ] {
+        assert_fails(&step(json!({"environmentConfigs": [source]}), &[]).run(run), problem);
     }
 }
 
 #[test]
-fn unknown_types_are_skipped_with_a_warning() {
-    let outcome = ask(json!([{"key": "k", "type": "value", "value": "v"}]));
-    assert_eq!(reasons(&outcome), ["BulkheadInputIgnored"]);
-
-    let outcome =
-        step(json!({"environmentConfigs": [{"type": "Ref"}, reference("a")]}), &[]).run(run);
-    let asked = outcome.response()["requirements"]["resources"].as_object().unwrap();
-    assert_eq!(asked.keys().collect::<Vec<_>>(), ["environment-config-1"]);
-    assert_eq!(reasons(&outcome), ["BulkheadInputIgnored"]);
+fn the_input_may_set_the_ttl() {
+    let answer = |input| Fixture::new().prepare(prepare).input(input).run(run);
+    for input in [json!({"ttl": "1m30s"}), json!({"spec": {"ttl": "1m30s"}})] {
+        assert_eq!(answer(input).response()["meta"]["ttl"], "90s");
+    }
+    assert_fails(&answer(json!({"ttl": "soon"})), r#"input.ttl: "soon" is not a duration"#);
+    assert_fails(&answer(json!({"ttl": "1s", "spec": {"ttl": "2s"}})), "keep one");
 }
 
 #[test]
@@ -75,13 +92,15 @@ fn incomplete_and_misspelt_input_is_refused() {
 
 #[test]
 fn only_a_crossplane_without_capabilities_gets_the_older_channel() {
+    let first = step(json!({"environmentConfigs": [reference("base")]}), &[]).run(run);
+    let name = requirements(&first).keys().next().unwrap().clone();
     let mut request = json!({
         "input": {"spec": {"environmentConfigs": [reference("base")]}},
-        "extraResources": {"environment-config-0": {"items": [{"resource": {"data": {"a": 1}}}]}},
+        "extraResources": {&name: {"items": [{"resource": {"data": {"a": 1}}}]}},
     });
     let old = Fixture::from_request(request.clone()).prepare(prepare).run(run);
     let asked = &old.response()["requirements"];
-    assert_eq!(asked["extraResources"]["environment-config-0"]["matchName"], "base");
+    assert_eq!(asked["extraResources"][&name]["matchName"], "base");
     assert_eq!(asked["extraResources"], asked["resources"]);
     assert_eq!(old.context(ENVIRONMENT)["a"], 1);
 

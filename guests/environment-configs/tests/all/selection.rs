@@ -37,13 +37,6 @@ fn optional_does_not_excuse_a_wrong_count() {
 }
 
 #[test]
-fn an_unknown_mode_fails_once_it_is_used() {
-    let source = by_stage(json!({"mode": "All"}));
-    assert_eq!(step(json!({"environmentConfigs": [source]}), &[]).run(run).failure(), None);
-    assert_fails(&select(source, "Optional", &[]), "selector.mode: unknown value");
-}
-
-#[test]
 fn multiple_sorts_by_name_and_then_cuts() {
     let source = by_stage(json!({"mode": "Multiple", "minMatch": 3, "maxMatch": 2}));
     assert_eq!(listed(&select(source, "Required", &configs(&["c", "a", "b"]))), ["a", "b"]);
