@@ -8,6 +8,7 @@
 mod check;
 mod error;
 mod eval;
+mod extension;
 mod function;
 mod program;
 mod syntax;
@@ -24,7 +25,7 @@ pub enum Scope {
     Request,
     /// `object`, for [`Evaluator::on_object`].
     Object,
-    /// `resources`, for [`on_resources`].
+    /// `resources`, for [`on_resources`]. The language has kpt's extensions here.
     Resources,
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::extension::{Extension, PairLoop};
 use crate::function::Function;
 
 /// A compiled expression. Deserializing it copies nothing.
@@ -78,6 +79,13 @@ pub enum Node<'a> {
         range: Id,
         test: Option<Id>,
         transform: Option<Id>,
+    },
+    Extension(Extension, Ids<'a>),
+    PairLoop {
+        kind: PairLoop,
+        range: Id,
+        filter: Option<Id>,
+        body: Id,
     },
 }
 

@@ -18,8 +18,10 @@ struct Config {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Replacement {
     pub source: Option<Source>,
+    pub source_value: Option<String>,
     pub targets: Option<Vec<Target>>,
 }
 
@@ -100,6 +102,11 @@ fn drop_nulls(value: &mut Value) {
 }
 
 impl Id {
+    /// Its kind, version, group, name and namespace.
+    pub fn parts(&self) -> [&str; 5] {
+        [&self.kind, &self.version, &self.group, &self.name, &self.namespace]
+    }
+
     pub fn selects(&self, resource: &Reference) -> bool {
         let fits = |asked: &str, own: &str| asked.is_empty() || asked == own;
         let namespace = if resource.namespace.is_empty() { "default" } else { &resource.namespace };

@@ -4,6 +4,7 @@ use bulkhead_krm::yaml::Node;
 use bulkhead_sdk::{Result, bail};
 use regex_lite::Regex;
 
+use super::embedded;
 use crate::lookup::{self, Step};
 use crate::search_replace::compile;
 
@@ -49,6 +50,13 @@ impl<'a> Fields<'a> {
             visit(node);
             return Ok(1);
         };
+        if let Some(mut tree) = embedded::parse(node) {
+            let count = self.visit(&mut tree, depth, visit)?;
+            if count > 0 {
+                embedded::write(node, &tree)?;
+            }
+            return Ok(count);
+        }
         let mut descend = |next: &mut Node| self.visit(next, depth + 1, visit);
         match *step {
             Step::Key(key) => lookup::member(node, key, self.made(depth))?.map_or(Ok(0), descend),

@@ -1,15 +1,18 @@
 //! apply-replacements: kustomize's `replacements`, which copy one field to others.
 
 mod config;
+mod embedded;
 mod fields;
+mod id_pattern;
 mod label_selector;
 
 use bulkhead_krm::yaml::{Node, Type, Value};
 use bulkhead_sdk::krm::{Item, Reference, ResourceList};
 use bulkhead_sdk::{Error, Result, bail};
 
-use self::config::{Id, Options, Replacement, Selector, Source, Target};
+use self::config::{Options, Replacement, Selector, Source, Target};
 use self::fields::Fields;
+use self::id_pattern::IdPattern;
 use self::label_selector::LabelSelector;
 use crate::failure::{self, quoted};
 use crate::{lookup, resource};
@@ -41,10 +44,15 @@ fn replace_all(list: &ResourceList) -> Result<()> {
     let unread = |item: Item| Resource { reference: item.reference().clone(), item, tree: None };
     let mut resources: Vec<_> = list.items().into_iter().map(unread).collect();
     for replacement in config::read(list)? {
-        let Replacement { source: Some(source), targets: Some(targets) } = replacement else {
-            bail!("replacements must specify a source and at least one target");
+        let Replacement { source, source_value, targets } = replacement;
+        let (value, targets) = match (source, source_value, targets) {
+            (Some(source), None, Some(targets)) => (read(&mut resources, &source)?, targets),
+            (None, Some(text), Some(targets)) => (Node::plain(text), targets),
+            (Some(_), Some(_), Some(_)) => {
+                bail!("a replacement has source and sourceValue; keep one")
+            }
+            _ => bail!("replacements must specify a source and at least one target"),
         };
-        let value = read(&mut resources, &source)?;
         targets.iter().try_for_each(|target| write(&mut resources, target, &value))?;
     }
     for Resource { item, tree, .. } in resources {
@@ -91,7 +99,7 @@ fn delimited(node: &Node) -> Result<&str> {
 
 /// A selector, ready for many resources.
 struct Filter<'a> {
-    id: &'a Id,
+    id: IdPattern<'a>,
     annotations: LabelSelector<'a>,
     labels: LabelSelector<'a>,
 }
@@ -99,7 +107,7 @@ struct Filter<'a> {
 impl<'a> Filter<'a> {
     fn of(selector: &'a Selector) -> Result<Self> {
         Ok(Self {
-            id: &selector.id,
+            id: IdPattern::new(&selector.id)?,
             annotations: LabelSelector::parse(&selector.annotation_selector)?,
             labels: LabelSelector::parse(&selector.label_selector)?,
         })
@@ -122,7 +130,7 @@ impl<'a> Filter<'a> {
 
     /// To reject, either the names or the labels and annotations are enough.
     fn rejects(&self, resource: &mut Resource) -> Result<bool> {
-        let is_named = *self.id != Id::default() && self.id.selects(&resource.reference);
+        let is_named = !self.id.is_empty() && self.id.selects(&resource.reference);
         Ok(is_named || self.fits_metadata(resource)? == Some(true))
     }
 }

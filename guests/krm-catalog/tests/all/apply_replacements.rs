@@ -81,3 +81,47 @@ fn a_missing_source_is_named() {
     assert_fails(&done, "nothing selected by Gone.[noVer].[noGrp]/from.[noNs]:a");
     assert_fails(&replace(json!({"fieldPath": "a.b"}), json!({})), "fieldPath `a.b` is missing");
 }
+
+#[test]
+fn a_targets_names_are_patterns_for_the_whole_name() {
+    let name = |target| of_kind(&replace(json!({}), target), "Target")["metadata"]["name"].clone();
+    assert_eq!(name(json!({"select": {"kind": "Other|Tar.*", "name": "t."}})), "from");
+    assert_eq!(name(json!({"select": {"kind": "Tar|get"}})), "to");
+    assert_eq!(name(json!({"select": {"namespace": ".+"}})), "to");
+    assert_eq!(name(json!({"reject": [{"name": "t.*"}]})), "to");
+    assert_fails(&replace(json!({}), json!({"reject": [{"name": "("}]})), "error parsing regexp");
+}
+
+/// Puts `db` at a path in a file of a ConfigMap.
+fn replace_in_file(text: &str, path: &str, options: Value) -> Transformed {
+    let paths = [format!("data.app\\.conf.{path}")];
+    let target = json!({"select": {}, "fieldPaths": paths, "options": options});
+    let config = json!({"replacements": [{"sourceValue": "db", "targets": [target]}]});
+    let item = object("v1", "ConfigMap", json!({"data": {"app.conf": text}}));
+    run("apply-replacements", own("ApplyReplacements", config), &[item])
+}
+
+#[test]
+fn a_path_leads_into_yaml_and_json_text() {
+    for (before, path, options, after) in [
+        ("a:\n  host: old # why\n", "a.host", json!({}), "a:\n  host: db # why\n"),
+        ("- name: a\n  at: x:1", "[name=a].at", json!({"delimiter": ":"}), "- name: a\n  at: db:1"),
+        ("a: 1\n", "b.c", json!({"create": true}), "a: 1\nb:\n  c: db\n"),
+        (r#"{"a": ["x", 2]}"#, "a.0", json!({}), r#"{"a":["db",2]}"#),
+        ("{\n  \"a\": \"x\"\n}\n", "a", json!({}), "{\n  \"a\": \"db\"\n}\n"),
+    ] {
+        assert_eq!(replace_in_file(before, path, options).items()[0]["data"]["app.conf"], after);
+    }
+    for text in ["b: 1", "plain words", "a: 1\n---\na: 2\n"] {
+        assert_fails(&replace_in_file(text, "a", json!({})), "unable to find field");
+    }
+}
+
+#[test]
+fn a_replacement_has_one_source() {
+    let config = json!({"replacements": [{"source": {}, "sourceValue": "a", "targets": []}]});
+    assert_fails(
+        &run("apply-replacements", own("ApplyReplacements", config), &[SOURCE]),
+        "keep one",
+    );
+}

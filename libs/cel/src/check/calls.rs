@@ -2,10 +2,12 @@
 
 use bulkhead_go::regexp;
 
-use super::declarations::{has_form, runs_one_overload, signatures};
+use super::declarations::{Signature, has_form, runs_one_overload, signatures};
 use super::types::Type;
 use super::{Checked, Checker};
+use crate::Scope;
 use crate::error::refuse;
+use crate::extension::OPTIONAL_INDEX;
 use crate::function::Function;
 use crate::program::{self, Literal, Node};
 use crate::syntax::{Expr, Kind};
@@ -21,7 +23,14 @@ impl<'a> Checker<'a> {
         is_method: bool,
         arguments: &[Expr<'a>],
     ) -> Checked<'a, Node<'a>> {
-        if name == "has" {
+        if self.scope == Scope::Resources
+            && let Some(checked) = self.extension(at, name, is_method, arguments)
+        {
+            return checked;
+        }
+        if name == OPTIONAL_INDEX {
+            return refuse(at, "optional syntax is not available; test with has() or \"in\"");
+        } else if name == "has" {
             return self.has(at, is_method, arguments);
         } else if COMPREHENSIONS.contains(&name) {
             return match (is_method, name, arguments) {
@@ -55,7 +64,14 @@ impl<'a> Checker<'a> {
             ids.push(id);
             given.push(found);
         }
-        let (result, fitting) = self.overloads(function, &given);
+        if function == Function::Index && matches!(self.types.resolve(given[0]), Type::Optional(_))
+        {
+            return Ok((
+                Node::Binary(function, ids[0], ids[1]),
+                self.optional_member(at, given[0])?,
+            ));
+        }
+        let (result, fitting) = self.overloads(signatures(function, self.scope), &given);
         let Some(result) = result else {
             let given = Vec::from_iter(given.iter().map(|argument| self.show(*argument)));
             return refuse(
@@ -87,15 +103,15 @@ impl<'a> Checker<'a> {
     }
 
     /// The result, and the parameters of each overload that fits. Results that differ make `dyn`.
-    fn overloads(
+    pub(super) fn overloads(
         &mut self,
-        function: Function,
+        signatures: &'static [Signature],
         given: &[Type<'a>],
     ) -> (Option<Type<'a>>, Vec<&'static [Type<'static>]>) {
         let mut result = None;
         let mut fitting = Vec::new();
         for (wanted, gives) in
-            signatures(function).iter().filter(|signature| signature.0.len() == given.len())
+            signatures.iter().filter(|signature| signature.0.len() == given.len())
         {
             let parameters = [self.types.open(), self.types.open()];
             let instance = |of: &Type<'a>| self.types.replace(*of, &|index| parameters[index]);

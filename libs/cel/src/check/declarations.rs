@@ -12,7 +12,7 @@ type Declared = &'static [(&'static str, Type<'static>)];
 pub type Signature = (&'static [Type<'static>], Type<'static>);
 
 const OBJECT: Type = Map(&String, &Dyn);
-const A: Type = Open(0);
+pub const A: Type = Open(0);
 const B: Type = Open(1);
 
 pub fn variables(scope: Scope) -> Declared {
@@ -75,7 +75,7 @@ pub fn runs_one_overload(function: F) -> bool {
     conversions.contains(&function) || function.name().starts_with("get")
 }
 
-pub fn signatures(function: F) -> &'static [Signature] {
+pub fn signatures(function: F, scope: Scope) -> &'static [Signature] {
     /// Overloads with one result.
     macro_rules! giving {
         ($result:expr; $($arguments:expr),+) => { &[$((&$arguments, $result)),+] };
@@ -107,6 +107,13 @@ pub fn signatures(function: F) -> &'static [Signature] {
         }
         F::Remainder => &[(&[Int, Int], Int), (&[Uint, Uint], Uint)],
         F::Equal | F::NotEqual => giving!(Bool; [A, A]),
+        // kpt lets numbers of different types be compared.
+        F::Less | F::LessOrEqual | F::Greater | F::GreaterOrEqual if scope == Scope::Resources => {
+            giving!(Bool;
+            [Bool, Bool], [Int, Int], [Uint, Uint], [Double, Double], [String, String],
+            [Bytes, Bytes], [Timestamp, Timestamp], [Duration, Duration], [Int, Uint], [Int, Double],
+            [Uint, Int], [Uint, Double], [Double, Int], [Double, Uint])
+        }
         F::Less | F::LessOrEqual | F::Greater | F::GreaterOrEqual => giving!(Bool;
             [Bool, Bool], [Int, Int], [Uint, Uint], [Double, Double], [String, String],
             [Bytes, Bytes], [Timestamp, Timestamp], [Duration, Duration]),

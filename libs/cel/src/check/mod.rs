@@ -4,6 +4,7 @@
 
 mod calls;
 mod declarations;
+mod extensions;
 mod types;
 
 use bumpalo::Bump;
@@ -109,6 +110,7 @@ impl<'a> Checker<'a> {
         let holder = self.types.resolve(holder);
         let result = match (holder, declarations::fields(holder)) {
             (Type::Map(_, value), _) => *value,
+            (Type::Optional(_), _) => self.optional_member(at, holder)?,
             (_, Some(fields)) => match fields.iter().find(|(field, _)| *field == name) {
                 Some((_, result)) => *result,
                 None => return unknown(at, "field", name, fields.iter().map(|(name, _)| *name)),

@@ -25,6 +25,7 @@ pub enum Type<'a> {
     Resource,
     List(&'a Type<'a>),
     Map(&'a Type<'a>, &'a Type<'a>),
+    Optional(&'a Type<'a>),
     /// An index into [`Inference`]; in a signature, a type parameter.
     Open(usize),
 }
@@ -37,7 +38,7 @@ impl Type<'_> {
     fn covers(self, other: Self) -> bool {
         match (self, other) {
             (Self::Dyn | Self::Open(_), _) => true,
-            (Self::List(a), Self::List(b)) => a.covers(*b),
+            (Self::List(a), Self::List(b)) | (Self::Optional(a), Self::Optional(b)) => a.covers(*b),
             (Self::Map(a, x), Self::Map(b, y)) => a.covers(*b) && x.covers(*y),
             _ => self == other,
         }
@@ -65,6 +66,7 @@ impl fmt::Display for Type<'_> {
             Self::State => names::STATE,
             Self::Resource => names::RESOURCE,
             Self::List(item) => return write!(f, "list({item})"),
+            Self::Optional(held) => return write!(f, "optional_type({held})"),
             Self::Map(key, value) => return write!(f, "map({key}, {value})"),
         })
     }
@@ -102,6 +104,7 @@ impl<'a> Inference<'a> {
             Type::Open(index) => by(index),
             Type::List(item) => Type::List(inner(item)),
             Type::Map(key, value) => Type::Map(inner(key), inner(value)),
+            Type::Optional(held) => Type::Optional(inner(held)),
             plain => plain,
         }
     }
@@ -139,7 +142,9 @@ impl<'a> Inference<'a> {
             (Type::Open(index), _) => self.learn(index, wanted),
             (Type::Dyn, _) | (_, Type::Dyn) => true,
             (Type::Null, other) | (other, Type::Null) => other.is_nullable(),
-            (Type::List(a), Type::List(b)) => self.unify(*a, *b),
+            (Type::List(a), Type::List(b)) | (Type::Optional(a), Type::Optional(b)) => {
+                self.unify(*a, *b)
+            }
             (Type::Map(a, x), Type::Map(b, y)) => self.unify(*a, *b) && self.unify(*x, *y),
             _ => given == wanted,
         }
@@ -166,7 +171,7 @@ impl<'a> Inference<'a> {
             Type::Open(other) => {
                 other == index || self.known[other].is_some_and(|known| self.mentions(known, index))
             }
-            Type::List(item) => self.mentions(*item, index),
+            Type::List(item) | Type::Optional(item) => self.mentions(*item, index),
             Type::Map(key, value) => self.mentions(*key, index) || self.mentions(*value, index),
             _ => false,
         }

@@ -1,9 +1,13 @@
 //! Walks a program's nodes.
 
 mod conversions;
+mod extensions;
 mod fault;
+mod lists;
 mod operators;
+mod optionals;
 mod patterns;
+mod strings;
 mod time;
 
 use bulkhead_sdk::{Document, Step};
@@ -80,7 +84,9 @@ impl<'a> Machine<'a> {
         let result = match node {
             Node::Literal(literal) => Ok(literal.into()),
             Node::Variable(index) => Ok(self.variables[index]),
-            Node::Select(operand, field) => operators::select(self.eval(operand)?, field),
+            Node::Select(operand, field) => {
+                operators::select(self.bump, self.eval(operand)?, field)
+            }
             Node::Has(operand, field) => operators::has(self.eval(operand)?, field),
             Node::Assumed(operand, wanted) => match self.eval(operand)? {
                 value if value.type_name() == wanted => Ok(value),
@@ -97,6 +103,9 @@ impl<'a> Machine<'a> {
             Node::Matches(text, pattern) => {
                 let text = self.eval(text)?;
                 self.patterns.match_translated(text, pattern)
+            }
+            Node::Extension(extension, arguments) => {
+                return self.extension(at, extension, arguments);
             }
             other => return self.compound(other),
         };
@@ -128,6 +137,9 @@ impl<'a> Machine<'a> {
             Node::Collect { range, test, transform } => {
                 let items = self.collect(range, test, transform)?;
                 Ok(Value::List(self.bump.alloc_slice_copy(&items)))
+            }
+            Node::PairLoop { kind, range, filter, body } => {
+                self.pair_loop(kind, range, filter, body)
             }
             _ => unreachable!("`eval` takes the other nodes"),
         }

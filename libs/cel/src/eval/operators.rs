@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use bumpalo::Bump;
 
 use super::fault::Cause;
-use super::{conversions, time};
+use super::{conversions, optionals, time};
 use crate::function::Function as F;
 use crate::value::Map as Members;
 use crate::value::Value::{self, *};
@@ -14,7 +14,10 @@ pub type Applied<'a> = Result<Value<'a>, Cause<'a>>;
 
 pub const OVERFLOW: &str = "the result is out of range for its type";
 
-pub fn select<'a>(holder: Value<'a>, field: &'a str) -> Applied<'a> {
+pub fn select<'a>(bump: &'a Bump, holder: Value<'a>, field: &'a str) -> Applied<'a> {
+    if let Optional(_) = holder {
+        return optionals::index(bump, holder, String(field));
+    }
     members(holder)?.get(String(field)).ok_or(Cause::NoKey(field))
 }
 
@@ -23,6 +26,7 @@ pub fn has<'a>(holder: Value<'a>, field: &'a str) -> Applied<'a> {
     Ok(Bool(match holder {
         Message(message) => message.is_set(field).ok_or("the message has no such field")?,
         Map(_) | List(_) => members(holder)?.contains(String(field)),
+        Optional(Some(held)) => return has(*held, field),
         _ => false,
     }))
 }
@@ -68,6 +72,7 @@ pub fn binary<'a>(bump: &'a Bump, function: F, left: Value<'a>, right: Value<'a>
         (F::GreaterOrEqual, ..) => order(Ordering::is_ge)?,
         (F::In, _, List(items)) => Bool(items.iter().any(|item| left.equals(*item))),
         (F::In, _, Map(map)) => Bool(map.contains(left)),
+        (F::Index, Optional(_), _) => optionals::index(bump, left, right)?,
         (F::Index, List(items), _) => {
             let index = right.to_whole().ok_or("a list's index must be a whole number")?;
             let item = usize::try_from(index).ok().and_then(|index| items.get(index));

@@ -5,6 +5,7 @@ use bumpalo::Bump;
 use super::lexer::{self, Token};
 use super::{Expr, Kind};
 use crate::error::{Mistake, refuse};
+use crate::extension::OPTIONAL_INDEX;
 use crate::function::Function;
 use crate::program::Literal;
 
@@ -116,7 +117,7 @@ impl<'a> Parser<'a> {
         loop {
             let at = self.at();
             if self.sees(1, "?") && (self.sees(0, ".") || self.sees(0, "[")) {
-                return refuse(at, "optional syntax is not available; test with has() or \"in\"");
+                operand = self.optional_index(operand)?;
             } else if self.sees(0, "{") {
                 return refuse(at, "messages cannot be built here; compare their fields");
             } else if self.take(".") {
@@ -130,6 +131,26 @@ impl<'a> Parser<'a> {
                 return Ok(operand);
             }
         }
+    }
+
+    /// `.?field` or `[?key]`.
+    fn optional_index(&mut self, operand: Expr<'a>) -> Parsed<'a> {
+        let at = self.at();
+        let is_field = self.sees(0, ".");
+        self.next += 2;
+        let key = if is_field {
+            let (Token::Name(name) | Token::Escaped(name)) = self.peek(0) else {
+                return self.expected("a field's name");
+            };
+            self.next += 1;
+            self.node(at, Kind::Literal(Literal::String(name)))?
+        } else {
+            let key = self.expression()?;
+            self.require("]")?;
+            key
+        };
+        let arguments = self.keep(&[operand, key]);
+        self.node(at, Kind::Call { name: OPTIONAL_INDEX, is_method: false, arguments })
     }
 
     fn member(&mut self, operand: Expr<'a>) -> Parsed<'a> {

@@ -51,7 +51,8 @@ impl<'a> Map<'a> {
         self.len() == other.len() && (0..self.len()).all(agrees)
     }
 
-    fn value(self, index: usize) -> Value<'a> {
+    /// The value at an index below the length.
+    pub fn value(self, index: usize) -> Value<'a> {
         match self {
             Self::Entries(entries) => entries[index].1,
             Self::Unread(object) => object.value(index),

@@ -34,6 +34,7 @@ pub enum Value<'a> {
     List(&'a [Value<'a>]),
     Map(Map<'a>),
     Message(&'a Unread<'a>),
+    Optional(Option<&'a Value<'a>>),
 }
 
 /// An instant, and the offset that it was written with.
@@ -77,13 +78,15 @@ impl Value<'_> {
             Self::List(_) => "list",
             Self::Map(_) => "map",
             Self::Message(message) => message.type_name(),
+            Self::Optional(_) => "optional_type",
         }
     }
 
     /// Values of different types are unequal, unless both are numbers.
     pub fn equals(self, other: Self) -> bool {
         match (self, other) {
-            (Self::Null, Self::Null) => true,
+            (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => true,
+            (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(*b),
             (Self::String(a), Self::String(b)) | (Self::Type(a), Self::Type(b)) => a == b,
             (Self::List(a), Self::List(b)) => {
                 a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.equals(*b))

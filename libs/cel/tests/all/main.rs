@@ -1,5 +1,6 @@
 //! The language, on a stand-in for the host.
 
+mod extensions;
 mod request;
 mod semantics;
 mod syntax;

@@ -1,0 +1,86 @@
+//! Runs the nodes of the [extensions](crate::extension).
+
+use super::fault::{Cause, Fault};
+use super::{Evaluated, Machine, decide, lists, optionals, strings};
+use crate::extension::{Extension, PairLoop};
+use crate::program::{self, Id, Ids};
+use crate::value::{Map, Value};
+
+type Pair<'a> = (Value<'a>, Value<'a>);
+
+impl<'a> Machine<'a> {
+    pub(super) fn extension(&mut self, at: usize, extension: Extension, ids: Ids) -> Evaluated<'a> {
+        let mut arguments = Vec::new();
+        for id in ids.iter() {
+            // A fallback is not evaluated unless it is needed.
+            match (extension, &arguments[..]) {
+                (Extension::Or, [present @ Value::Optional(Some(_))]) => return Ok(*present),
+                (Extension::OrValue, [Value::Optional(Some(held))]) => return Ok(**held),
+                _ => arguments.push(self.eval(id)?),
+            }
+        }
+        let applied = strings::apply(self.bump, extension, &arguments)
+            .or_else(|| lists::apply(self.bump, extension, &arguments))
+            .or_else(|| optionals::apply(self.bump, extension, &arguments))
+            .unwrap_or(Err(Cause::Other("the function does not take values of these types")));
+        applied.map_err(|cause| Fault { at, cause })
+    }
+
+    pub(super) fn pair_loop(
+        &mut self,
+        kind: PairLoop,
+        range: Id,
+        filter: Option<Id>,
+        body: Id,
+    ) -> Evaluated<'a> {
+        let pairs = match self.eval(range)? {
+            Value::List(items) => (0..).map(Value::Int).zip(items.iter().copied()).collect(),
+            Value::Map(map) => entries(map),
+            other => return Err(self.expected("a list or a map", range, other)),
+        };
+        if matches!(kind, PairLoop::All | PairLoop::Exists) {
+            let tests =
+                pairs.into_iter().map(|pair| self.with_pair(pair, |inner| inner.test(body)));
+            return decide(kind == PairLoop::Exists, tests);
+        }
+        let filter = if kind == PairLoop::ExistsOne { Some(body) } else { filter };
+        let mut made = Vec::new();
+        for pair in pairs {
+            if filter.map_or(Ok(true), |filter| self.with_pair(pair, |inner| inner.test(filter)))? {
+                made.push((pair.0, self.with_pair(pair, |inner| inner.eval(body))?));
+            }
+        }
+        Ok(match kind {
+            PairLoop::TransformList => {
+                lists::list(self.bump, made.into_iter().map(|(_, item)| item))
+            }
+            PairLoop::TransformMap => Value::Map(Map::new(self.bump, made)),
+            PairLoop::TransformMapEntry => self.united(body, &made)?,
+            _ => Value::Bool(made.len() == 1),
+        })
+    }
+
+    /// One map with the entries of all that `body` made.
+    fn united(&self, body: Id, made: &[Pair<'a>]) -> Evaluated<'a> {
+        let mut all = Vec::new();
+        for (_, part) in made {
+            let Value::Map(part) = part else { return Err(self.expected("a map", body, *part)) };
+            all.extend(entries(*part));
+        }
+        let count = all.len();
+        let united = Map::new(self.bump, all);
+        if united.len() < count {
+            let (at, _) = program::read(self.code, body);
+            return Err(Fault { at, cause: "two entries have the same key".into() });
+        }
+        Ok(Value::Map(united))
+    }
+
+    fn with_pair<T>(&mut self, (key, value): Pair<'a>, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(key, |inner| inner.with(value, body))
+    }
+}
+
+fn entries(map: Map<'_>) -> Vec<Pair<'_>> {
+    (0..map.len()).map(|index| (map.key(index), map.value(index))).collect()
+}
