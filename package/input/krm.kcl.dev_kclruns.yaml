@@ -62,6 +62,8 @@ spec:
                 properties:
                   password:
                     type: string
+                  provider:
+                    type: string
                   url:
                     type: string
                   username:
@@ -85,6 +87,8 @@ spec:
               source:
                 type: string
               target:
+                type: string
+              ttl:
                 type: string
             type: object
         type: object

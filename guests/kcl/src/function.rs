@@ -2,14 +2,13 @@
 
 use std::io::ErrorKind;
 
-use bulkhead_kcl_lang::Dialect;
 use bulkhead_kcl_lang::source::Report;
 use bulkhead_kcl_lang::value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::input::{Input, SourceKind, Spec};
-use crate::items::{self, Ending};
+use crate::items;
 use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, World};
 use crate::request::Request;
 use crate::targets::{self, Target};
@@ -21,7 +20,8 @@ pub struct Plan {
     launch: Launch,
     /// Whether `config.arguments` may replace `params` and the like.
     arguments_win: bool,
-    ending: Ending,
+    /// In nanoseconds.
+    ttl: Option<i64>,
     target: Target,
     /// The user's params, as JSON, sorted by name.
     params: Vec<(String, String)>,
@@ -73,6 +73,7 @@ pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
     let is_inline = spec.source_kind() == SourceKind::Inline;
     let mut ignored = Vec::new();
     let target = Target::of(&spec, &mut ignored)?;
+    let ttl = spec.ttl()?;
 
     // function-kcl has a short way for inline programs, and takes KCL's command line for others.
     let is_direct = is_inline && !spec.config.vendor;
@@ -90,7 +91,7 @@ pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
         origin,
         launch,
         arguments_win: is_inline,
-        ending: if is_direct { Ending::Cut } else { Ending::Whole },
+        ttl,
         target,
         params: params.collect(),
         ignored,
@@ -107,7 +108,7 @@ pub fn compile(
 ) -> Result<(Tree, Launch, Vec<u8>)> {
     let kind = spec.source_kind();
     let mut tree = Tree::new(sources, origin.home());
-    tree.fetching = input.fetch_options(&spec);
+    tree.fetching = input.fetch_options(&spec)?;
     let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
     let bare_path =
         (kind == SourceKind::Inline && !origin.is_default).then(|| as_path(&spec.source)).flatten();
@@ -151,6 +152,9 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
     for ignored in &plan.ignored {
         step.warn("BulkheadInputIgnored", ignored);
     }
+    if let Some(ttl) = plan.ttl {
+        step.set_ttl_nanoseconds(ttl);
+    }
     let arena = &program::arena();
     let request = Request::new(*step, arena, &plan.params);
     let tree = Tree::new(step.sources(), plan.origin.home());
@@ -164,11 +168,11 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
         }
     };
     let world = World { tree, option };
-    let output = plan.launch.run(code, arena, &world, Dialect::V0_12);
+    let output = plan.launch.run(code, arena, &world);
     request.check()?;
     let output = output.map_err(|report| plan.origin.blame(&report))?;
 
-    let items = items::of(arena, output, plan.launch.style(), plan.ending)?;
+    let items = items::of(arena, output, plan.launch.style())?;
     targets::apply(step, &plan.target, &items)?;
     request.check()
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_sdk::{FetchOptions, Login, ObjectMeta, Result, decode_input};
+use bulkhead_go::time::parse_duration;
+use bulkhead_sdk::{Error, FetchOptions, Login, ObjectMeta, Result, decode_input};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -34,15 +35,21 @@ impl Input {
     }
 
     /// How its sources are to be fetched.
-    pub fn fetch_options(&self, spec: &Spec) -> FetchOptions {
+    pub fn fetch_options(&self, spec: &Spec) -> Result<FetchOptions> {
         let said = self.metadata.as_ref().and_then(|metadata| metadata.annotation(ALLOW_INSECURE));
-        let Credentials { url, username, password } = spec.credentials.clone();
-        FetchOptions {
+        let Credentials { url, username, password, provider } = spec.credentials.clone();
+        if !provider.is_empty() {
+            let message = "Bulkhead does not log in with a cloud provider's identity; remove this \
+                field, and give the step a credential named kcl-registry with a username and \
+                password, or give the server a Docker config";
+            return Err(Error::new(message).at("/spec/credentials/provider"));
+        }
+        Ok(FetchOptions {
             main: false,
             allow_insecure: said
                 .is_some_and(|answer| YES.iter().any(|yes| answer.eq_ignore_ascii_case(yes))),
             login: Some(Login { url, username, password }),
-        }
+        })
     }
 }
 
@@ -64,6 +71,8 @@ pub struct Spec {
     pub resources: Vec<Resource>,
     #[serde(deserialize_with = "or_zero")]
     pub target: String,
+    #[serde(deserialize_with = "or_zero", skip_serializing)]
+    ttl: String,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -100,6 +109,9 @@ struct Credentials {
     username: String,
     #[serde(deserialize_with = "or_zero")]
     password: String,
+    /// Known only to be refused with a way out.
+    #[serde(deserialize_with = "or_zero", skip_serializing)]
+    provider: String,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -127,6 +139,15 @@ impl Spec {
             self.source = std::env::var(DEFAULT_SOURCE).unwrap_or_default();
         }
         is_missing
+    }
+
+    /// The TTL in nanoseconds, if one is set.
+    pub fn ttl(&self) -> Result<Option<i64>> {
+        if self.ttl.is_empty() {
+            return Ok(None);
+        }
+        let message = "it is not a duration; write one such as \"90s\" or \"1h30m\"";
+        parse_duration(&self.ttl).map(Some).ok_or_else(|| Error::new(message).at("/spec/ttl"))
     }
 
     pub fn source_kind(&self) -> SourceKind {

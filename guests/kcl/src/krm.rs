@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use bulkhead_kcl_lang::Dialect;
 use bulkhead_kcl_lang::formats::json as kcl_json;
 use bulkhead_kcl_lang::value::{Arena, Dict, Value};
 use bulkhead_sdk::krm::{Finding, Id, Item, Reference, ResourceList};
@@ -89,7 +88,7 @@ fn transform(list: &ResourceList, config: &Json) -> Result<()> {
     let options = options(arena, config, items)?;
     let option = |name: &str| options.get(name).or_else(|| launch.argument(arena, name));
     let world = World { tree: tree.within(&launch.folders), option };
-    let output = launch.run(&code, arena, &world, Dialect::V0_13);
+    let output = launch.run(&code, arena, &world);
     let output = output.map_err(|report| origin.blame(&report))?;
 
     let mut kept = Vec::new();

@@ -1,4 +1,4 @@
-//! `run FILE... [--json] [--0.12]`: evaluates KCL files with no sandbox, for work on the language.
+//! `run FILE... [--json]`: evaluates KCL files with no sandbox, for work on the language.
 
 mod support;
 
@@ -6,7 +6,7 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use bulkhead_kcl_lang::{Arena, Dialect, Layout, MemoryFiles, Settings, Style, compile, run};
+use bulkhead_kcl_lang::{Arena, Layout, MemoryFiles, Settings, Style, compile, run};
 use support::Outside;
 
 fn main() -> ExitCode {
@@ -30,8 +30,7 @@ fn evaluate() -> Result<(), Box<dyn Error>> {
     let options = &Default::default();
     let outside = Outside { arena, files, options, printed: Default::default() };
     let has = |flag: &str| flags.iter().any(|given| given == flag);
-    let dialect = if has("--0.12") { Dialect::V0_12 } else { Dialect::V0_13 };
-    let output = run(&code, arena, &outside, Settings { dialect, ..Settings::default() });
+    let output = run(&code, arena, &outside, Settings::default());
     print!("{}", outside.printed.borrow());
     let style = Style { skip_private: true, ..Style::default() };
     println!(

@@ -1,9 +1,8 @@
 //! Finds the resources in a program's output.
 //!
-//! function-kcl writes the output as YAML and reads it back, twice. No text is made here, but the
-//! marks that those trips leave are: see `line_end` and `plain`.
+//! function-kcl writes the output as YAML and reads it back. No text is made here, but `plain`
+//! gives the values that would come back.
 
-mod line_end;
 mod plain;
 
 use bulkhead_kcl_lang::Output;
@@ -11,7 +10,6 @@ use bulkhead_kcl_lang::formats::Style;
 use bulkhead_kcl_lang::value::{Arena, Dict, Value};
 use bulkhead_sdk::{Error, Result, bail};
 
-pub use self::line_end::Ending;
 use crate::data::{self, as_dict, as_str};
 
 /// What kustomize's YAML library keeps its own notes in, and takes out.
@@ -26,8 +24,6 @@ const READER_ANNOTATIONS: [&str; 3] = [
 pub struct Item<'a> {
     /// Its place among the items.
     pub index: usize,
-    /// The field whose text lost a line end.
-    pub shortened: Option<&'a str>,
     body: &'a Dict<'a>,
     view: View<'a>,
 }
@@ -39,32 +35,25 @@ struct View<'a> {
     style: Style,
 }
 
-pub fn of<'a>(
-    arena: &'a Arena,
-    output: Output<'a>,
-    style: Style,
-    ending: Ending,
-) -> Result<Vec<Item<'a>>> {
+pub fn of<'a>(arena: &'a Arena, output: Output<'a>, style: Style) -> Result<Vec<Item<'a>>> {
     let style = if let Output::Stream(stream) = output { stream.style } else { style };
     let view = View { arena, style };
-    let (values, ends_output) = view.unwrap(output.documents())?;
+    let values = view.unwrap(output.documents())?;
+    if let [Value::Dict(only)] = *output.documents()
+        && matches!(only.get("items"), Some(Value::None))
+        && only.get("metadata").is_none()
+    {
+        return Ok(Vec::new());
+    }
     let item = |(index, value): (usize, Value<'a>)| {
-        let Value::Dict(mut body) = value else {
+        let Value::Dict(body) = value else {
             bail!("items[{index}] is a {}; each item must be a dict", value.type_name());
         };
-        let is_last = index + 1 == values.len();
-        let mut shortened = None;
-        if is_last && ends_output && ending == Ending::Cut {
-            (body, shortened) = line_end::cut_by_kcl(view, body)?;
-        }
-        body =
-            view.tidy(body).map_err(|e| Error::new(format!("items[{index}].{}", e.message())))?;
-        if !is_last {
-            (body, shortened) = line_end::cut_by_go(view, body)?;
-        }
-        Ok(Item { index, shortened, body, view })
+        let tidy = view.tidy(body);
+        let body = tidy.map_err(|e| Error::new(format!("items[{index}].{}", e.message())))?;
+        Ok(Item { index, body, view })
     };
-    values.iter().copied().enumerate().filter(|(_, it)| !it.is_nullish()).map(item).collect()
+    values.into_iter().enumerate().filter(|(_, value)| !value.is_nullish()).map(item).collect()
 }
 
 /// The items as krm-kcl takes them, as plain data: each as it is, and without the reader's notes.
@@ -75,7 +64,7 @@ pub fn of_krm<'a>(
 ) -> Result<Vec<(&'a Dict<'a>, &'a Dict<'a>)>> {
     let style = if let Output::Stream(stream) = output { stream.style } else { style };
     let view = View { arena, style };
-    let (values, _) = view.unwrap(output.documents())?;
+    let values = view.unwrap(output.documents())?;
     let item = |(index, value): (usize, Value<'a>)| {
         let Value::Dict(body) = value else {
             bail!("items[{index}] is a {}; each item must be a dict", value.type_name());
@@ -84,7 +73,7 @@ pub fn of_krm<'a>(
         let tidy = view.tidy(body);
         Ok((body, tidy.map_err(|e| Error::new(format!("items[{index}].{}", e.message())))?))
     };
-    values.into_iter().enumerate().filter(|(_, it)| !it.is_nullish()).map(item).collect()
+    values.into_iter().enumerate().filter(|(_, value)| !value.is_nullish()).map(item).collect()
 }
 
 impl<'a> View<'a> {
@@ -96,18 +85,21 @@ impl<'a> View<'a> {
         as_str(as_dict(Some(value)).and_then(|dict| dict.get(key))).unwrap_or_default()
     }
 
+    fn shows_nothing_of(self, dict: &Dict<'a>) -> bool {
+        !dict.entries().iter().any(|entry| self.style.shows_entry(entry))
+    }
+
     fn shown(self, items: &[Value<'a>]) -> Vec<Value<'a>> {
         items.iter().copied().filter(|item| self.style.shows(*item)).collect()
     }
 
-    /// The items, and whether the last of them is the last thing in the output.
-    fn unwrap(self, documents: &[Value<'a>]) -> Result<(Vec<Value<'a>>, bool)> {
-        let mut ends_output = documents.last().is_some_and(|last| !last.is_nullish());
+    /// The items among the documents of an output.
+    fn unwrap(self, documents: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
         let mut values: Vec<_> =
             documents.iter().copied().filter(|document| !document.is_nullish()).collect();
         if let [only] = *documents
             && matches!(self.text(only, "kind"), "List" | "ResourceList")
-            && let Some(listed) = self.items_in(only, &mut ends_output)?
+            && let Some(listed) = self.items_in(only)?
         {
             values = listed;
         }
@@ -116,23 +108,18 @@ impl<'a> View<'a> {
                 && self.text(*value, "apiVersion") == "krm.kcl.dev/v1alpha1"
         };
         if let [only] = values[..] {
-            values = self.items_in(only, &mut ends_output)?.unwrap_or(values);
+            values = self.items_in(only)?.unwrap_or(values);
         } else {
-            ends_output &= !values.last().is_some_and(is_program);
             values.retain(|value| !is_program(value));
         }
-        Ok((values, ends_output))
+        Ok(values)
     }
 
-    fn items_in(self, value: Value<'a>, ends_output: &mut bool) -> Result<Option<Vec<Value<'a>>>> {
+    fn items_in(self, value: Value<'a>) -> Result<Option<Vec<Value<'a>>>> {
         let Value::Dict(dict) = value else { return Ok(None) };
         match self.get(dict, "items") {
             None | Some(Value::None) => Ok(None),
-            Some(Value::List(items)) => {
-                *ends_output &=
-                    line_end::last_entry(self, dict).is_some_and(|entry| entry.key == "items");
-                Ok(Some(self.shown(items)))
-            }
+            Some(Value::List(items)) => Ok(Some(self.shown(items))),
             Some(other) => bail!("items is a {}; make it a list: items = [...]", other.type_name()),
         }
     }
@@ -160,7 +147,7 @@ impl<'a> View<'a> {
             None => return Ok(parent),
             Some(Value::None) => None,
             Some(Value::Dict(member)) => match tidy(member)? {
-                tidied if line_end::last_entry(self, tidied).is_none() => None,
+                tidied if self.shows_nothing_of(tidied) => None,
                 tidied if std::ptr::eq(tidied, member) => return Ok(parent),
                 tidied => Some(Value::Dict(tidied)),
             },
@@ -183,6 +170,16 @@ impl<'a> Item<'a> {
     /// A member, as plain data.
     pub fn member(&self, key: &str) -> Result<Option<Value<'a>>> {
         self.view.get(self.body, key).map(|member| plain::value(self.view, member)).transpose()
+    }
+
+    /// A member with all that the output would leave out of it, such as `Undefined`.
+    pub fn member_as_written(&self, key: &str) -> Option<Value<'a>> {
+        self.body.get(key)
+    }
+
+    /// Whether the output leaves out a key of this name.
+    pub fn hides(&self, key: &str) -> bool {
+        self.view.style.skip_private && key.starts_with('_')
     }
 
     /// The whole of it, as plain data.

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use bulkhead_kcl_lang::value::{Dict, Value};
-use bulkhead_sdk::{Readiness, Result, Step, bail, nearest};
+use bulkhead_sdk::{Result, Step, bail, nearest};
 use serde_json::value::RawValue;
 
-use super::annotations::{self, Annotations, CROSSPLANE_NAME, NAME, READY};
-use super::some_of;
+use super::annotations::{self, CROSSPLANE_NAME, NAME, READY};
+use super::{meta, some_of};
 use crate::data::{self, as_dict, as_str};
 use crate::items::Item;
 
@@ -22,10 +22,9 @@ pub struct Composed<'i, 'a> {
 
 /// Gives each item a name of its own.
 pub fn name_all<'i, 'a>(
-    step: &Step,
     items: impl Iterator<Item = &'i Item<'a>>,
 ) -> Result<Vec<Composed<'i, 'a>>> {
-    let mut all = items.map(|item| Composed::read(step, item)).collect::<Result<Vec<_>>>()?;
+    let mut all = items.map(Composed::read).collect::<Result<Vec<_>>>()?;
     let mut uses = BTreeMap::<&str, usize>::new();
     all.iter().for_each(|resource| *uses.entry(resource.name).or_default() += 1);
 
@@ -36,6 +35,9 @@ pub fn name_all<'i, 'a>(
         }
         let name = resource.name;
         let item = resource.item;
+        if name.is_empty() {
+            bail!("{} has no name; {}", item.describe(), how_to_name(item));
+        }
         if let Some(first) = owners.insert(name, item) {
             bail!(
                 "{} and {} are both named {name:?}; give each its own metadata.name, or its own \
@@ -45,35 +47,38 @@ pub fn name_all<'i, 'a>(
             );
         }
     }
-    if let Some(unnamed) = owners.get("") {
-        let hint = match unnamed.text("kind") {
-            "" => "list the resources in a variable named items",
-            _ => &format!("give it a metadata.name, or the annotation {NAME}"),
-        };
-        step.warn("BulkheadUnnamedResource", format!("{} has no name; {hint}", unnamed.describe()));
-    }
     Ok(all)
 }
 
+fn how_to_name(item: &Item) -> String {
+    if item.text("apiVersion") == meta::API_VERSION {
+        "a message needs the target Default, as this target takes it for a resource".to_owned()
+    } else if item.text("kind").is_empty() {
+        "list the resources in a variable named items".to_owned()
+    } else {
+        format!("give it a metadata.name, or the annotation {NAME}")
+    }
+}
+
 impl<'i, 'a> Composed<'i, 'a> {
-    pub fn read(step: &Step, item: &'i Item<'a>) -> Result<Self> {
+    pub fn read(item: &'i Item<'a>) -> Result<Self> {
         let body = item.body().map_err(item.blame())?;
-        let annotations = Annotations::of(body);
-        if let Annotations::Unreadable { annotations, culprit } = annotations
-            && let Some(key) = [NAME, READY].into_iter().find(|key| annotations.get(key).is_some())
-        {
-            let message = format!(
-                "{}: {key} has no effect, because the annotation {culprit} is not a string; use str()",
-                item.describe()
-            );
-            step.warn("BulkheadAnnotationIgnored", message);
-        }
-        let own_name = || as_str(as_dict(body.get("metadata"))?.get("name"));
+        let name = match annotations::get(body, NAME) {
+            None => as_dict(body.get("metadata")).and_then(|metadata| as_str(metadata.get("name"))),
+            Some(Value::Str(name)) => Some(name),
+            Some(Value::None) => None,
+            Some(other) => bail!(
+                "{}: the annotation {NAME} has the type {}; use str()",
+                item.describe(),
+                other.type_name()
+            ),
+        };
         Ok(Self {
             item,
-            name: annotations.get(NAME).or_else(own_name).unwrap_or_default(),
-            other_name: annotations.get(CROSSPLANE_NAME).filter(|name| !name.is_empty()),
-            body: annotations.remove(item.arena(), body, &[NAME]),
+            name: name.unwrap_or_default(),
+            other_name: as_str(annotations::get(body, CROSSPLANE_NAME))
+                .filter(|name| !name.is_empty()),
+            body: annotations::remove(item.arena(), body, NAME),
         })
     }
 
@@ -95,27 +100,21 @@ impl<'i, 'a> Composed<'i, 'a> {
         bail!("there is no desired resource named {name:?} to patch; {hint}")
     }
 
-    /// Takes the place of an earlier step's resource. `earlier` are the names of those, sorted.
-    pub fn replace_desired(&self, step: &Step, earlier: &[String]) -> Result<()> {
-        let annotations = Annotations::of(self.body);
-        let (readiness, body) = match annotations.get(READY) {
-            Some(text) => (
-                annotations::readiness(text).map_err(self.item.blame())?,
-                annotations.remove(self.item.arena(), self.body, &[READY]),
-            ),
-            None => (Readiness::Unspecified, self.body),
-        };
+    /// Takes the place of an earlier step's resource.
+    pub fn replace_desired(&self, step: &Step) -> Result<()> {
         let desired = step.desired(self.name);
+        let Some(said) = annotations::get(self.body, READY) else {
+            desired.set_body_json(&data::to_json(Value::Dict(self.body))?);
+            return Ok(());
+        };
+        let readiness = annotations::readiness(said).map_err(self.item.blame())?;
+        let body = annotations::remove(self.item.arena(), self.body, READY);
         desired.set_body_json(&data::to_json(Value::Dict(body))?);
-        if readiness != Readiness::Unspecified
-            || earlier.binary_search_by_key(&self.name, |name| name).is_ok()
-        {
-            desired.set_readiness(readiness);
-        }
+        desired.set_readiness(readiness);
         Ok(())
     }
 
-    /// Replaces the top-level fields of an earlier step's resource, and forgets its readiness.
+    /// Replaces the top-level fields of an earlier step's resource.
     pub fn lay_over_desired(&self, step: &Step) -> Result<()> {
         let desired = step.desired(self.name);
         let mut json = data::to_json(Value::Dict(self.body))?;
@@ -123,7 +122,6 @@ impl<'i, 'a> Composed<'i, 'a> {
             let mut fields: BTreeMap<String, Box<RawValue>> = earlier.decode()?;
             fields.append(&mut serde_json::from_str(&json)?);
             json = serde_json::to_string(&fields)?;
-            desired.set_readiness(Readiness::Unspecified);
         }
         desired.set_body_json(&json);
         Ok(())

@@ -30,17 +30,18 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub fn read(&mut self, step: &Step, item: &Item) -> Result<()> {
+    pub fn read(&mut self, item: &Item) -> Result<()> {
         match item.text("kind") {
-            "CompositeConnectionDetails" => self.details.read(step, item.member("data")?),
-            "Conditions" => self.reports.read_conditions(step, field(item, "conditions")?),
-            "Events" => self.reports.read_events(step, field(item, "events")?),
+            "CompositeConnectionDetails" => self.details.read(item.member("data")?)?,
+            "Conditions" => self.reports.add_conditions(field(item, "conditions")?)?,
+            "Events" => self.reports.add_events(field(item, "events")?)?,
             "ExtraResources" => self.requirements.read(Channel::ExtraResources, item)?,
             "RequiredResources" => self.requirements.read(Channel::RequiredResources, item)?,
-            "Context" => match field::<Option<Object>>(item, "data")? {
-                Some(data) => self.context.extend(data),
-                None => self.context.clear(),
-            },
+            "Context" => {
+                for (key, value) in field::<Option<Object>>(item, "data")?.unwrap_or_default() {
+                    data::merge(self.context.entry(key).or_insert(Json::Null), value);
+                }
+            }
             other => bail!("{}", bulkhead_strict::unknown("kind", other, &KINDS)),
         }
         Ok(())
@@ -49,7 +50,7 @@ impl Meta {
     pub fn apply(self, step: &Step) -> Result<()> {
         self.details.apply(step);
         self.requirements.apply(step);
-        self.reports.apply(step)?;
+        self.reports.apply(step);
         for (key, value) in self.context {
             let earlier = step.context(&key).filter(|_| value.is_object());
             let mut merged = earlier.map_or(Ok(Json::Null), |earlier| earlier.decode())?;
@@ -61,7 +62,7 @@ impl Meta {
 }
 
 /// Decodes a member that the item must have.
-pub fn field<T: DeserializeOwned>(item: &Item, key: &str) -> Result<T> {
+fn field<T: DeserializeOwned>(item: &Item, key: &str) -> Result<T> {
     let value = item.member(key)?.ok_or_else(|| Error::new(format!("it needs the field {key}")))?;
     data::decode(key, &data::to_json(value)?)
 }

@@ -13,12 +13,11 @@ mod requirements;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
-use bulkhead_sdk::{Composite, Error, Readiness, Result, Step, Subject, bail, nearest};
+use bulkhead_sdk::{Composite, Error, Result, Step, Subject, bail};
 use serde::{Deserialize, Serialize};
 
 use self::composed::Composed;
 use self::meta::Meta;
-use self::patch::Patcher;
 use crate::data::{self, Json, Object};
 use crate::input::{Resource, Spec};
 use crate::items::Item;
@@ -35,20 +34,12 @@ pub enum Target {
 }
 
 impl Target {
-    /// An unknown name stands for the default.
-    pub fn name_in(spec: &Spec) -> &'static str {
-        NAMES.into_iter().find(|name| *name == spec.target).unwrap_or(NAMES[0])
+    pub fn name_in(spec: &Spec) -> &str {
+        if spec.target.is_empty() { NAMES[0] } else { &spec.target }
     }
 
     pub fn of(spec: &Spec, ignored: &mut Vec<String>) -> Result<Self> {
         let name = Self::name_in(spec);
-        if !spec.target.is_empty() && spec.target != name {
-            let likely = nearest(&spec.target, NAMES).unwrap_or(name);
-            ignored.push(format!(
-                "spec.target {:?} is unknown, so it counts as Default; did you mean {likely:?}?",
-                spec.target
-            ));
-        }
         if name != "PatchResources" && !spec.resources.is_empty() {
             ignored
                 .push("spec.resources has no effect unless spec.target is PatchResources".into());
@@ -58,7 +49,11 @@ impl Target {
             "PatchDesired" => Self::Patch(Vec::new()),
             "PatchResources" => Self::Patch(bases(spec).map_err(|e| e.at("/spec/resources"))?),
             "XR" => Self::Composite,
-            _ => Self::Default,
+            "Default" => Self::Default,
+            other => {
+                let message = bulkhead_strict::unknown("target", other, &NAMES);
+                return Err(Error::new(message).at("/spec/target"));
+            }
         })
     }
 }
@@ -72,7 +67,15 @@ fn bases(spec: &Spec) -> Result<Vec<(String, String)>> {
         Some(base) if base.get().starts_with('{') => Ok((resource.name.clone(), base.to_string())),
         _ => Err(Error::new("give an object").at(&format!("/{at}/base"))),
     };
-    spec.resources.iter().enumerate().map(base).collect()
+    let bases = spec.resources.iter().enumerate().map(base).collect::<Result<Vec<_>>>()?;
+    let mut by_name = BTreeMap::new();
+    for (at, (name, base)) in bases.iter().enumerate() {
+        if by_name.insert(name, base).is_some_and(|earlier| earlier != base) {
+            let message = format!("an earlier resource is named {name:?} too; rename one");
+            return Err(Error::new(message).at(&format!("/{at}/name")));
+        }
+    }
+    Ok(bases)
 }
 
 /// The desired XR so far, with the observed one's `apiVersion` and `kind`.
@@ -91,14 +94,12 @@ fn desired_body(step: &Step, of: impl Into<Subject>) -> Result<Object> {
 }
 
 pub fn apply(step: &Step, target: &Target, items: &[Item]) -> Result<()> {
-    let earlier = step.desired_names();
-    drop_what_function_kcl_drops(step, &earlier);
-    warn_of_lost_line_ends(step, items);
+    give_each_resource_a_body(step);
     let mut composite = Json::Object(desired_composite(step)?);
     match target {
-        Target::Default => sort_out(step, items, &mut composite, &earlier)?,
+        Target::Default => sort_out(step, items, &mut composite)?,
         Target::Resources => {
-            for resource in composed::name_all(step, items.iter())? {
+            for resource in composed::name_all(items.iter())? {
                 resource.lay_over_desired(step)?;
             }
             annotations::take_readiness_of_all(step)?;
@@ -108,18 +109,16 @@ pub fn apply(step: &Step, target: &Target, items: &[Item]) -> Result<()> {
             annotations::take_readiness_of_all(step)?;
         }
         Target::Composite => {
-            let mut patcher = Patcher::for_composite();
             for item in items {
-                patcher.apply(item.body()?, &mut composite).map_err(item.blame())?;
+                patch::composite(item.body()?, &mut composite).map_err(item.blame())?;
             }
-            patcher.warn(step);
         }
     }
     step.desired(Composite).set_body(&composite)
 }
 
 /// The default target: an item is the XR's status, a message to the function, or a resource.
-fn sort_out(step: &Step, items: &[Item], composite: &mut Json, earlier: &[String]) -> Result<()> {
+fn sort_out(step: &Step, items: &[Item], composite: &mut Json) -> Result<()> {
     let mut meta = Meta::default();
     let mut resources = Vec::new();
     for item in items {
@@ -127,13 +126,13 @@ fn sort_out(step: &Step, items: &[Item], composite: &mut Json, earlier: &[String
         if composite["apiVersion"] == api_version && composite["kind"] == item.text("kind") {
             merge_status(item, composite).map_err(item.blame())?;
         } else if api_version == meta::API_VERSION {
-            meta.read(step, item).map_err(item.blame())?;
+            meta.read(item).map_err(item.blame())?;
         } else {
             resources.push(item);
         }
     }
-    for resource in composed::name_all(step, resources.into_iter())? {
-        resource.replace_desired(step, earlier)?;
+    for resource in composed::name_all(resources.into_iter())? {
+        resource.replace_desired(step)?;
     }
     meta.apply(step)
 }
@@ -148,53 +147,28 @@ fn merge_status(item: &Item, composite: &mut Json) -> Result<()> {
 fn patch_composed(step: &Step, bases: &[(String, String)], items: &[Item]) -> Result<()> {
     for (name, base) in bases {
         step.desired(name).set_body_json(base);
-        step.desired(name).set_readiness(Readiness::Unspecified);
     }
     let names = step.desired_names();
     let mut patched = BTreeMap::<_, Json>::new();
-    let mut patcher = Patcher::for_composed();
     for item in items {
-        let patch = Composed::read(step, item)?;
-        let name = patch.name_among(&names).map_err(item.blame())?;
+        let resource = Composed::read(item)?;
+        let name = resource.name_among(&names).map_err(item.blame())?;
         let body = match patched.entry(name) {
             Entry::Occupied(body) => body.into_mut(),
             Entry::Vacant(place) => place.insert(desired_body(step, name)?.into()),
         };
-        patcher.apply(patch.body, body).map_err(item.blame())?;
+        patch::composed(resource.body, body).map_err(item.blame())?;
     }
-    patcher.warn(step);
     patched.into_iter().try_for_each(|(name, body)| step.desired(name).set_body(&body))
 }
 
-/// Of earlier steps' work, function-kcl keeps neither the XR's readiness nor a composed resource's
-/// connection details. Crossplane ignores the latter.
-fn drop_what_function_kcl_drops(step: &Step, earlier: &[String]) {
-    if step.desired(Composite).readiness() != Readiness::Unspecified {
-        step.desired(Composite).set_readiness(Readiness::Unspecified);
-        step.warn(
-            "BulkheadReadinessDropped",
-            "a KCL step drops the readiness that an earlier step gave the XR; swap the two steps",
-        );
-    }
-    for name in earlier {
-        let resource = step.desired(name);
-        resource.set_connection_details(&[]);
+/// function-kcl gives an empty body to an earlier step's resource that has none.
+fn give_each_resource_a_body(step: &Step) {
+    for name in step.desired_names() {
+        let resource = step.desired(&name);
         if resource.body().is_none() {
             resource.set_body_json("{}");
         }
-    }
-}
-
-fn warn_of_lost_line_ends(step: &Step, items: &[Item]) {
-    let field = |item: &Item| Some(format!("{} of {}", item.shortened?, item.describe()));
-    let fields: Vec<_> = items.iter().filter_map(field).collect();
-    if !fields.is_empty() {
-        let message = format!(
-            "a text that ends an item loses its last line end: {}; to keep it, put another field \
-             after the text",
-            some_of(&fields)
-        );
-        step.warn("BulkheadLineEndDropped", message);
     }
 }
 

@@ -1,43 +1,45 @@
 //! `Conditions` and `Events`.
 
-use std::collections::BTreeSet;
-
 use bulkhead_sdk::{Condition, ConditionStatus, Result, Severity, Step, StepResult, Target, bail};
+use bulkhead_strict::unknown;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use crate::data::{self, Json, Object};
+use crate::input::or_zero;
 
 /// The conditions that Crossplane sets itself.
 const RESERVED: [&str; 3] = ["Ready", "Synced", "Healthy"];
 
+/// What the items so far add up to.
 #[derive(Default)]
 pub struct Reports {
-    conditions: Overlay,
-    events: Overlay,
+    conditions: Vec<Condition>,
+    events: Vec<StepResult>,
 }
 
 #[derive(Deserialize)]
-struct ConditionEntry {
+pub struct ConditionEntry {
     target: Option<String>,
     force: Option<bool>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_zero")]
     condition: ConditionFields,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ConditionFields {
+    #[serde(deserialize_with = "or_zero")]
     r#type: String,
+    #[serde(deserialize_with = "or_zero")]
     status: String,
+    #[serde(deserialize_with = "or_zero")]
     reason: String,
     message: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct EventEntry {
+pub struct EventEntry {
     target: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_zero")]
     event: EventFields,
 }
 
@@ -46,33 +48,16 @@ struct EventEntry {
 struct EventFields {
     r#type: Option<String>,
     reason: Option<String>,
+    #[serde(deserialize_with = "or_zero")]
     message: String,
 }
 
-/// A list that each item is decoded into in turn, as Go does it: an entry keeps the fields that the
-/// entry in its place had before.
-#[derive(Default)]
-struct Overlay {
-    entries: Vec<Json>,
-    length: usize,
-}
-
-type Entries = Option<Vec<Option<Object>>>;
+/// A list in which `None` stands for no entry, as does `None` for the list.
+type Entries<T> = Option<Vec<Option<T>>>;
 
 impl Reports {
-    pub fn read_conditions(&mut self, step: &Step, entries: Entries) {
-        self.conditions.warn_if_used(step, "Conditions");
-        self.conditions.lay(entries, "condition", &["type", "status", "reason"]);
-    }
-
-    pub fn read_events(&mut self, step: &Step, entries: Entries) {
-        self.events.warn_if_used(step, "Events");
-        self.events.lay(entries, "event", &["message"]);
-    }
-
-    pub fn apply(&self, step: &Step) -> Result<()> {
-        let mut set = BTreeSet::new();
-        for ConditionEntry { target, force, condition } in self.conditions.decode("conditions")? {
+    pub fn add_conditions(&mut self, entries: Entries<ConditionEntry>) -> Result<()> {
+        for ConditionEntry { target, force, condition } in entries.into_iter().flatten().flatten() {
             let ConditionFields { r#type: name, status, reason, message } = condition;
             if RESERVED.contains(&&name[..]) {
                 bail!("conditions: Crossplane sets the type {name:?} itself; use another");
@@ -82,61 +67,41 @@ impl Reports {
                 "False" => ConditionStatus::Unmet,
                 _ => ConditionStatus::Unknown,
             };
-            if set.insert(name.clone()) || force == Some(true) {
-                step.add_condition(&Condition {
-                    name,
-                    status,
-                    reason,
-                    message,
-                    target: aim(target),
-                });
+            let target = Some(parse_target("conditions", target.as_deref())?);
+            let is_first = self.conditions.iter().all(|earlier| earlier.name != name);
+            if is_first || force == Some(true) {
+                self.conditions.push(Condition { name, status, reason, message, target });
             }
         }
-        for EventEntry { target, event } in self.events.decode("events")? {
+        Ok(())
+    }
+
+    pub fn add_events(&mut self, entries: Entries<EventEntry>) -> Result<()> {
+        for EventEntry { target, event } in entries.into_iter().flatten().flatten() {
             let EventFields { r#type, reason, message } = event;
             let severity = match r#type.as_deref() {
                 None | Some("Normal") => Severity::Normal,
                 Some("Warning") => Severity::Warning,
-                Some(other) => bail!("events: unknown type {other:?}; use Normal or Warning"),
+                Some(other) => bail!("events: {}", unknown("type", other, &["Normal", "Warning"])),
             };
-            step.add_result(&StepResult { severity, message, reason, target: aim(target) });
+            let target = Some(parse_target("events", target.as_deref())?);
+            self.events.push(StepResult { severity, message, reason, target });
         }
         Ok(())
     }
+
+    pub fn apply(&self, step: &Step) {
+        self.conditions.iter().for_each(|condition| step.add_condition(condition));
+        self.events.iter().for_each(|event| step.add_result(event));
+    }
 }
 
-fn aim(target: Option<String>) -> Option<Target> {
-    Some(match target.as_deref() {
-        Some("CompositeAndClaim") => Target::CompositeAndClaim,
-        _ => Target::Composite,
-    })
-}
-
-impl Overlay {
-    fn warn_if_used(&self, step: &Step, kind: &str) {
-        if self.length > 0 {
-            let message = format!("a later {kind} item overwrites an earlier one; list all in one");
-            step.warn("BulkheadItemOverwritten", message);
+fn parse_target(field: &str, target: Option<&str>) -> Result<Target> {
+    match target {
+        None | Some("" | "Composite") => Ok(Target::Composite),
+        Some("CompositeAndClaim") => Ok(Target::CompositeAndClaim),
+        Some(other) => {
+            bail!("{field}: {}", unknown("target", other, &["Composite", "CompositeAndClaim"]))
         }
-    }
-
-    /// Null does not clear the object `inner`, nor those of its fields that are `required`.
-    fn lay(&mut self, entries: Entries, inner: &str, required: &[&str]) {
-        let entries = entries.unwrap_or_default();
-        self.length = entries.len();
-        let kept = if entries.is_empty() { 0 } else { self.entries.len().max(self.length) };
-        self.entries.resize(kept, Object::new().into());
-        for (lower, upper) in self.entries.iter_mut().zip(entries) {
-            let mut upper = upper.unwrap_or_default();
-            upper.retain(|key, value| key != inner || !value.is_null());
-            if let Some(Json::Object(fields)) = upper.get_mut(inner) {
-                fields.retain(|key, value| !value.is_null() || !required.contains(&&key[..]));
-            }
-            data::merge(lower, upper.into());
-        }
-    }
-
-    fn decode<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
-        data::decode(name, &serde_json::to_string(&self.entries[..self.length])?)
     }
 }

@@ -24,10 +24,15 @@ fn every_unknown_field_is_reported() {
 #[test]
 fn fields_with_no_effect_get_warnings() {
     let config = json!({"arguments": ["a=1"]});
-    let spec = json!({"source": "a = 1", "target": "xr", "config": config, "resources": [{}]});
-    let warnings =
-        ["input.spec.config.arguments: ", "input.spec.resources: ", "input.spec.target: "];
+    let spec = json!({"source": "a = 1", "config": config, "resources": [{}]});
+    let warnings = ["input.spec.config.arguments: ", "input.spec.resources: "];
     checked(spec).assert_finds(&[], &warnings);
+}
+
+#[test]
+fn an_unknown_target_is_reported_once() {
+    let found = checked(json!({"source": "a = 1", "target": "xr"}));
+    found.assert_finds(&["input.spec.target: unknown target"], &[]);
 }
 
 #[test]

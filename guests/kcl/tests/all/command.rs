@@ -23,8 +23,8 @@ fn an_error_names_files_from_the_working_directory() {
 }
 
 #[test]
-fn the_command_follows_kcl_0_13_and_the_function_0_12() {
+fn no_statement_takes_effect_twice_in_the_command_or_in_a_step() {
     let program = "_a = []\n_b = []\nif True:\n    _a += [len(_b)]\n    _b += [1]\nb = _b\n";
     assert_eq!(command(program, "yaml", json!({})).response()["output"]["text"], "b:\n- 1");
-    assert_eq!(shown(&run(&(program.to_owned() + &showing("b")))), json!([1, 1]));
+    assert_eq!(shown(&run(&(program.to_owned() + &showing("b")))), json!([1]));
 }

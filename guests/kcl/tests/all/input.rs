@@ -13,6 +13,16 @@ fn a_bad_input_is_refused_at_its_field() {
             ["overrides[0]", "path=value"],
         ),
         (json!({"source": "a = 1", "dependencies": "k8s ="}), ["spec.dependencies", "line 1"]),
+        (json!({"source": "a = 1", "target": "xr"}), ["input.spec.target", "did you mean \"XR\""]),
+        (json!({"source": "a = 1", "ttl": "soon"}), ["input.spec.ttl", "not a duration"]),
+        (
+            json!({"source": "a = 1", "credentials": {"provider": "aws"}}),
+            ["input.spec.credentials.provider", "kcl-registry"],
+        ),
+        (
+            patching(json!([{"name": "a", "base": {}}, {"name": "a", "base": {"x": 1}}])),
+            ["resources[1].name", "rename one"],
+        ),
         (patching(json!([])), ["input.spec.resources", "at least one"]),
         (patching(json!([{"base": {}}])), ["resources[0].name", "give a name"]),
         (patching(json!([{"name": "a"}])), ["resources[0].base", "give an object"]),
@@ -31,12 +41,16 @@ fn null_stands_for_a_missing_field() {
 #[test]
 fn what_has_no_effect_gets_a_warning() {
     let config = json!({"arguments": ["stage=prod"]});
-    let spec =
-        json!({"source": showing("option('stage')"), "target": "resources", "config": config});
+    let spec = json!({"source": showing("option('stage')"), "resources": [{}], "config": config});
     let outcome = run_spec(spec, json!({}));
     assert_eq!(shown(&outcome), Value::Null);
     assert_eq!(reasons(&outcome), ["BulkheadInputIgnored"; 2]);
-    assert!(outcome.warnings()[0].contains("did you mean \"Resources\""));
+}
+
+#[test]
+fn ttl_sets_the_response_s() {
+    let outcome = run_spec(json!({"source": "items = []", "ttl": "1m30s"}), json!({}));
+    assert_eq!(outcome.response()["meta"]["ttl"], "90s");
 }
 
 #[test]

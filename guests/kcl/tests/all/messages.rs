@@ -19,45 +19,74 @@ fn details(data: &str) -> (Value, Outcome) {
 
 #[test]
 fn connection_details_join_the_earlier_ones() {
-    let (published, outcome) = details(r"{user = 'Ym\n9i', later = Undefined}");
+    let (published, outcome) = details(r"{user = 'Ym\n9i', later = Undefined, unknown = None}");
     assert_eq!((published, reasons(&outcome)), (json!({"old": "MQ==", "user": "Ym9i"}), vec![]));
 }
 
 #[test]
-fn a_detail_that_is_not_base64_is_cut_with_a_warning_that_keeps_it_secret() {
-    let (published, outcome) = details("{a = 'hunter2', b = 'MQ==MQ=='}");
-    assert_eq!(published, json!({"old": "MQ==", "a": "hunt", "b": "MQ=="}));
-    assert_eq!(reasons(&outcome), ["BulkheadConnectionDetailCorrupted"]);
-    assert!(outcome.warnings()[0].contains("a, b") && !outcome.warnings()[0].contains("hunt"));
+fn a_detail_that_is_not_base64_text_is_fatal_and_stays_secret() {
+    for value in ["'hunter2'", "'MQ==MQ=='", "5432", "['hunter2']"] {
+        let (_, outcome) = details(&format!("{{user = 'Ym9i', password = {value}}}"));
+        assert_fails(&outcome, &["\"password\"", "base64.encode"]);
+        assert!(!outcome.failure().unwrap().contains(value.trim_matches(['[', ']', '\''])));
+    }
 }
 
 #[test]
-fn a_detail_that_is_no_string_drops_them_all_with_a_warning() {
-    let (published, outcome) = details("{user = 'Ym9i', port = 5432}");
-    assert_eq!(published, json!({"old": "MQ=="}));
-    assert!(outcome.warnings()[0].contains("port (int)"));
-}
-
-#[test]
-fn the_last_context_of_a_key_is_merged_into_the_request_s() {
-    let outcome =
-        send(&[("Context", "data = {env.lost = 1, own = 1}"), ("Context", "data.env.db.size = 0")]);
+fn contexts_add_up_and_merge_into_the_request_s() {
+    let outcome = send(&[
+        ("Context", "data = {env.first = 1, own = 1}"),
+        ("Context", "data = None"),
+        ("Context", "data.env.db.size = 0"),
+    ]);
     assert_eq!(
         outcome.response()["context"],
-        json!({"env": {"db": {"size": 0, "tier": "s"}}, "own": 1})
+        json!({"env": {"db": {"size": 0, "tier": "s"}, "first": 1}, "own": 1})
     );
 }
 
 #[test]
-fn each_channel_spells_a_selector_in_its_own_way() {
-    let fields =
-        "requirements.a = {apiVersion = 'v1', kind = 'A', name = 'n', matchNamespace = 'ns'}";
+fn each_channel_takes_both_spellings_of_a_selector() {
+    let fields = "requirements = {\
+        a = {apiVersion = 'v1', kind = 'A', name = 'n', matchNamespace = 'ns'}, \
+        b = {apiVersion = 'v1', kind = 'A', matchName = 'n', namespace = 'ns'}, \
+        c = {apiVersion = 'v1', kind = 'A', matchLabels.x = 'y', namespace = 'ns'}}";
     let outcome = send(&[("ExtraResources", fields), ("RequiredResources", fields)]);
-    let asked = &outcome.response()["requirements"];
-    assert_eq!(asked["resources"]["a"], json!({"apiVersion": "v1", "kind": "A", "matchName": "n"}));
-    assert_eq!(asked["extraResources"]["a"]["namespace"], "ns");
-    assert!(outcome.warnings()[0].contains("a.name, a.matchNamespace"));
+    let named = json!({"apiVersion": "v1", "kind": "A", "matchName": "n", "namespace": "ns"});
+    for channel in ["resources", "extraResources"] {
+        let asked = &outcome.response()["requirements"][channel];
+        assert_eq!([&asked["a"], &asked["b"]], [&named; 2]);
+        assert_eq!(asked["c"]["namespace"], "ns");
+        assert_eq!(asked["c"]["matchLabels"]["labels"], json!({"x": "y"}));
+    }
     assert_fails(&send(&[("ExtraResources", fields); 2]), &["items[1]", "named \"a\""]);
+}
+
+#[test]
+fn a_selector_that_would_be_wider_than_written_is_fatal() {
+    for (fields, words) in [
+        ("matchLabel.x = 'y'", "did you mean \"matchLabels\""),
+        ("matchLabels.x = 1", "a.matchLabels[x] has the type int"),
+        ("matchLabels.x = None", "a.matchLabels[x] has no value"),
+        ("matchLabels = {x = Undefined, y = 'z'}", "a.matchLabels[x] has no value"),
+        ("matchLabels = Undefined", "a.matchLabels has no value"),
+        ("name = Undefined", "a.name has no value"),
+        ("matchName = ''", "a.matchName has no value"),
+        ("matchLabels.x = 'y', namespace = None", "a.namespace has no value"),
+        ("name = 'n', matchLabels.x = 'y'", "beside a name"),
+        ("namespace = 'a', matchNamespace = 'b'", "differ"),
+    ] {
+        let fields = format!("requirements.a = {{kind = 'A', {fields}}}");
+        assert_fails(&send(&[("RequiredResources", &fields)]), &[words]);
+    }
+}
+
+#[test]
+fn an_optional_attribute_that_is_not_set_is_no_part_of_a_selector() {
+    let outcome = run("schema Wanted:\n    kind: str\n    name?: str\n    namespace?: str\n\
+        items = [{apiVersion = 'meta.krm.kcl.dev/v1alpha1', kind = 'RequiredResources', \
+        requirements.a = Wanted {kind = 'A'}}]");
+    assert_eq!(outcome.response()["requirements"]["resources"]["a"]["kind"], "A");
 }
 
 #[test]
@@ -70,13 +99,18 @@ fn the_first_condition_of_a_type_wins_unless_another_is_forced() {
 }
 
 #[test]
-fn later_events_are_laid_over_earlier_ones_with_a_warning() {
+fn events_and_conditions_add_up() {
     let outcome = send(&[
-        ("Events", "events = [{event = {type = 'Warning', reason = 'A', message = 'kept'}}, {}]"),
-        ("Events", "events = [{event = {reason = 'B', message = None}}]"),
+        ("Events", "events = [{event = {type = 'Warning', reason = 'A', message = 'first'}}]"),
+        ("Conditions", "conditions = [{condition = {type = 'A', message = 'own'}}]"),
+        ("Events", "events = [{event = {reason = 'B', message = None}}, None]"),
+        ("Conditions", "conditions = [{condition.type = 'B'}]"),
     ]);
-    assert_eq!(reasons(&outcome), ["BulkheadItemOverwritten", "B"]);
-    assert_eq!(outcome.warnings()[1], "kept");
+    assert_eq!(reasons(&outcome), ["A", "B"]);
+    assert_eq!(outcome.warnings(), ["first"]);
+    let set = outcome.response()["conditions"].as_array().unwrap();
+    assert_eq!(set.iter().map(|condition| &condition["type"]).collect::<Vec<_>>(), ["A", "B"]);
+    assert_eq!(set[1]["message"], Value::Null);
 }
 
 #[test]
@@ -90,7 +124,9 @@ fn a_malformed_message_is_fatal() {
             "conditions = [{condition.status = True}]",
             "conditions[0].condition.status",
         ),
-        ("Events", "events = [{event.type = 'Error'}]", "use Normal or Warning"),
+        ("Events", "events = [{event.type = 'Error'}]", "Normal, Warning"),
+        ("Events", "events = [{target = 'composite'}]", "did you mean \"Composite\""),
+        ("Conditions", "conditions = [{target = 'Claim'}]", "unknown target"),
         ("RequiredResources", "requirements.a.name = 1", "requirements.a.name"),
     ] {
         assert_fails(&send(&[(kind, fields)]), &[words]);

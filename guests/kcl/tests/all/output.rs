@@ -15,7 +15,9 @@ fn items_are_found_in_each_form_of_output() {
         assert_eq!(names(&run(&source)), ["a", "b"], "{source}");
     }
     assert_eq!(names(&run(A)), ["a"]);
-    assert_eq!(names(&run("items = []")), [""; 0]);
+    for source in ["items = []", "items = None", "other = 1\nitems = None"] {
+        assert_eq!(names(&run(source)), [""; 0], "{source}");
+    }
 }
 
 #[test]
@@ -29,10 +31,9 @@ fn what_is_no_resource_is_fatal() {
 }
 
 #[test]
-fn empty_metadata_and_kustomize_s_notes_are_taken_out() {
-    let outcome =
-        run("items = [{a = 1, metadata.annotations = {'config.kubernetes.io/index' = '3'}}]");
-    assert_eq!(outcome.desired(""), &json!({"a": 1}));
+fn empty_annotations_and_kustomize_s_notes_are_taken_out() {
+    let outcome = run(&annotated("A", "a", "'config.kubernetes.io/index' = '3'"));
+    assert_eq!(outcome.desired("a"), &json!({"kind": "A", "metadata": {"name": "a"}}));
 }
 
 #[test]
@@ -42,22 +43,12 @@ fn a_merge_key_merges() {
 }
 
 #[test]
-fn a_block_of_text_that_ends_an_item_loses_a_line_end() {
-    let texts = |text: &str, after: &str| {
-        let item = |name| format!("{{metadata.name = '{name}', data.lines = ['{text}']}}");
-        let outcome = run(&format!("items = [{}, {}]\n{after}", item("a"), item("b")));
-        let texts = ["a", "b"].map(|name| outcome.desired(name)["data"]["lines"][0].clone());
-        (texts, outcome.warnings().join(""))
-    };
-    let (both, warning) = texts(r"x\n\n", "");
-    assert_eq!(both, ["x\n", "x\n"]);
-    assert!(
-        warning.contains("data.lines[0] of items[0] (a), data.lines[0] of items[1]"),
-        "{warning}"
-    );
-    assert_eq!(texts(r"x\n", "later = 1").0, ["x", "x\n"]);
-    assert_eq!(texts(r"😀\n", "").0, ["😀\n", "😀"]);
-    assert_eq!(texts(r"x \n", ""), ([json!("x \n"), json!("x \n")], String::new()));
+fn a_text_that_ends_an_item_keeps_its_line_end() {
+    let item = |name| format!(r"{{metadata.name = '{name}', data.lines = ['x\ny\n']}}");
+    let outcome = run(&format!("items = [{}, {}]", item("a"), item("b")));
+    for name in ["a", "b"] {
+        assert_eq!(outcome.desired(name)["data"]["lines"][0], "x\ny\n");
+    }
 }
 
 fn annotated(kind: &str, name: &str, annotations: &str) -> String {
@@ -76,17 +67,24 @@ fn the_function_s_annotations_are_used_and_taken_out() {
     let left = json!({"crossplane.io/external-name": "mine", "unset": ""});
     assert_eq!(outcome.desired("db")["metadata"]["annotations"], left);
     assert_eq!(outcome.response()["desired"]["resources"]["db"]["ready"], "READY_TRUE");
-    assert_fails(&run(&annotated("A", "a", "'krm.kcl.dev/ready' = 'yes'")), &["(A/a)", "\"yes\""]);
+    assert_fails(
+        &run(&annotated("A", "a", "'krm.kcl.dev/ready' = 'yes'")),
+        &["(A/a)", "a boolean"],
+    );
 }
 
 #[test]
-fn an_annotation_that_is_no_string_disables_them_all() {
-    let outcome =
-        run(&annotated("A", "a", "'krm.kcl.dev/composition-resource-name' = 'db', n = 1"));
-    assert_eq!(
-        (names(&outcome), reasons(&outcome)),
-        (vec!["a"], vec!["BulkheadAnnotationIgnored"])
-    );
+fn the_annotations_work_beside_one_that_is_no_string_and_ready_takes_a_boolean() {
+    let annotations =
+        "'krm.kcl.dev/composition-resource-name' = 'db', n = 1, 'krm.kcl.dev/ready' = False";
+    for target in ["Default", "Resources"] {
+        let spec = json!({"source": annotated("A", "a", annotations), "target": target});
+        let outcome = run_spec(spec, json!({}));
+        assert_eq!(outcome.desired("db")["metadata"]["annotations"], json!({"n": 1}));
+        assert_eq!(outcome.response()["desired"]["resources"]["db"]["ready"], "READY_FALSE");
+    }
+    let numbered = annotated("A", "a", "'krm.kcl.dev/composition-resource-name' = 1");
+    assert_fails(&run(&numbered), &["(A/a)", "use str()"]);
 }
 
 #[test]
@@ -103,9 +101,9 @@ fn crossplane_s_annotation_decides_only_where_a_name_clashes_or_is_missing() {
 }
 
 #[test]
-fn a_remaining_clash_names_both_and_a_missing_name_gets_a_warning() {
+fn a_remaining_clash_names_both_and_a_missing_name_is_fatal() {
     let clash = run(&format!("items = [{A}, {}]", crossplane_s("B", "", "a")));
     assert_fails(&clash, &["items[0] (A/a) and items[1] (B) are both named \"a\""]);
-    let unnamed = run("items = [{kind = 'A'}]");
-    assert_eq!((names(&unnamed), reasons(&unnamed)), (vec![""], vec!["BulkheadUnnamedResource"]));
+    assert_fails(&run("items = [{kind = 'A'}]"), &["items[0] (A) has no name", "metadata.name"]);
+    assert_fails(&run(&format!("bucket = {A}")), &["has no name", "a variable named items"]);
 }

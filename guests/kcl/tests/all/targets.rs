@@ -22,7 +22,7 @@ fn default_merges_the_xr_s_status_and_replaces_resources() {
     let composite = json!({"apiVersion": "example.org/v1", "kind": "App", "status": status});
     assert_eq!(outcome.desired_composite(), &composite);
     assert_eq!(outcome.desired("bucket"), &json!({"metadata": {"name": "bucket"}}));
-    assert_eq!(readiness(&outcome, "bucket"), None);
+    assert_eq!(readiness(&outcome, "bucket"), Some("READY_TRUE"));
 }
 
 #[test]
@@ -30,7 +30,10 @@ fn resources_replaces_top_level_fields_and_composes_any_kind() {
     let outcome =
         target("Resources", "{metadata.name = 'bucket', spec.size = 2}, option('params').oxr");
     let bucket = json!({"kind": "Bucket", "metadata": {"name": "bucket"}, "spec": {"size": 2}});
-    assert_eq!((outcome.desired("bucket"), readiness(&outcome, "bucket")), (&bucket, None));
+    assert_eq!(
+        (outcome.desired("bucket"), readiness(&outcome, "bucket")),
+        (&bucket, Some("READY_TRUE"))
+    );
     assert_eq!(names(&outcome), ["bucket", "shop"]);
 }
 
@@ -74,18 +77,40 @@ fn patch_resources_starts_from_the_bases() {
 }
 
 #[test]
-fn what_a_patch_splits_or_drops_gets_a_warning() {
-    let outcome = target("XR", "{status = {zones = [], tags = {'a.io/b' = 'c'}}, spec.list = []}");
-    let status = json!({"db": {"port": 1}, "zones": ["a", "b"], "tags": {"a": {"io/b": "c"}}});
+fn a_patch_keeps_each_key_whole_and_sets_what_is_empty() {
+    let fields = "{zones = [], db = {}, fresh = {}, tags = {'a.io/b' = 'c', 'd[0]' = 1}}";
+    let tags = json!({"a.io/b": "c", "d[0]": 1});
+    let outcome = target("XR", &format!("{{status = {fields}}}"));
+    let status = json!({"db": {"port": 1}, "zones": [], "fresh": {}, "tags": tags});
     assert_eq!(outcome.desired_composite()["status"], status);
-    assert_eq!(reasons(&outcome), ["BulkheadKeySplit", "BulkheadEmptyValueDropped"]);
-    assert!(outcome.warnings()[1].contains(": status.zones;"));
+
+    let name = "metadata.annotations = {'krm.kcl.dev/composition-resource-name' = 'bucket'}";
+    let outcome = target("PatchDesired", &format!("{{{name}, spec = {fields}}}"));
+    let spec = json!({"db": {}, "zones": [], "fresh": {}, "tags": tags, "size": 1, "unset": null});
+    assert_eq!(outcome.desired("bucket"), &json!({"kind": "Bucket", "spec": spec}));
 }
 
 #[test]
-fn the_xr_s_earlier_readiness_is_dropped_with_a_warning() {
-    let earlier = json!({"desired": {"composite": {"ready": "READY_TRUE"}}});
-    let outcome = run_spec(json!({"source": "items = []"}), earlier);
-    assert_eq!(outcome.response()["desired"]["composite"]["ready"], Value::Null);
-    assert_eq!(reasons(&outcome), ["BulkheadReadinessDropped"]);
+fn every_target_keeps_earlier_readiness_and_connection_details() {
+    let held = json!({"resource": {}, "ready": "READY_FALSE", "connectionDetails": {"a": "MQ=="}});
+    let earlier = json!({"desired": {"composite": held, "resources": {"a": held}}});
+    for target in ["Default", "Resources", "PatchDesired", "PatchResources", "XR"] {
+        let resources = json!([{"name": "a", "base": {}}]);
+        let source = "items = [{metadata.name = 'a'}]";
+        let spec = json!({"source": source, "target": target, "resources": resources});
+        let outcome = run_spec(spec, earlier.clone());
+        assert_eq!(outcome.failure(), None);
+        let desired = &outcome.response()["desired"];
+        for kept in [&desired["composite"], &desired["resources"]["a"]] {
+            assert_eq!(kept["ready"], held["ready"], "{target}");
+            assert_eq!(kept["connectionDetails"], held["connectionDetails"], "{target}");
+        }
+    }
+}
+
+#[test]
+fn the_ready_annotation_takes_back_an_earlier_readiness() {
+    let item =
+        "{metadata = {name = 'bucket', annotations = {'krm.kcl.dev/ready' = 'Unspecified'}}}";
+    assert_eq!(readiness(&target("Default", item), "bucket"), None);
 }

@@ -3,12 +3,14 @@
 //! Statements run in order, but a read wants the value after the *last* assignment. So it runs that
 //! assignment at once, and keeps the answer. If that assignment reads the name too, it gets the
 //! one before. Real Compositions depend on the details of this, which follow official KCL.
+//!
+//! Unlike there, no assignment takes effect twice. What runs ahead is taken back once the read has
+//! its answer, and an assignment that a value already holds is not run again.
 
 use crate::code::nodes::{Outer, Setter, Stmt};
 use crate::code::{List, Ref, Text};
 use crate::value::{Dict, Entry, Function, Result, Value};
 
-use crate::eval::Dialect;
 use crate::eval::machine::{Context, Machine};
 
 /// The frame of the packages' variables.
@@ -25,6 +27,10 @@ pub(crate) struct Cell<'a> {
     pub(crate) setters: List<Setter>,
     /// How many of the last setters are running ahead of their turn.
     ahead: u32,
+    /// The position of the latest assignment that `value` holds. Positions grow down the source.
+    pub(crate) applied: u32,
+    /// Whether assignments that ran ahead were taken back, so that `answer` is only a forecast.
+    is_forecast: bool,
     pub(crate) is_assigned: bool,
     pub(crate) ran_ahead: bool,
     /// How many assignments have stored a value, other than for a read of this.
@@ -58,6 +64,15 @@ pub(crate) struct Ahead {
     is_undone: bool,
 }
 
+/// What a cell had before an assignment that ran ahead of its turn.
+pub(crate) struct Undo<'a> {
+    cell: usize,
+    value: Value<'a>,
+    applied: u32,
+    is_assigned: bool,
+    for_lambda: bool,
+}
+
 impl Cell<'_> {
     pub(crate) fn new(setters: List<Setter>) -> Self {
         Self {
@@ -66,6 +81,8 @@ impl Cell<'_> {
             configured: None,
             setters,
             ahead: 0,
+            applied: 0,
+            is_forecast: false,
             is_assigned: false,
             ran_ahead: false,
             stores: 0,
@@ -146,8 +163,8 @@ impl<'a> Machine<'a> {
             return Ok(cell.value);
         }
         match cell.answer {
-            Some(answer) => Ok(answer),
-            None => self.read_ahead(frame, index),
+            Some(answer) if !cell.is_forecast => Ok(answer),
+            _ => self.read_ahead(frame, index),
         }
     }
 
@@ -159,7 +176,7 @@ impl<'a> Machine<'a> {
             return Ok(answer.unwrap_or(value));
         };
         let setter = self.code.nth(setters, next);
-        if self.settings.dialect == Dialect::V0_13 && ahead == 0 && setter.turn == self.turn {
+        if ahead == 0 && setter.turn == self.turn {
             return Ok(value);
         }
 
@@ -183,6 +200,9 @@ impl<'a> Machine<'a> {
             cell.ahead += 1;
             let earlier = self.nested(|this| this.read_ahead(frame, index));
             self.cells[index].ahead -= 1;
+            if outer.is_none() {
+                self.take_back(mark);
+            }
             return earlier;
         }
         let answer = cell.value;
@@ -190,24 +210,39 @@ impl<'a> Machine<'a> {
             cell.ran_ahead = true;
             cell.keep_answer();
         }
-        if self.context.in_lambda {
-            for (index, value, is_assigned) in self.undo.drain(mark..).rev() {
-                let cell = &mut self.cells[index];
-                (cell.value, cell.is_assigned, cell.answer_follows) = (value, is_assigned, false);
-            }
+        if outer.is_none() || (frame == TOP && self.context.in_lambda) {
+            self.take_back(mark);
         }
         ran.map(|_| answer)
     }
 
+    /// Undoes the assignments that ran ahead since a mark, so that each counts only in its turn.
+    fn take_back(&mut self, mark: usize) {
+        for undo in self.undo.drain(mark..).rev() {
+            let cell = &mut self.cells[undo.cell];
+            cell.applied = undo.applied;
+            // An only assignment has nothing to add to, and its value saves running it again.
+            if undo.for_lambda || cell.setters.len() > 1 {
+                cell.value = undo.value;
+                cell.is_assigned = undo.is_assigned;
+                cell.answer_follows = false;
+                cell.is_forecast |= cell.setters.len() > 1;
+            }
+        }
+    }
+
     /// A variable whose last setter's turn is over keeps its value.
     fn settle(&mut self, frame: u32, index: usize) {
-        let is_over = |last: Setter| last.turn < self.turn;
-        if self.settings.dialect == Dialect::V0_13
-            && frame == TOP
-            && self.cells[index].answer.is_none()
-            && self.last_setter(index).is_some_and(is_over)
-        {
-            self.cells[index].keep_answer();
+        let cell = &self.cells[index];
+        let is_open = cell.answer.is_none() || cell.is_forecast;
+        let is_over = |last: Setter| {
+            (frame == TOP && last.turn < self.turn)
+                || (cell.is_forecast && last.assignment.0 == cell.applied)
+        };
+        if is_open && self.last_setter(index).is_some_and(is_over) {
+            let cell = &mut self.cells[index];
+            cell.keep_answer();
+            cell.is_forecast = false;
         }
     }
 
@@ -220,9 +255,15 @@ impl<'a> Machine<'a> {
     pub(crate) fn store(&mut self, frame: u32, index: usize, value: Value<'a>, is_part: bool) {
         if let Some(ahead) = self.frames[frame as usize].ahead {
             self.settle(frame, index);
+            let cell = &mut self.cells[index];
+            self.undo.push(Undo {
+                cell: index,
+                value: cell.value,
+                applied: cell.applied,
+                is_assigned: cell.is_assigned,
+                for_lambda: ahead.is_undone,
+            });
             if ahead.is_undone {
-                let cell = &mut self.cells[index];
-                self.undo.push((index, cell.value, cell.is_assigned));
                 (cell.value, cell.is_assigned) = (value, true);
                 return;
             }

@@ -6,7 +6,7 @@ use crate::stdlib::Stream;
 use crate::value::{Arena, Dict, DictBuilder, Error, Host, Result, Value};
 
 use crate::eval::bindings::Bindings;
-use crate::eval::lazy::{Cell, Frame, TOP};
+use crate::eval::lazy::{Cell, Frame, TOP, Undo};
 use crate::eval::merge::Conflicts;
 use crate::eval::schemas::Made;
 use crate::eval::{Output, Settings};
@@ -51,8 +51,8 @@ pub(crate) struct Machine<'a> {
     pub(crate) latest_statement: u32,
     /// The cell that the innermost running assignment is for.
     pub(crate) target: Option<usize>,
-    /// Cells, and what they had before a setter that ran for a lambda.
-    pub(crate) undo: Vec<(usize, Value<'a>, bool)>,
+    /// What cells had before the setters that are running ahead of their turn.
+    pub(crate) undo: Vec<Undo<'a>>,
     pub(crate) in_main: bool,
     /// Whether any instance so far has lacked a required attribute.
     pub(crate) incomplete: bool,

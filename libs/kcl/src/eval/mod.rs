@@ -35,19 +35,6 @@ pub use output::Output;
 pub struct Settings {
     /// Arithmetic fails on a result that does not fit in 32 bits.
     pub strict_range_check: bool,
-    /// Whose results to give where two releases of official KCL differ.
-    pub dialect: Dialect,
-}
-
-/// A release of official KCL. The two differ in when a read of a variable that is assigned more
-/// than once runs an assignment again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dialect {
-    /// 0.12.4, which function-kcl has.
-    V0_12,
-    /// 0.13.2
-    #[default]
-    V0_13,
 }
 
 /// Runs the code that `bulkhead-kcl-compile` made.

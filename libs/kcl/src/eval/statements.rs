@@ -4,7 +4,6 @@ use crate::code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target, Type}
 use crate::code::{List, Place, Ref};
 use crate::value::{Error, Result, Value};
 
-use crate::eval::Dialect;
 use crate::eval::lazy::TOP;
 use crate::eval::machine::Machine;
 
@@ -26,18 +25,22 @@ impl<'a> Machine<'a> {
                 return self.nested(|this| this.branch(condition, then, otherwise));
             }
             Stmt::Assign { targets, ty, value, place } => {
-                return self.assign(targets, ty, value).map_err(|error| error.at(place));
+                return self.assign(at, targets, ty, value).map_err(|error| error.at(place));
             }
             Stmt::Update { target, op, value, place } => {
-                return self.update(target, op, value).map_err(|error| error.at(place));
+                return self.update(at, target, op, value).map_err(|error| error.at(place));
             }
             Stmt::Unify { root, value, place } => {
-                return self.unify_into(root, value).map_err(|error| error.at(place));
+                return self.unify_into(at, root, value).map_err(|error| error.at(place));
             }
             Stmt::Export { value, place } => self.export(value, place)?,
             Stmt::Assert { check } => self.check(check, "an assertion failed")?,
             Stmt::Declare { attribute, default, unions, place } => {
-                self.declare(attribute, default, unions).map_err(|error| error.at(place))?;
+                let root = Root::Attribute { attribute };
+                if !self.holds(root, at) {
+                    self.declare(attribute, default, unions).map_err(|error| error.at(place))?;
+                    self.note_applied(root, at);
+                }
             }
             Stmt::Deprecate { name, attribute, arguments } => {
                 self.deprecate(name, attribute, arguments)?
@@ -99,20 +102,19 @@ impl<'a> Machine<'a> {
 
     fn assign(
         &mut self,
+        at: Ref<Stmt>,
         targets: List<Target>,
         ty: Option<Ref<Type>>,
         value: Ref<Expr>,
     ) -> Result<Value<'a>> {
         let root = self.code.nth(targets, targets.len() as u32 - 1).root;
-        if targets.len() == 1 && self.has_had_its_turn(root) {
+        if targets.len() == 1 && (self.holds(root, at) || self.has_had_its_turn(root)) {
             return Ok(Value::Undefined);
         }
         self.assigning(root, |this| {
             let value = this.eval(value)?;
             let value = this.coerce(value, ty)?;
-            for target in this.code.each(targets) {
-                this.put(target, value)?;
-            }
+            this.put_once(at, this.code.each(targets), value)?;
             Ok(value)
         })
     }
@@ -121,13 +123,30 @@ impl<'a> Machine<'a> {
     fn has_had_its_turn(&self, root: Root) -> bool {
         let Root::Variable { variable } = root else { return false };
         let cell = &self.cells[variable as usize];
-        self.settings.dialect == Dialect::V0_13
-            && cell.ran_ahead
-            && cell.is_assigned
-            && cell.setters.len() == 1
+        cell.ran_ahead && cell.is_assigned && cell.setters.len() == 1
     }
 
-    fn update(&mut self, target: Target, op: BinaryOp, value: Ref<Expr>) -> Result<Value<'a>> {
+    /// Whether the value of a variable or an attribute has this assignment, or a later one, in it.
+    fn holds(&self, root: Root, assignment: Ref<Stmt>) -> bool {
+        self.cell(root).is_some_and(|(_, cell)| self.cells[cell].applied >= assignment.0)
+    }
+
+    fn note_applied(&mut self, root: Root, assignment: Ref<Stmt>) {
+        if let Some((_, cell)) = self.cell(root) {
+            self.cells[cell].applied = assignment.0;
+        }
+    }
+
+    fn update(
+        &mut self,
+        at: Ref<Stmt>,
+        target: Target,
+        op: BinaryOp,
+        value: Ref<Expr>,
+    ) -> Result<Value<'a>> {
+        if self.holds(target.root, at) {
+            return Ok(Value::Undefined);
+        }
         self.assigning(target.root, |this| {
             let right = this.eval(value)?;
             let mut left = this.read_root(target.root)?;
@@ -136,12 +155,12 @@ impl<'a> Machine<'a> {
                 left = this.index(left, step)?;
             }
             let value = this.binary(left, op, right)?;
-            this.put(target, value).map(|()| value)
+            this.put_once(at, [target].into_iter(), value).map(|()| value)
         })
     }
 
-    fn unify_into(&mut self, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
-        if self.has_had_its_turn(root) {
+    fn unify_into(&mut self, at: Ref<Stmt>, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
+        if self.holds(root, at) || self.has_had_its_turn(root) {
             return Ok(Value::Undefined);
         }
         self.assigning(root, |this| {
@@ -151,7 +170,8 @@ impl<'a> Machine<'a> {
                 _ => this.read_root(root)?,
             };
             let value = this.binary(left, BinaryOp::BitOr, right)?;
-            this.put(Target { root, path: List::default() }, value).map(|()| value)
+            let target = Target { root, path: List::default() };
+            this.put_once(at, [target].into_iter(), value).map(|()| value)
         })
     }
 
@@ -187,12 +207,34 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// A read in an assignment may have run that very assignment, which then is done.
+    fn put_once(
+        &mut self,
+        at: Ref<Stmt>,
+        targets: impl Iterator<Item = Target>,
+        value: Value<'a>,
+    ) -> Result<()> {
+        for (nth, target) in targets.enumerate() {
+            // Both targets of `a.x = a.y = 1` are in one variable.
+            let is_second_part = nth > 0 && !target.path.is_empty();
+            if is_second_part || !self.holds(target.root, at) {
+                self.put(target, value)?;
+                self.note_applied(target.root, at);
+            }
+        }
+        Ok(())
+    }
+
     fn put(&mut self, target: Target, mut value: Value<'a>) -> Result<()> {
         value = self.unshared(value)?;
         let is_part = !target.path.is_empty();
         if is_part {
             let path = self.values(target.path)?;
-            let whole = self.read_root(target.root)?;
+            let mut whole = self.read_root(target.root)?;
+            // A change in place could not be taken back.
+            if !self.context.in_lambda && self.frames[self.context.frame as usize].ahead.is_some() {
+                whole = self.unshared(whole)?;
+            }
             value = self.replace(whole, path, value, false)?;
         }
 

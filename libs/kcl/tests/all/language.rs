@@ -1,7 +1,8 @@
-//! The rules of the language. Each result in `cases/` is what official KCL 0.13.2 gives.
+//! The rules of the language. Each result in `cases/` is what official KCL 0.13.2 gives,
+//! except in `once.txt`, where it may apply a statement twice.
 
 use bulkhead_kcl_lang::{
-    Arena, Dialect, Layout, MemoryFiles, NoHost, Report, Settings, Style, compile, run,
+    Arena, Layout, MemoryFiles, NoHost, Report, Settings, Style, compile, run,
 };
 
 /// Hides a value's type from the checker.
@@ -40,16 +41,7 @@ macro_rules! cases {
     )*};
 }
 
-cases!(variables scopes configs schemas operators);
-
-#[test]
-fn the_dialects_differ_in_a_read_inside_the_branch_that_assigns() {
-    let source = "_a = []\n_b = []\nif True:\n    _a += [len(_b)]\n    _b += [1]\na = _a\nb = _b";
-    let result =
-        |dialect| evaluate_with(source, Settings { dialect, ..Settings::default() }).unwrap();
-    assert_eq!(result(Dialect::V0_13), r#"{"a": [0], "b": [1]}"#);
-    assert_eq!(result(Dialect::V0_12), r#"{"a": [0, 1], "b": [1, 1]}"#);
-}
+cases!(variables once scopes configs schemas operators);
 
 #[test]
 fn a_failure_names_its_line_and_cause() {
