@@ -1,5 +1,6 @@
 //! `bulkhead kcl run`. The host passes its flags as the input, and prints the step's output.
 
+use bulkhead_kcl_lang::Release;
 use bulkhead_kcl_lang::formats::Style;
 use bulkhead_kcl_lang::source::Report;
 use bulkhead_sdk::{Result, Severity, Sources, Step, StepResult, json};
@@ -79,7 +80,7 @@ fn evaluate(
         Tree::new(step.sources(), Home::Folder(workdir.to_owned())).with_mounts(&launch.mounts);
     let arena = &program::arena();
     let world = World { tree, option: |name: &str| launch.argument(arena, name) };
-    let output = launch.run(code, arena, &world)?;
+    let output = launch.run(code, arena, &world, Release::V0_13)?;
     match format {
         Format::Yaml => output.to_yaml(&launch.style()),
         Format::Json => output.to_json(&Style { indent: JSON_INDENT, ..launch.style() }),

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 
+use bulkhead_kcl_lang::Release;
 use bulkhead_kcl_lang::source::Report;
 use bulkhead_kcl_lang::value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
@@ -168,7 +169,7 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
         }
     };
     let world = World { tree, option };
-    let output = plan.launch.run(code, arena, &world);
+    let output = plan.launch.run(code, arena, &world, Release::V0_12_5);
     request.check()?;
     let output = output.map_err(|report| plan.origin.blame(&report))?;
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use bulkhead_kcl_lang::Release;
 use bulkhead_kcl_lang::formats::json as kcl_json;
 use bulkhead_kcl_lang::value::{Arena, Dict, Value};
 use bulkhead_sdk::krm::{Finding, Id, Item, Reference, ResourceList};
@@ -88,7 +89,7 @@ fn transform(list: &ResourceList, config: &Json) -> Result<()> {
     let options = options(arena, config, items)?;
     let option = |name: &str| options.get(name).or_else(|| launch.argument(arena, name));
     let world = World { tree: tree.within(&launch.folders), option };
-    let output = launch.run(&code, arena, &world);
+    let output = launch.run(&code, arena, &world, Release::V0_13);
     let output = output.map_err(|report| origin.blame(&report))?;
 
     let mut kept = Vec::new();

@@ -27,7 +27,7 @@ mod stdlib;
 pub mod syntax;
 pub mod value;
 
-pub use crate::eval::{MAX_NESTING, Output, Settings, run};
+pub use crate::eval::{MAX_NESTING, Output, Release, Settings, run};
 pub use crate::formats::Style;
 pub use crate::packages::Layout;
 pub use crate::source::{Files, MemoryFiles, Report};

@@ -19,7 +19,7 @@ use bulkhead_kcl_lang::formats::{Style, json};
 use bulkhead_kcl_lang::packages::Layout;
 use bulkhead_kcl_lang::source::{ErrorKind, Report};
 use bulkhead_kcl_lang::value::{Arena, Host, Value};
-use bulkhead_kcl_lang::{Output, Settings};
+use bulkhead_kcl_lang::{Output, Release, Settings};
 use serde::{Deserialize, Serialize};
 
 pub use self::dependencies::{BASE_DEPENDENCIES, fetch_main, listed};
@@ -77,8 +77,9 @@ impl Launch {
         code: &'a [u8],
         arena: &'a Arena,
         host: &'a dyn Host<'a>,
+        release: Release,
     ) -> Result<Output<'a>> {
-        let settings = Settings { strict_range_check: self.switches.strict_range_check };
+        let settings = Settings { strict_range_check: self.switches.strict_range_check, release };
         let output = bulkhead_kcl_lang::run(code, arena, host, settings)?;
         if self.selectors.is_empty() { Ok(output) } else { output.select(arena, &self.selectors) }
     }

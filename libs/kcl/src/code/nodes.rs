@@ -33,6 +33,9 @@ main: List<(Ref<Stmt>, Turn)>,
         root: Text,
         /// A lambda assigns into a value that it was given, so values cannot be shared.
         mutates_arguments: bool,
+        /// Whether a config merges into a dict that others may hold. It implies `mutates_arguments`,
+        /// so that assignments copy.
+        merges_in_place: bool,
         lists_instances: bool,
     }
 }

@@ -12,6 +12,7 @@ mod names;
 mod packages;
 mod schemas;
 mod scope;
+mod sharing;
 mod statements;
 mod types;
 mod unify;
@@ -42,6 +43,7 @@ struct Compiler<'a> {
 
     types: types::Known<'a>,
     mutates_arguments: bool,
+    merges_in_place: bool,
     lists_instances: bool,
 }
 
@@ -56,6 +58,7 @@ pub fn compile<'a>(program: &'a Program<'a>) -> Vec<u8> {
         keys: Vec::new(),
         types: types::Known::default(),
         mutates_arguments: false,
+        merges_in_place: false,
         lists_instances: false,
     };
     let root = compiler.program();
@@ -94,7 +97,8 @@ impl<'a> Compiler<'a> {
             }),
             schemas: self.out.list(&schemas),
             root: self.out.text(&self.program.root),
-            mutates_arguments: self.mutates_arguments,
+            mutates_arguments: self.mutates_arguments || self.merges_in_place,
+            merges_in_place: self.merges_in_place,
             lists_instances: self.lists_instances,
         }
     }

@@ -1,6 +1,6 @@
 //! The parts of a value: reading them, and assigning into them.
 
-use crate::code::nodes::Expr;
+use crate::code::nodes::{Expr, Type};
 use crate::code::{List, Ref};
 use crate::signatures::{Native, Owner};
 use crate::source::did_you_mean;
@@ -26,9 +26,23 @@ impl<'a> Machine<'a> {
             (Value::Function(&Function::Schema(schema)), _) if name == "instances" => {
                 Function::Instances(schema)
             }
+            (Value::Function(&Function::Schema(schema)), _) => {
+                let nested = self.schema_of_attribute(schema, name);
+                Function::Schema(nested.ok_or_else(|| no_member(of, name))?)
+            }
             _ => return Err(no_member(of, name)),
         };
         Ok(Value::Function(self.arena.alloc(function)))
+    }
+
+    /// The schema that `Box.spec {...}` makes: the declared type of that attribute.
+    fn schema_of_attribute(&self, schema: u32, name: &str) -> Option<u32> {
+        let schema = self.schema(schema);
+        let index = self.attribute_index(schema.by_name, name)?;
+        match self.code.get(self.code.nth(schema.attributes, index).ty?) {
+            Type::Schema { schema } => Some(schema),
+            _ => None,
+        }
     }
 
     pub(crate) fn index(&self, of: Value<'a>, index: Value<'a>) -> Result<Value<'a>> {

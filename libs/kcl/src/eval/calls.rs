@@ -2,12 +2,14 @@
 
 use crate::code::nodes::{self, BinaryOp, Expr, Lambda, Parameter};
 use crate::code::{List, Place, Ref};
+use crate::signatures::Native;
 use crate::stdlib::{Runtime, Stream};
 use crate::value::{Arena, Arguments, Dict, Function, Host, Result, Value};
 use bumpalo::collections::Vec;
 
 use crate::eval::lazy::TOP;
 use crate::eval::machine::{Context, Machine, through};
+use crate::eval::{Release, nulls};
 
 impl<'a> Machine<'a> {
     #[inline(never)]
@@ -50,6 +52,12 @@ impl<'a> Machine<'a> {
         // Programs rely on this in `name?.upper()`.
         let Value::Function(function) = callee else { return Ok(Value::Undefined) };
         match *function {
+            Function::Native(
+                native @ (Native::JsonDecode | Native::YamlDecode | Native::YamlDecodeAll),
+            ) if self.settings.release == Release::V0_13 => {
+                let decoded = crate::stdlib::call(self, native, "", arguments)?;
+                Ok(nulls::overriding(self.arena, decoded))
+            }
             Function::Native(native) => crate::stdlib::call(self, native, "", arguments),
             Function::Method(native, text) => crate::stdlib::call(self, native, text, arguments),
             Function::Schema(schema) => {

@@ -31,6 +31,8 @@ pub(crate) struct Cell<'a> {
     pub(crate) applied: u32,
     /// Whether assignments that ran ahead were taken back, so that `answer` is only a forecast.
     is_forecast: bool,
+    /// What those assignments had left. Official KCL keeps it, so schemas see it until the next one.
+    taken_back: Option<Value<'a>>,
     pub(crate) is_assigned: bool,
     pub(crate) ran_ahead: bool,
     /// How many assignments have stored a value, other than for a read of this.
@@ -83,6 +85,7 @@ impl Cell<'_> {
             ahead: 0,
             applied: 0,
             is_forecast: false,
+            taken_back: None,
             is_assigned: false,
             ran_ahead: false,
             stores: 0,
@@ -118,7 +121,7 @@ impl<'a> Machine<'a> {
                 let reads_itself = self.target == Some(cell);
                 return match (self.read(frame, cell)?, declared.outer) {
                     (Value::Undefined, Outer::Variable { variable }) if !reads_itself => {
-                        self.read(TOP, variable as usize)
+                        self.variable(variable as usize)
                     }
                     (value, _) => Ok(value),
                 };
@@ -132,12 +135,21 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn outer(&mut self, outer: Outer) -> Result<Value<'a>> {
         let function = match outer {
-            Outer::Variable { variable } => return self.read(TOP, variable as usize),
+            Outer::Variable { variable } => return self.variable(variable as usize),
             Outer::Nothing => return Ok(Value::Undefined),
             Outer::Schema { schema } => Function::Schema(schema),
             Outer::Native { native } => Function::Native(native),
         };
         Ok(Value::Function(self.arena.alloc(function)))
+    }
+
+    /// A schema sees a variable as it is now, if it has a value yet.
+    fn variable(&mut self, index: usize) -> Result<Value<'a>> {
+        let cell = &self.cells[index];
+        if self.context.frame != TOP && cell.is_assigned {
+            return Ok(cell.taken_back.unwrap_or(cell.value));
+        }
+        self.read(TOP, index)
     }
 
     pub(crate) fn attribute_index(&self, by_name: List<(Text, u32)>, name: &str) -> Option<u32> {
@@ -223,6 +235,9 @@ impl<'a> Machine<'a> {
             cell.applied = undo.applied;
             // An only assignment has nothing to add to, and its value saves running it again.
             if undo.for_lambda || cell.setters.len() > 1 {
+                if !undo.for_lambda {
+                    cell.taken_back.get_or_insert(cell.value);
+                }
                 cell.value = undo.value;
                 cell.is_assigned = undo.is_assigned;
                 cell.answer_follows = false;
@@ -253,6 +268,7 @@ impl<'a> Machine<'a> {
 
     /// `is_part` is for an assignment with a path, such as `a.b = 1`.
     pub(crate) fn store(&mut self, frame: u32, index: usize, value: Value<'a>, is_part: bool) {
+        self.cells[index].taken_back = None;
         if let Some(ahead) = self.frames[frame as usize].ahead {
             self.settle(frame, index);
             let cell = &mut self.cells[index];

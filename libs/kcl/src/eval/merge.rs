@@ -4,6 +4,7 @@ use crate::value::{
     Depth, Dict, DictBuilder, Entry, Error, Instance, Merge, Result, Value, checked_length, fail,
 };
 
+use crate::eval::lazy::TOP;
 use crate::eval::machine::Machine;
 
 /// What `key: value` does when the key has another value.
@@ -140,7 +141,17 @@ impl<'a> Machine<'a> {
             (Value::None | Value::Undefined, _) => Ok(right),
             (_, Value::None | Value::Undefined) => Ok(left),
             (Value::Dict(left), Value::Dict(right)) => {
-                self.nested(|this| this.union_dicts(left, right, conflicts))
+                let merged = self.nested(|this| this.union_dicts(left, right, conflicts))?;
+                // A change in place could not be taken back after running ahead.
+                if self.program.merges_in_place
+                    && conflicts == Conflicts::InConfig
+                    && self.frames[TOP as usize].ahead.is_none()
+                    && let Value::Dict(merged) = merged
+                {
+                    left.become_like(merged);
+                    return Ok(Value::Dict(left));
+                }
+                Ok(merged)
             }
             (Value::List(left), Value::List(right)) => self.nested(|this| {
                 let items = this.arena.alloc_slice_copy(if left.len() > right.len() {

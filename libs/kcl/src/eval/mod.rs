@@ -5,7 +5,7 @@
 //! - `bindings`: parameters, loop variables and config keys. `lazy`: variables and attributes,
 //!   whose reads may run a later assignment first.
 //! - `statements`, `expressions`, `collections`, `calls`, `schemas`: one kind of node each.
-//! - `access`, `operators`, `merge`, `types`, `required`: what is done to values.
+//! - `access`, `operators`, `merge`, `nulls`, `types`, `required`: what is done to values.
 //! - `output`: the result, as documents and as text.
 
 mod access;
@@ -16,6 +16,7 @@ mod expressions;
 mod lazy;
 mod machine;
 mod merge;
+mod nulls;
 mod operators;
 mod output;
 mod required;
@@ -35,6 +36,18 @@ pub use output::Output;
 pub struct Settings {
     /// Arithmetic fails on a result that does not fit in 32 bits.
     pub strict_range_check: bool,
+    /// Whose results to give where releases of official KCL differ by design.
+    pub release: Release,
+}
+
+/// A release of official KCL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Release {
+    /// 0.12.5, which function-kcl v0.12.3 has.
+    V0_12_5,
+    /// From 0.13 on, a decoded null overrides a default.
+    #[default]
+    V0_13,
 }
 
 /// Runs the code that `bulkhead-kcl-compile` made.

@@ -17,6 +17,22 @@ pub(crate) struct Made<'a> {
     by_main: bool,
 }
 
+/// Whether an attribute's new list grew from its earlier one, which has the config's `+=` in it.
+fn is_inserted<'a>(entry: &Entry<'a>, earlier: Value<'a>, new: Value<'a>) -> Result<bool> {
+    let (Merge::Insert, Value::List(kept), Value::List(items)) = (entry.merge, earlier, new) else {
+        return Ok(false);
+    };
+    if kept.is_empty() {
+        return Ok(false);
+    }
+    for part in items.windows(kept.len()) {
+        if Value::List(part).equals(earlier)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 impl<'a> Machine<'a> {
     #[inline(never)]
     pub(crate) fn instance_expression(
@@ -194,7 +210,10 @@ impl<'a> Machine<'a> {
     fn configured(&mut self, attribute: u32, mut value: Value<'a>) -> Result<Value<'a>> {
         let schema = self.schema(self.frames[self.context.frame as usize].schema);
         let declared = self.code.nth(schema.attributes, attribute);
-        if let Some(&entry) = self.cells[self.first_cell() + attribute as usize].configured {
+        let cell = &self.cells[self.first_cell() + attribute as usize];
+        if let Some(&entry) = cell.configured
+            && !(cell.applied > 0 && is_inserted(&entry, cell.value, value)?)
+        {
             value = self.apply(value, entry, Conflicts::LaterWins)?;
         }
         self.coerce_as(value, declared.ty, "the attribute", self.code.text(declared.name))

@@ -2,7 +2,7 @@
 //! except in `once.txt`, where it may apply a statement twice.
 
 use bulkhead_kcl_lang::{
-    Arena, Layout, MemoryFiles, NoHost, Report, Settings, Style, compile, run,
+    Arena, Layout, MemoryFiles, NoHost, Release, Report, Settings, Style, compile, run,
 };
 
 /// Hides a value's type from the checker.
@@ -42,6 +42,15 @@ macro_rules! cases {
 }
 
 cases!(variables once scopes configs schemas operators);
+
+#[test]
+fn a_decoded_null_overrides_from_0_13_on() {
+    let source = "import json\nu = {a.b = 1} | json.decode('{\"a\": {\"b\": null}}')";
+    let result =
+        |release| evaluate_with(source, Settings { release, ..Settings::default() }).unwrap();
+    assert_eq!(result(Release::V0_12_5), r#"{"u": {"a": {"b": 1}}}"#);
+    assert_eq!(result(Release::V0_13), r#"{"u": {"a": {"b": null}}}"#);
+}
 
 #[test]
 fn a_failure_names_its_line_and_cause() {
