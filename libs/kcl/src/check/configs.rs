@@ -147,7 +147,12 @@ impl<'a> Checker<'a> {
         let expected = self.entry_type(within, name.text, name.span)?;
         let found = if let Some(next) = path.get(1) {
             let inner = self.value_at(&path[1..], pair, expected)?;
-            self.dict_of(Ty::Text(next.text), inner, self.arena.alloc([(next.text, inner)]))
+            if let Some(key) = self.scope.key_variable(next.text) {
+                self.expect_key(key, next.span)?;
+                self.dict_of(key, inner, &[])
+            } else {
+                self.dict_of(Ty::Text(next.text), inner, self.arena.alloc([(next.text, inner)]))
+            }
         } else if pair.op == EntryOp::Union && !matches!(within, Ty::Dict(_)) {
             self.partial(|checker| checker.entry_value(pair, expected))?
         } else {

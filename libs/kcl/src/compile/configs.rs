@@ -106,16 +106,19 @@ impl<'a> Compiler<'a> {
         let mut value = self.expr(pair.value);
         // `a.b = 1` is `a: {b = 1}`.
         for name in path.iter().skip(1).rev() {
-            let inner = self.fixed(name.text, index.take(), op, value, name.span, true);
+            let inner = if self.scope.is_looped(name.text) {
+                let key = self.looped_key(name.text);
+                self.merging(key, index.take(), op, value, name.span)
+            } else {
+                self.fixed(name.text, index.take(), op, value, name.span, true)
+            };
             let config = Config { entries: self.out.list(&[inner]), origin: None };
             (op, value) = (EntryOp::Union, self.out.add(Expr::Config { config }));
         }
         let span = pair.key.span;
         let (key, name) = match (path.first(), pair.key.kind) {
             (Some(name), _) if self.scope.is_looped(name.text) => {
-                let text = self.out.text(name.text);
-                let slot = self.read(name.text);
-                (Key::Looped { text, slot }, Some(name.text))
+                (self.looped_key(name.text), Some(name.text))
             }
             (Some(&Name { text, .. }), _) | (None, ExprKind::Literal(Literal::Str(text))) => {
                 let is_first = seen.as_mut().is_some_and(|seen| seen.insert(text));
@@ -125,6 +128,10 @@ impl<'a> Compiler<'a> {
         };
         *seen = None;
         (self.merging(key, index, op, value, span), name)
+    }
+
+    fn looped_key(&mut self, name: &'a str) -> Key {
+        Key::Looped { text: self.out.text(name), slot: self.read(name) }
     }
 
     fn fixed(
