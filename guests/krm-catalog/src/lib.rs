@@ -30,7 +30,7 @@ pub fn run(list: &ResourceList) -> Result<()> {
     let image = list.image();
     let (name, release) = Release::of_image(&image);
     match name {
-        "apply-replacements" => apply_replacements::run(list),
+        "apply-replacements" => apply_replacements::run(list, release),
         "apply-setters" => apply_setters::run(list, release),
         "remove-local-config-resources" => remove_local_config::run(list),
         "search-replace" => search_replace::run(list),

@@ -15,6 +15,7 @@ use self::fields::Fields;
 use self::id_pattern::IdPattern;
 use self::label_selector::LabelSelector;
 use crate::failure::{self, quoted};
+use crate::release::Release;
 use crate::{lookup, resource};
 
 const DEFAULT_PATH: &str = "metadata.name";
@@ -34,9 +35,12 @@ impl Resource {
     }
 }
 
-pub fn run(list: &ResourceList) -> Result<()> {
+pub fn run(list: &ResourceList, release: Release) -> Result<()> {
     replace_all(list).or_else(failure::as_sdk(list))?;
-    resource::sort(list);
+    // kustomize keeps the items' order. These releases sort them afterwards.
+    if release == Release::Unstable || release.is_before([0, 1, 3]) {
+        resource::sort(list);
+    }
     Ok(())
 }
 

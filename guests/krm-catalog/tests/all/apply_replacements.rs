@@ -125,3 +125,13 @@ fn a_replacement_has_one_source() {
         "keep one",
     );
 }
+
+#[test]
+fn only_older_releases_sort_the_items() {
+    for (image, first) in
+        [("apply-replacements", "Target"), ("apply-replacements:v0.1.2", "Source")]
+    {
+        let done = run(image, own("ApplyReplacements", json!({})), &[TARGET, SOURCE]);
+        assert_eq!(done.items()[0]["kind"], first);
+    }
+}
