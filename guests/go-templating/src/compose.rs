@@ -1,6 +1,6 @@
 //! Turns rendered documents into desired state.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use bulkhead_go::time::parse_duration;
 use bulkhead_go_template::json::{self, Style};
@@ -10,7 +10,6 @@ use bulkhead_sdk::{Composite, Error, Readiness, Result, bail};
 
 use crate::request::Request;
 use crate::special::{self, Special};
-use crate::warning::Loss;
 
 pub const NAME_ANNOTATION: &str = "gotemplating.fn.crossplane.io/composition-resource-name";
 const READY_ANNOTATION: &str = "gotemplating.fn.crossplane.io/ready";
@@ -21,11 +20,14 @@ struct Composer<'a> {
     observed: Value<'a>,
     /// The desired composite, once a document has changed its status.
     composite: Option<Value<'a>>,
-    composite_ready: Option<Readiness>,
-    /// The names that earlier steps made, sorted.
-    earlier: Vec<String>,
-    names: BTreeSet<&'a str>,
+    /// The resources that documents have made so far, by name.
+    composed: BTreeMap<&'a str, Composed>,
     special: Special<'a>,
+}
+
+struct Composed {
+    json: String,
+    ready: Option<Readiness>,
 }
 
 pub fn compose<'a>(
@@ -39,29 +41,15 @@ pub fn compose<'a>(
     {
         step.set_ttl_nanoseconds(ttl.as_str().and_then(parse_duration).unwrap_or(0));
     }
-    let earlier = step.desired_names();
-    for name in &earlier {
+    for name in step.desired_names() {
         let earlier = step.desired(name);
         if earlier.body().is_none() {
             earlier.set_body_json("{}");
         }
-        if !earlier.connection_details().is_empty() {
-            earlier.set_connection_details(&[]);
-            let message =
-                format!("this step drops the connection details that an earlier one gave {name:?}");
-            Loss::ConnectionDetailsDropped.report(step, message);
-        }
     }
     let special = Special::new(request);
-    let mut composer = Composer {
-        request,
-        observed,
-        composite: None,
-        composite_ready: None,
-        earlier,
-        names: BTreeSet::new(),
-        special,
-    };
+    let mut composer =
+        Composer { request, observed, composite: None, composed: BTreeMap::new(), special };
     for (document, number) in documents.iter().zip(1..) {
         composer.add(document.value).map_err(|error| {
             let line = rendered[..document.offset].split(|byte| *byte == b'\n').count();
@@ -104,7 +92,11 @@ fn check(object: Value<'_>) -> Result<()> {
     let Some(annotations) = annotations.as_map() else {
         bail!("metadata.annotations must be an object")
     };
-    match annotations.entries().into_iter().find(|(_, value)| value.as_bytes().is_none()) {
+    let is_valid = |key: &[u8], value: Value<'_>| match value {
+        Value::Bool(_) => key == READY_ANNOTATION.as_bytes(),
+        _ => value.as_bytes().is_some(),
+    };
+    match annotations.entries().into_iter().find(|(key, value)| !is_valid(key, *value)) {
         Some((key, _)) => {
             bail!("the annotation {} must be a string; put it in quotes", key.escape_ascii())
         }
@@ -112,11 +104,23 @@ fn check(object: Value<'_>) -> Result<()> {
     }
 }
 
-fn take_annotation<'a>(object: Value<'a>, key: &str) -> Option<&'a str> {
+fn take_annotation<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
     let annotations = annotations(object)?;
-    let value = annotations.get(key)?.as_str();
+    let value = annotations.get(key)?;
     annotations.as_map()?.remove(key.as_bytes());
-    value
+    Some(value)
+}
+
+fn readiness(annotation: Value<'_>) -> Result<Readiness> {
+    Ok(match annotation {
+        Value::Bool(true) | Value::String(b"True") => Readiness::Ready,
+        Value::Bool(false) | Value::String(b"False") => Readiness::NotReady,
+        // A condition's status can be passed on as it is.
+        Value::String(b"Unspecified" | b"Unknown") => Readiness::Unspecified,
+        _ => bail!(
+            "{READY_ANNOTATION} must be \"True\", \"False\", \"Unknown\", \"Unspecified\" or a boolean"
+        ),
+    })
 }
 
 impl<'a> Composer<'a> {
@@ -125,20 +129,17 @@ impl<'a> Composer<'a> {
         if text(object, "apiVersion") == special::API_VERSION {
             return self.special.add(text(object, "kind"), self.through_json(object)?);
         }
-        let ready = match take_annotation(object, READY_ANNOTATION) {
-            None => None,
-            Some("True") => Some(Readiness::Ready),
-            Some("False") => Some(Readiness::NotReady),
-            Some("Unspecified") => Some(Readiness::Unspecified),
-            Some(_) => bail!("{READY_ANNOTATION} must be \"True\", \"False\" or \"Unspecified\""),
-        };
+        let ready = take_annotation(object, READY_ANNOTATION).map(readiness).transpose()?;
         let is_composite = || {
             ["apiVersion", "kind"].iter().all(|key| text(object, key) == text(self.observed, key))
         };
-        match take_annotation(object, NAME_ANNOTATION) {
+        match take_annotation(object, NAME_ANNOTATION).and_then(Value::as_str) {
+            Some("") => bail!("it has no name; give the annotation {NAME_ANNOTATION} a value"),
             Some(name) => self.set_resource(name, object, ready),
             None if is_composite() => {
-                self.composite_ready = ready.or(self.composite_ready);
+                if let Some(ready) = ready {
+                    self.request.step.desired(Composite).set_readiness(ready);
+                }
                 self.merge_status(self.through_json(object)?.get("status"))
             }
             None => bail!("it has no name; add the annotation {NAME_ANNOTATION}"),
@@ -155,20 +156,19 @@ impl<'a> Composer<'a> {
         object: Value<'a>,
         ready: Option<Readiness>,
     ) -> Result<()> {
-        let step = self.request.step;
+        let json = to_json(object)?;
+        let first = self.composed.get(name);
+        let first_ready = first.and_then(|first| first.ready);
+        let disagrees = first_ready.zip(ready).is_some_and(|(first, second)| first != second);
+        if disagrees || first.is_some_and(|first| first.json != json) {
+            bail!("an earlier document makes a different resource named {name:?}; rename one");
+        }
         let desired = self.request.step.desired(name);
-        let is_repeated = !self.names.insert(name);
-        if is_repeated {
-            Loss::DuplicateName
-                .report(step, format!("two documents are named {name:?}; only the last counts"));
+        desired.set_body_json(&json);
+        if let Some(ready) = ready {
+            desired.set_readiness(ready);
         }
-        desired.set_body_json(&to_json(object)?);
-        if ready.is_some()
-            || is_repeated
-            || self.earlier.binary_search_by_key(&name, |earlier| earlier).is_ok()
-        {
-            desired.set_readiness(ready.unwrap_or(Readiness::Unspecified));
-        }
+        self.composed.insert(name, Composed { json, ready: ready.or(first_ready) });
         Ok(())
     }
 
@@ -203,18 +203,12 @@ impl<'a> Composer<'a> {
     }
 
     fn finish(self) -> Result<()> {
-        let step = self.request.step;
         let desired = self.request.step.desired(Composite);
         match self.composite {
             Some(composite) => desired.set_body_json(&to_json(composite)?),
             None if desired.body().is_none() => desired.set_body_json("{}"),
             None => {}
         }
-        if self.composite_ready.is_none() && desired.readiness() != Readiness::Unspecified {
-            let message = "this step resets the readiness that an earlier one gave the composite; set it in this step or a later one";
-            Loss::ReadinessReset.report(step, message);
-        }
-        desired.set_readiness(self.composite_ready.unwrap_or(Readiness::Unspecified));
         self.special.finish()
     }
 }

@@ -1,9 +1,9 @@
-//! The guest that stands in for function-go-templating, quirks included.
+//! The guest that stands in for function-go-templating.
 //!
 //! - [`prepare`] checks the `input`, gathers its `source`, and compiles that into a `plan`.
 //! - [`run`] shows the `request` to the templates, which can call sprig and the `helpers`.
 //! - `compose` makes desired state of what they render; `special` has the kinds that are no
-//!   resources.
+//!   resources, and `selector` reads what one of them asks for.
 
 mod check;
 mod compose;
@@ -14,9 +14,10 @@ mod input;
 mod plan;
 mod request;
 mod run;
+mod selector;
 mod source;
 mod special;
-mod warning;
+mod words;
 
 use bulkhead_runtime as _;
 

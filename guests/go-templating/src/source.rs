@@ -3,6 +3,7 @@
 use bulkhead_sdk::{EntryKind, Error, FetchOptions, Result, SourceError, Sources, Step, pointer};
 
 use crate::input::Input;
+use crate::words::unknown;
 
 /// The folder for an input that names no source.
 const DEFAULT_SOURCE: &str = "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE";
@@ -73,7 +74,12 @@ pub fn of(input: &Input, sources: Sources) -> Result<Source> {
             let key = input.environment.as_ref().and_then(|source| given(source.key.as_ref()));
             Ok(Source::Environment(key.ok_or_else(|| missing("/environment/key"))?.into()))
         }
-        _ => Err(Error::new("use one of: Inline, FileSystem, Environment").at("/source")),
+        (Some(other), _) => {
+            Err(unknown("source", other, &["Inline", "FileSystem", "Environment"]).at("/source"))
+        }
+        (None, None) => {
+            Err(Error::new("use one of: Inline, FileSystem, Environment").at("/source"))
+        }
     }
 }
 

@@ -1,16 +1,17 @@
 //! The kinds that are no resources: connection details, conditions, context and requirements.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bulkhead_go_template::{Map, Value};
 use bulkhead_sdk::{
-    Channel, Composite, ConditionStatus, Criteria, Readiness, Result, Selector, Target, bail,
+    Channel, Composite, ConditionStatus, Error, Readiness, Result, Selector, Target, bail,
 };
 
 use crate::compose::to_json;
 use crate::condition::{Condition, text_field};
 use crate::request::Request;
-use crate::warning::Loss;
+use crate::selector;
+use crate::words::unknown;
 
 pub const API_VERSION: &str = "meta.gotemplating.fn.crossplane.io/v1alpha1";
 
@@ -19,22 +20,24 @@ pub const EXTRA_RESOURCES: &str = "apiextensions.crossplane.io/extra-resources";
 
 const RESERVED_CONDITIONS: [&str; 4] = ["Ready", "Synced", "Healthy", "UpToDate"];
 
+const KINDS: [&str; 4] =
+    ["CompositeConnectionDetails", "ClaimConditions", "Context", "ExtraResources"];
+
+/// What a template prints for a field that is missing.
+const NO_VALUE: &[u8] = b"<no value>";
+
 pub struct Special<'a> {
     request: Request<'a>,
-    /// The original sees its own changes to the context only if that was not empty at the start.
-    merges_context: bool,
-    /// The requirements that have no namespace.
-    required: BTreeSet<String>,
+    required: BTreeMap<String, Selector>,
 }
 
 impl<'a> Special<'a> {
     pub fn new(request: Request<'a>) -> Self {
-        let merges_context = !request.step.context_keys().is_empty();
-        Self { request, merges_context, required: BTreeSet::new() }
+        Self { request, required: BTreeMap::new() }
     }
 
     fn earlier(&self, key: &str) -> Value<'a> {
-        self.request.document(self.request.step.context(key).filter(|_| self.merges_context))
+        self.request.document(self.request.step.context(key))
     }
 
     pub fn add(&mut self, kind: &str, object: Value<'a>) -> Result<()> {
@@ -44,9 +47,8 @@ impl<'a> Special<'a> {
             _ => bail!("{key} must be an object"),
         };
         match kind {
-            "CompositeConnectionDetails" => {
-                self.add_connection_details(&members("data").unwrap_or_default())
-            }
+            "CompositeConnectionDetails" if object.get("data").is_none() => {}
+            "CompositeConnectionDetails" => self.add_connection_details(&members("data")?)?,
             "ClaimConditions" => self.add_conditions(object.get("conditions"))?,
             "Context" => self.merge_context(members("data")?)?,
             "ExtraResources" => {
@@ -54,38 +56,28 @@ impl<'a> Special<'a> {
                     self.require(&String::from_utf8_lossy(name), wanted)?;
                 }
             }
-            _ => bail!(
-                "use one of: CompositeConnectionDetails, ClaimConditions, Context, ExtraResources"
-            ),
+            _ => return Err(unknown("kind", kind, &KINDS)),
         }
         Ok(())
     }
 
-    fn add_connection_details(&self, data: &[(&[u8], Value<'a>)]) {
-        let step = self.request.step;
+    fn add_connection_details(&self, data: &[(&[u8], Value<'a>)]) -> Result<()> {
         let composite = self.request.step.desired(Composite);
         let mut details: BTreeMap<_, _> = composite.connection_details().into_iter().collect();
         for (key, value) in data {
             let key = String::from_utf8_lossy(key).into_owned();
-            let encoded = match value {
-                Value::String(encoded) => encoded,
-                _ => {
-                    let message = format!(
-                        "the connection detail {key:?} is not a string, so all in its document are dropped; use b64enc and quote"
-                    );
-                    return Loss::ConnectionDetailsDropped.report(step, message);
-                }
+            let decoded = match value {
+                Value::Nil | Value::String(NO_VALUE) => continue,
+                Value::String(encoded) => bulkhead_go_template::sprig::decode_base64(encoded).ok(),
+                _ => None,
             };
-            let decoded = bulkhead_go_template::sprig::decode_base64(encoded).unwrap_or_else(|(start, _)| {
-                let message = format!(
-                    "the connection detail {key:?} is not base64, so it is cut short; use b64enc"
-                );
-                Loss::ConnectionDetailsDropped.report(step, message);
-                start
-            });
+            let Some(decoded) = decoded else {
+                bail!("the connection detail {key:?} is not base64 text; use b64enc and quote");
+            };
             details.insert(key, decoded);
         }
         composite.set_connection_details(&Vec::from_iter(details));
+        Ok(())
     }
 
     fn add_conditions(&self, list: Option<Value<'a>>) -> Result<()> {
@@ -109,8 +101,11 @@ impl<'a> Special<'a> {
                 message: (!message.is_empty()).then(|| message.into()),
                 target: Some(match text_field(fields, "target") {
                     Some("CompositeAndClaim") => Target::CompositeAndClaim,
-                    Some(_) => Target::Composite,
-                    None => bail!("target must be Composite or CompositeAndClaim"),
+                    Some("" | "Composite") => Target::Composite,
+                    other => {
+                        let valid = ["Composite", "CompositeAndClaim"];
+                        return Err(unknown("target", other.unwrap_or_default(), &valid));
+                    }
                 }),
             });
         }
@@ -121,11 +116,6 @@ impl<'a> Special<'a> {
         let Request { arena, step, .. } = self.request;
         for (key, value) in data {
             let key = String::from_utf8_lossy(key);
-            if !self.merges_context && step.context(&key).is_some() {
-                let message =
-                    format!("a later Context document replaces {key:?}; use one document");
-                Loss::ContextOverwritten.report(step, message);
-            }
             let [merged, added] =
                 [self.earlier(&key), value].map(|value| Map::object(arena, [("", value)]));
             if let (Value::Map(target), Value::Map(added)) = (merged, added) {
@@ -138,22 +128,18 @@ impl<'a> Special<'a> {
 
     fn require(&mut self, name: &str, wanted: Value<'a>) -> Result<()> {
         let step = self.request.step;
-        let Some((selector, namespace)) = selector(wanted) else {
-            bail!("the requirement {name:?} must be an object whose fields and labels are strings");
-        };
-        if self.required.contains(name) {
-            bail!("the requirement {name:?} is stated twice");
+        let selector = selector::read(wanted)
+            .map_err(|error| Error::new(format!("the requirement {name:?}: {error}")))?;
+        // The original lets a requirement with a namespace be repeated.
+        let clashes = |first: &Selector| first.namespace.is_none() || *first != selector;
+        if self.required.get(name).is_some_and(clashes) {
+            bail!("the requirement {name:?} is stated twice; rename one");
         }
         step.require_via(Channel::RequiredResources, name, &selector);
-        if namespace.is_empty() {
+        if selector.namespace.is_none() {
             step.require_via(Channel::ExtraResources, name, &selector);
-            self.required.insert(name.into());
-        } else if selector.namespace.is_none() {
-            let message = format!(
-                "the requirement {name:?} matches in every namespace; a namespace counts only with matchName"
-            );
-            Loss::NamespaceIgnored.report(step, message);
         }
+        self.required.insert(name.into(), selector);
         Ok(())
     }
 
@@ -193,31 +179,4 @@ impl<'a> Special<'a> {
             earlier.into_iter().flatten().chain(answers),
         )
     }
-}
-
-/// Also returns the namespace as it was written.
-fn selector(wanted: Value<'_>) -> Option<(Selector, &str)> {
-    let members = |value| match value {
-        Value::Map(map) => Some(map.keys().map(String::from_utf8_lossy).collect()),
-        _ => value.is_nil().then(Vec::new),
-    };
-    members(wanted)?;
-    let labels = wanted.get("matchLabels").unwrap_or(Value::Nil);
-    let labels = members(labels)?
-        .iter()
-        .map(|key| Some((key.to_string(), text_field(labels, key)?.into())))
-        .collect::<Option<_>>()?;
-    let name = text_field(wanted, "matchName")?;
-    let namespace = text_field(wanted, "namespace")?;
-    let selector = Selector {
-        api_version: text_field(wanted, "apiVersion")?.into(),
-        kind: text_field(wanted, "kind")?.into(),
-        criteria: if name.is_empty() {
-            Criteria::Labels(labels)
-        } else {
-            Criteria::Name(name.into())
-        },
-        namespace: (!name.is_empty() && !namespace.is_empty()).then(|| namespace.into()),
-    };
-    Some((selector, namespace))
 }

@@ -39,8 +39,20 @@ fn context_documents_and_answers_add_up() {
     );
 
     let from_empty = inline(&template).run(run);
-    assert_eq!(*from_empty.context("k"), json!({"c": 3}));
-    assert!(from_empty.warnings()[0].contains("replaces"));
+    assert_eq!(*from_empty.context("k"), json!({"b": 2, "c": 3}));
+    assert_eq!(from_empty.warnings(), [""; 0]);
+}
+
+#[test]
+fn the_answers_of_both_channels_add_up_in_a_context_that_starts_empty() {
+    let request = json!({
+        "input": {"source": "Inline", "inline": {"template": OUT}},
+        "extraResources": {"old": {}},
+        "requiredResources": {"new": {}},
+    });
+    let outcome = Fixture::from_request(request).prepare(prepare).run(run);
+    let fetched = outcome.context("apiextensions.crossplane.io/extra-resources");
+    assert_eq!(*fetched, json!({"old": {}, "new": {}}));
 }
 
 #[test]
@@ -57,23 +69,128 @@ fn conditions_may_not_be_crossplanes_own() {
 }
 
 #[test]
-fn a_namespace_on_labels_is_dropped_with_a_warning() {
-    let body = "requirements: {a: {kind: A, matchLabels: {b: c}, namespace: d}}";
-    let outcome = inline(&special("ExtraResources", body)).run(run);
-    let expected =
-        json!({"resources": {"a": {"kind": "A", "matchLabels": {"labels": {"b": "c"}}}}});
-    assert_eq!(outcome.response()["requirements"], expected);
-    assert!(outcome.warnings()[0].contains("every namespace"));
+fn conditions_add_up_and_an_unknown_target_is_fatal() {
+    let condition = |name, target| {
+        special("ClaimConditions", &format!("conditions: [{{type: {name}, target: {target}}}]"))
+    };
+    let outcome = inline(&(condition("A", "Composite") + &condition("B", "null"))).run(run);
+    assert_eq!(outcome.response()["conditions"][0]["type"], "A");
+    assert_eq!(outcome.response()["conditions"][1]["type"], "B");
+    let misspelt = inline(&condition("A", "CompositeAndClaims")).run(run);
+    assert_failure(&misspelt, r#"unknown target; did you mean "CompositeAndClaim"?"#);
+    assert_failure(&inline(&special("Contxt", "")).run(run), r#"did you mean "Context"?"#);
+}
+
+fn requirement(fields: &str) -> String {
+    special("ExtraResources", &format!("requirements: {{a: {{kind: A, {fields}}}}}"))
 }
 
 #[test]
-fn connection_details_are_dropped_with_a_warning() {
-    let template = special("CompositeConnectionDetails", "data: {a: YQ==}")
-        + &special("CompositeConnectionDetails", "data: {b: Yg==, port: 1}");
-    let outcome = inline(&template).run(run);
-    assert_eq!(
-        outcome.response()["desired"]["composite"]["connectionDetails"],
-        json!({"a": "YQ=="})
-    );
-    assert!(outcome.warnings()[0].contains(r#""port" is not a string"#));
+fn a_namespace_counts_in_either_spelling_beside_labels() {
+    for field in ["namespace", "matchNamespace"] {
+        let outcome = inline(&requirement(&format!("matchLabels: {{b: c}}, {field}: d"))).run(run);
+        let selector =
+            json!({"kind": "A", "matchLabels": {"labels": {"b": "c"}}, "namespace": "d"});
+        assert_eq!(outcome.response()["requirements"], json!({"resources": {"a": selector}}));
+        assert_eq!(outcome.warnings(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_selector_that_would_be_wider_than_written_is_fatal() {
+    for (fields, cause) in [
+        ("matchLabel: {b: c}", r#"unknown field "matchLabel"; did you mean "matchLabels"?"#),
+        ("matchLabels: {b: 1}", r#"the label "b" is not a string"#),
+        ("matchLabels: {b: null}", r#"the label "b" is not a string"#),
+        ("matchLabels: [b]", "matchLabels must be an object"),
+        ("matchName: ''", "matchName is empty"),
+        ("matchName: null", "matchName is empty"),
+        ("matchName: b, matchLabels: {b: c}", "Crossplane takes matchName or matchLabels"),
+        ("namespace: b, matchNamespace: c", "namespace and matchNamespace differ"),
+    ] {
+        let outcome = inline(&requirement(fields)).run(run);
+        assert_failure(&outcome, &format!(r#"the requirement "a": {cause}"#));
+    }
+}
+
+#[test]
+fn a_requirement_with_a_namespace_is_not_replaced_by_another() {
+    let named = |name| requirement(&format!("matchName: {name}, namespace: d"));
+    assert_eq!(inline(&(named("b") + &named("b"))).run(run).failure(), None);
+    assert_failure(&inline(&(named("b") + &named("c"))).run(run), "stated twice");
+}
+
+#[test]
+fn a_connection_detail_that_is_not_known_yet_is_left_out_alone() {
+    let data = "data:\n  a: YQ==\n  b:\n  c: {{ .missing }}\n  d: ''";
+    let outcome = inline(&special("CompositeConnectionDetails", data)).run(run);
+    let details = &outcome.response()["desired"]["composite"]["connectionDetails"];
+    assert_eq!(*details, json!({"a": "YQ==", "d": ""}));
+    assert_eq!(outcome.warnings(), [""; 0]);
+}
+
+#[test]
+fn a_connection_detail_that_is_not_base64_is_fatal_by_its_key() {
+    let with_data = |data| inline(&special("CompositeConnectionDetails", data)).run(run);
+    for data in ["data: {key: hunter2}", "data: {key: 5432}", "data: {key: [YQ==]}"] {
+        let outcome = with_data(data);
+        assert_failure(&outcome, r#"the connection detail "key" is not base64 text"#);
+        assert!(!outcome.response().to_string().contains("hunter2"));
+    }
+    assert_failure(&with_data("data: [YQ==]"), "data must be an object");
+}
+
+fn with_ready(ready: &str) -> String {
+    format!("{OUT}    gotemplating.fn.crossplane.io/ready: {ready}\n")
+}
+
+#[test]
+fn ready_takes_a_boolean_and_unknown() {
+    for (ready, expected) in
+        [("True", json!("READY_TRUE")), ("false", json!("READY_FALSE")), ("Unknown", json!(null))]
+    {
+        let outcome = inline(&with_ready(ready)).run(run);
+        assert_eq!(outcome.desired("out")["metadata"], json!({"annotations": {}}));
+        assert_eq!(outcome.response()["desired"]["resources"]["out"]["ready"], expected);
+    }
+}
+
+#[test]
+fn earlier_readiness_and_connection_details_are_kept() {
+    let earlier =
+        json!({"resource": {}, "ready": "READY_FALSE", "connectionDetails": {"a": "YQ=="}});
+    let request = json!({
+        "input": {"source": "Inline", "inline": {"template": OUT}},
+        "desired": {"composite": earlier, "resources": {"out": earlier, "other": earlier}},
+    });
+    let outcome = Fixture::from_request(request).prepare(prepare).run(run);
+    let desired = &outcome.response()["desired"];
+    assert_eq!(outcome.desired("out")["kind"], "A");
+    for kept in
+        [&desired["composite"], &desired["resources"]["out"], &desired["resources"]["other"]]
+    {
+        assert_eq!(kept["ready"], "READY_FALSE");
+        assert_eq!(kept["connectionDetails"], json!({"a": "YQ=="}));
+    }
+    assert_eq!(outcome.warnings(), [""; 0]);
+}
+
+#[test]
+fn a_name_is_not_empty_and_stands_for_one_resource() {
+    assert_failure(&inline(&OUT.replace(": out", ": ''")).run(run), "it has no name");
+    assert_eq!(inline(&format!("{OUT}---\n{OUT}")).run(run).desired("out")["kind"], "A");
+    for template in [
+        format!("{OUT}spec: 1\n---\n{OUT}spec: 2"),
+        format!("{}---\n{}", with_ready("true"), with_ready("false")),
+    ] {
+        assert_failure(&inline(&template).run(run), r#"a different resource named "out""#);
+    }
+}
+
+#[test]
+fn a_text_keeps_its_last_line_end() {
+    for after in ["", "\n", "\n---\n"] {
+        let outcome = inline(&format!("{OUT}text: |\n  one\n  two{after}")).run(run);
+        assert_eq!(outcome.desired("out")["text"], "one\ntwo\n");
+    }
 }
