@@ -448,6 +448,8 @@ spec:
                   type: array
               type: object
             type: array
+          ttl:
+            type: string
           writeConnectionSecretToRef:
             properties:
               name:

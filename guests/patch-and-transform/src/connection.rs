@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bulkhead_go::{Value, json};
-use bulkhead_sdk::{Readiness, Result};
+use bulkhead_sdk::{Error, Readiness, Result};
 
 use crate::objects::{Draft, Observed, Readable};
 use crate::patch::{Patcher, Place, Unapplied, reach};
 use crate::path::FieldPath;
 use crate::plan::{Detail, IfMissing, SecretRef, Source, Template};
 use crate::tree::{Node, Numbers};
-use crate::warning::Loss;
 
 pub type Details = BTreeMap<String, Vec<u8>>;
 
@@ -22,9 +21,9 @@ pub fn extract<'a>(
     template: &Template<'a>,
     resource: &mut Observed<'a>,
     into: &mut Details,
-) {
+) -> Result<()> {
     let mut secret = None;
-    for (name, detail) in &template.connection_details {
+    for (index, (name, detail)) in template.connection_details.iter().enumerate() {
         let value = match detail {
             Detail::Value(value) => Some(value.as_bytes().to_vec()),
             Detail::SecretKey(key) => {
@@ -34,14 +33,20 @@ pub fn extract<'a>(
                 let found = secret.binary_search_by_key(key, |(key, _)| key.as_str());
                 found.ok().map(|at| secret[at].1.clone())
             }
-            Detail::Field(path) => path.as_ref().ok().and_then(|path| field(resource, path)),
+            Detail::Field(Ok(path)) => field(resource, path),
+            Detail::Field(Err(cause)) => {
+                let error = Error::new(format!("the connection detail {name:?}: {cause}"));
+                return Err(error.at(&format!("/connectionDetails/{index}")));
+            }
         };
         into.extend(value.map(|value| ((*name).to_owned(), value)));
     }
+    Ok(())
 }
 
 fn field<'a>(resource: &mut Observed<'a>, path: &FieldPath<'a>) -> Option<Vec<u8>> {
     match resource.read(path).ok()?.to_value(Numbers::Floats).ok()? {
+        Value::Nil => None,
         Value::String(text) => Some(text),
         other => json::marshal(&other).ok().map(String::into_bytes),
     }
@@ -53,6 +58,7 @@ pub fn compose_secret<'a>(
     wanted: &'a SecretRef<'a>,
     composite: &mut Observed<'a>,
     details: &Details,
+    is_taken: impl Fn(&str) -> bool,
 ) -> Result<()> {
     if details.is_empty() || composite.at("/spec/crossplane").is_none() {
         return Ok(());
@@ -80,7 +86,12 @@ pub fn compose_secret<'a>(
     {
         secret["metadata"][key] = value.into();
     }
-    let desired = patcher.step.desired(format!("{composite_name}-connection-secret"));
+    let name = format!("{composite_name}-connection-secret");
+    if is_taken(&name) {
+        let message = format!("{name:?} is the name of the connection Secret; rename the resource");
+        return Err(Error::new(message).at("/resources"));
+    }
+    let desired = patcher.step.desired(name);
     desired.set_readiness(Readiness::Ready);
     desired.set_body(&secret)
 }
@@ -118,16 +129,9 @@ fn patch_reference<'a>(
         let patch = reach(patch).map_err(|error| error.at(&place.to_string()))?;
         let optional =
             patch.if_missing == IfMissing::Optional && matches!(patch.from, Source::Field(_));
-        match patcher.apply(patch, place, composite, &mut draft) {
+        match patcher.apply(patch, composite, &mut draft) {
             Ok(()) => {}
             Err(Unapplied::Missing(_)) if optional => {}
-            Err(Unapplied::Failed(error)) if optional => {
-                let message = format!(
-                    "the patch is optional, so its failure is ignored: {}",
-                    error.message()
-                );
-                Loss::PatchIgnored.report(patcher.step, Some(&place.to_string()), &message);
-            }
             Err(unapplied) => return Err(unapplied.into_error(place)),
         }
     }

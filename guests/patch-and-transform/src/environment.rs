@@ -1,21 +1,23 @@
 //! Loads the environment from the pipeline's context.
 
+use bulkhead_sdk::{Result, bail};
+
 use crate::objects::{Draft, is_api_version};
 use crate::patch::Patcher;
 use crate::tree::Node;
-use crate::warning::Loss;
 
 pub const KEY: &str = "apiextensions.crossplane.io/environment";
 
 /// The environment, and whether it had to be given a kind.
-pub fn load(Patcher { step, arena }: Patcher<'_>) -> (Draft<'_>, bool) {
+pub fn load(Patcher { step, arena }: Patcher<'_>) -> Result<(Draft<'_>, bool)> {
     let mut environment = Draft::fetch(step.context(KEY), arena);
     let root = &mut environment.root;
     if !matches!(root.open(), Node::Object(_)) {
         if !root.is_null() {
             let found = root.describe();
-            let message = format!("the context holds {found} under {KEY}; an object replaces it");
-            Loss::EnvironmentReplaced.report(step, None, &message);
+            bail!(
+                "the context holds {found} under {KEY}; make the step that sets it give an object"
+            );
         }
         *root = Node::Object(Vec::new());
     }
@@ -26,5 +28,5 @@ pub fn load(Patcher { step, arena }: Patcher<'_>) -> (Draft<'_>, bool) {
         root.put("apiVersion", Some(Node::Text("\"internal.crossplane.io/v1alpha1\"")));
         root.put("kind", Some(Node::Text("\"Environment\"")));
     }
-    (environment, untyped)
+    Ok((environment, untyped))
 }

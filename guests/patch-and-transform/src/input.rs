@@ -46,6 +46,7 @@ strict! {
         environment: Option<Environment>,
         resources: List<Template>,
         write_connection_secret_to_ref: Option<SecretRef>,
+        ttl: Option<String>,
     }
 
     struct PatchSet {

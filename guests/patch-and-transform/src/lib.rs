@@ -1,4 +1,4 @@
-//! The guest that stands in for function-patch-and-transform, quirks included.
+//! The guest that stands in for function-patch-and-transform.
 //!
 //! - [`prepare`] checks the `input` once, and turns it into a `plan`.
 //! - [`run`] follows the plan: each `patch` reads a `path` of one of the `objects`, passes the
@@ -18,7 +18,6 @@ mod readiness;
 mod run;
 mod transform;
 mod tree;
-mod warning;
 
 use bulkhead_runtime as _;
 

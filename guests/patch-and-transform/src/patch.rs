@@ -8,13 +8,9 @@ use bulkhead_sdk::{Error, Result, Step};
 use crate::Arena;
 use crate::objects::{Draft, Readable};
 use crate::path::{FieldPath, Miss, Segment, Shown};
-use crate::plan::{Deferred, Patch, Source};
-use crate::transform::{self, Losses};
-use crate::tree::{Merge, NULL, Node, Numbers};
-use crate::warning::Loss;
-
-/// Crossplane carries numbers as floats, which hold every integer up to this one.
-const MAX_EXACT_INTEGER: u64 = 1 << f64::MANTISSA_DIGITS;
+use crate::plan::{Deferred, IfMissing, Patch, Source};
+use crate::transform;
+use crate::tree::{Merge, NULL, Node};
 
 /// Where a patch stands in the input. It shows as a JSON Pointer.
 #[derive(Debug, Clone, Copy)]
@@ -78,32 +74,28 @@ impl<'a> Patcher<'a> {
     pub fn apply(
         self,
         patch: &'a Patch<'a>,
-        place: Place,
         from: &mut dyn Readable<'a>,
         to: &mut Draft<'a>,
     ) -> Result<(), Unapplied<'a>> {
-        let (value, numbers) = match &patch.from {
-            Source::Field(path) if patch.transforms.is_empty() => {
-                (read(from, path)?, Numbers::Integers)
-            }
-            Source::Field(path) => {
-                let value = read(from, path)?.to_value(from.numbers())?;
-                (self.transform(patch, place, value, Losses::new())?, Numbers::Integers)
-            }
+        let numbers = from.numbers();
+        let mut read = |path| read(from, path, patch.if_missing);
+        let value = match &patch.from {
+            Source::Field(path) if patch.transforms.is_empty() => read(path)?,
+            Source::Field(path) => self.transform(patch, read(path)?.to_value(numbers)?)?,
             Source::Combine { variables, format } => {
                 let mut operands = Vec::with_capacity(variables.len());
                 for path in variables {
-                    operands.push(read(from, path)?.to_value(from.numbers())?);
+                    operands.push(read(path)?.to_value(numbers)?);
                 }
-                let mut losses = Losses::new();
-                let value = Value::String(transform::format(format, &operands, &mut losses));
-                (self.transform(patch, place, value, losses)?, Numbers::Floats)
+                let combined = transform::format(format, &operands)
+                    .map_err(|error| error.at("/combine/string"))?;
+                self.transform(patch, Value::String(combined))?
             }
         };
         // Kubernetes' decoder reads it as an integer, which has no sign.
         let value = if matches!(value, Node::Text("-0")) { Node::Text("0") } else { value };
 
-        let merge = reach(&patch.merge)?.map(|merge| (merge, numbers == to.numbers()));
+        let merge = *reach(&patch.merge)?;
         let path = reach(&patch.to)?;
         if patch.wildcards {
             for path in self.expand(path, to)? {
@@ -115,28 +107,13 @@ impl<'a> Patcher<'a> {
         Ok(to.settle(&path.segments)?)
     }
 
-    fn transform(
-        self,
-        patch: &Patch<'_>,
-        place: Place,
-        mut value: Value,
-        mut losses: Losses,
-    ) -> Result<Node<'a>> {
+    fn transform(self, patch: &Patch<'_>, mut value: Value) -> Result<Node<'a>> {
         for (index, step) in patch.transforms.iter().enumerate() {
             value = reach(step)
-                .and_then(|step| transform::apply(step, value, &mut losses))
+                .and_then(|step| transform::apply(step, value))
                 .map_err(|error| error.at(&format!("/transforms/{index}")))?;
         }
-        if let Value::Int(number) = value
-            && number.unsigned_abs() > MAX_EXACT_INTEGER
-        {
-            let message = "the result is beyond 2^53, where Crossplane rounds integers; \
-                           convert it to a string";
-            losses.entry(Loss::IntegerOverflow).or_insert(message);
-        }
-        for (loss, message) in losses {
-            loss.report(self.step, Some(&place.to_string()), message);
-        }
+        transform::require_exact(&value)?;
         Node::from_value(&value, self.arena)
     }
 
@@ -161,9 +138,15 @@ impl<'a> Patcher<'a> {
 fn read<'a>(
     from: &mut dyn Readable<'a>,
     path: &'a Deferred<'a, FieldPath<'a>>,
+    if_missing: IfMissing,
 ) -> Result<Node<'a>, Unapplied<'a>> {
     let path = reach(path)?;
-    from.read(path).map_err(|miss| blame(miss, path))
+    from.read(path).map_err(|miss| match miss {
+        Miss::NotFound if if_missing == IfMissing::Unknown => {
+            Error::new(IfMissing::UNKNOWN).at("/policy/fromFieldPath").into()
+        }
+        miss => blame(miss, path),
+    })
 }
 
 fn blame<'a>(miss: Miss, path: &'a FieldPath<'a>) -> Unapplied<'a> {
@@ -177,12 +160,12 @@ fn write<'a>(
     root: &mut Node<'a>,
     path: &[Segment<'a>],
     mut value: Node<'a>,
-    merge: Option<(Merge, bool)>,
+    merge: Option<Merge>,
 ) -> Result<()> {
-    if let Some((merge, same_numbers)) = merge.filter(|_| !path.is_empty()) {
+    if let Some(merge) = merge.filter(|_| !path.is_empty()) {
         match root.get(path, 0) {
             Ok(old) => {
-                merge.apply(old, value, same_numbers).map_err(|error| {
+                merge.apply(old, value).map_err(|error| {
                     Error::new(format!("cannot merge into {}: {error}", Shown(path)))
                 })?;
                 value = std::mem::replace(old, NULL);

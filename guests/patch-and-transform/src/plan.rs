@@ -24,6 +24,8 @@ pub struct Plan<'a> {
     pub environment: Vec<Patch<'a>>,
     pub templates: Vec<Template<'a>>,
     pub secret: SecretRef<'a>,
+    /// In nanoseconds.
+    pub ttl: Option<i64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,8 +95,12 @@ pub enum Source<'a> {
 pub enum IfMissing {
     Optional,
     Required,
-    /// Neither, where the original does not check the policy.
+    /// Neither, where the original does not check the policy. A missing field fails the run.
     Unknown,
+}
+
+impl IfMissing {
+    pub const UNKNOWN: &str = "unknown policy; use Optional or Required";
 }
 
 #[derive(Serialize, Deserialize)]
@@ -191,6 +197,6 @@ impl Check<'_> {
 pub enum Expected<'a> {
     Present,
     String(&'a str),
-    Integer,
+    Integer(i64),
     Bool(bool),
 }

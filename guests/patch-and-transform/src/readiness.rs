@@ -46,9 +46,10 @@ fn field_matches<'a>(
             Some(found) => Ok(found == *wanted),
             None => bail!("{path} is {}, not a string", value.describe()),
         },
-        (Expected::Integer, _) => bail!(
-            "MatchInteger never passes, as {path} reaches a function as a float; use another check"
-        ),
+        (Expected::Integer(wanted), _) => match value.to_json().parse::<i64>() {
+            Ok(found) => Ok(found == *wanted),
+            Err(_) => bail!("{path} is {}, not a 64-bit integer", value.describe()),
+        },
     }
 }
 

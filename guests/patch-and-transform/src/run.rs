@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::{self, ManuallyDrop};
 
-use bulkhead_sdk::{Composite, Error, Readiness, Result, Step, nearest};
+use bulkhead_sdk::{Composite, Error, Readiness, Result, Severity, Step, StepResult, nearest};
 
 use crate::connection::{self, Details};
 use crate::objects::{Draft, Observed};
@@ -11,7 +11,6 @@ use crate::patch::{Patcher, Place, Unapplied};
 use crate::path::Shown;
 use crate::plan::{Entry, IfMissing, Patch, Plan, Route, Template};
 use crate::tree::Node;
-use crate::warning::{Loss, warn};
 use crate::{Arena, environment, readiness};
 
 /// Composes the resources of the plan that [`prepare`](crate::prepare) made.
@@ -19,9 +18,12 @@ pub fn run(step: &Step) -> Result<()> {
     let prepared = step.prepared();
     // The instance ends with the run, so freeing these piece by piece would only burn fuel.
     let mut plan: ManuallyDrop<Plan<'_>> = ManuallyDrop::new(postcard::from_bytes(&prepared)?);
+    if let Some(ttl) = plan.ttl {
+        step.set_ttl_nanoseconds(ttl);
+    }
     let bases: Vec<_> = plan.templates.iter_mut().map(|template| template.base.take()).collect();
     let arena = ManuallyDrop::new(Arena::with_capacity(256));
-    let mut run = ManuallyDrop::new(Run::new(Patcher { step, arena: &arena }, &plan));
+    let mut run = ManuallyDrop::new(Run::new(Patcher { step, arena: &arena }, &plan)?);
 
     run.patch_environment()?;
     for (index, base) in bases.into_iter().enumerate() {
@@ -42,15 +44,21 @@ struct Run<'a> {
     observed_names: Vec<String>,
     earlier_names: Vec<String>,
     /// The resources that templates have made so far, for later ones of the same name.
-    composed: BTreeMap<&'a str, Draft<'a>>,
+    composed: BTreeMap<&'a str, Composed<'a>>,
     /// Whether a resource waits for a required field.
     waiting: bool,
     /// Reused for each object that goes to the host.
     buffer: String,
 }
 
+struct Composed<'a> {
+    draft: Draft<'a>,
+    /// What earlier steps said, which stands unless the last template of this name is ready.
+    earlier_readiness: Readiness,
+}
+
 impl<'a> Run<'a> {
-    fn new(patcher: Patcher<'a>, plan: &'a Plan<'a>) -> Self {
+    fn new(patcher: Patcher<'a>, plan: &'a Plan<'a>) -> Result<Self> {
         let Patcher { step, arena } = patcher;
         let observed_composite = Observed::new(step.observed(Composite).body(), arena);
         let mut desired_composite = Draft::fetch(step.desired(Composite).body(), arena);
@@ -58,10 +66,10 @@ impl<'a> Run<'a> {
             let value = observed_composite.name_at(pointer).unwrap_or(Node::Text("\"\""));
             desired_composite.root.put(key, Some(value));
         }
-        let (environment, environment_is_new) = environment::load(patcher);
+        let (environment, environment_is_new) = environment::load(patcher)?;
         let earlier_names = step.desired_names();
         earlier_names.iter().for_each(|name| normalise_earlier(step, name));
-        Self {
+        Ok(Self {
             patcher,
             plan,
             observed_composite,
@@ -74,7 +82,7 @@ impl<'a> Run<'a> {
             composed: BTreeMap::new(),
             waiting: false,
             buffer: String::with_capacity(4096),
-        }
+        })
     }
 
     fn patch_environment(&mut self) -> Result<()> {
@@ -83,10 +91,10 @@ impl<'a> Run<'a> {
             let place = Place::Environment(index);
             let applied = match patch.route {
                 Route::FromComposite | Route::ToEnvironment => {
-                    patcher.apply(patch, place, observed_composite, environment)
+                    patcher.apply(patch, observed_composite, environment)
                 }
                 Route::ToComposite | Route::FromEnvironment => {
-                    patcher.apply(patch, place, environment, desired_composite)
+                    patcher.apply(patch, environment, desired_composite)
                 }
             };
             match applied {
@@ -114,7 +122,8 @@ impl<'a> Run<'a> {
         if let Some(observed) = &mut observed {
             draft.put_metadata("namespace", observed.name_at("/metadata/namespace"));
             draft.put_metadata("name", observed.name_at("/metadata/name"));
-            connection::extract(self.patcher, template, observed, &mut self.details);
+            connection::extract(self.patcher, template, observed, &mut self.details)
+                .map_err(|error| error.at(&here()))?;
             ready = readiness::is_ready(observed, &template.readiness_checks)
                 .inspect_err(|error| warn(step, &error.clone().at(&here())))
                 .unwrap_or(false);
@@ -126,28 +135,32 @@ impl<'a> Run<'a> {
 
         let desired = step.desired(name);
         desired.set_body_json(render(&draft, &mut self.buffer));
-        let repeated = self.composed.insert(name, draft).is_some();
-        if repeated && has_base {
-            let message =
-                format!("an earlier entry is also named {name:?}, and this one replaces it");
-            Loss::DuplicateName.report(step, Some(&here()), &message);
-        }
+        let earlier_readiness = match self.composed.get(name) {
+            Some(first) if has_base && first.draft.root.to_json() != self.buffer => {
+                let message = format!(
+                    "an earlier entry makes a different resource named {name:?}; rename one, or \
+                     remove this base to patch the other"
+                );
+                return Err(Error::new(message).at(&here()));
+            }
+            Some(first) => {
+                desired.set_readiness(first.earlier_readiness);
+                first.earlier_readiness
+            }
+            None if contains(&self.earlier_names, name) => desired.readiness(),
+            None => Readiness::Unspecified,
+        };
         if ready {
             desired.set_readiness(Readiness::Ready);
-        } else if (repeated || contains(&self.earlier_names, name))
-            && desired.readiness() != Readiness::Unspecified
-        {
-            desired.set_readiness(Readiness::Unspecified);
-            let message = format!("the readiness that was set earlier for {name:?} is cleared");
-            Loss::ReadinessReset.report(step, Some(&here()), &message);
         }
+        self.composed.insert(name, Composed { draft, earlier_readiness });
         Ok(())
     }
 
     /// What a template with no `base` starts from.
     fn earlier_resource(&self, name: &str) -> Result<Draft<'a>> {
-        if let Some(draft) = self.composed.get(name) {
-            return Ok(draft.clone());
+        if let Some(composed) = self.composed.get(name) {
+            return Ok(composed.draft.clone());
         }
         if contains(&self.earlier_names, name) {
             return Ok(Draft::fetch(self.patcher.step.desired(name).body(), self.patcher.arena));
@@ -174,14 +187,10 @@ impl<'a> Run<'a> {
         let Self { patcher, observed_composite, desired_composite, environment, .. } = self;
         for (patch, place) in patches(self.plan, index) {
             let applied = match (patch.route, observed.as_deref_mut()) {
-                (Route::FromComposite, _) => patcher.apply(patch, place, observed_composite, draft),
-                (Route::FromEnvironment, _) => patcher.apply(patch, place, environment, draft),
-                (Route::ToComposite, Some(from)) => {
-                    patcher.apply(patch, place, from, desired_composite)
-                }
-                (Route::ToEnvironment, Some(from)) => {
-                    patcher.apply(patch, place, from, environment)
-                }
+                (Route::FromComposite, _) => patcher.apply(patch, observed_composite, draft),
+                (Route::FromEnvironment, _) => patcher.apply(patch, environment, draft),
+                (Route::ToComposite, Some(from)) => patcher.apply(patch, from, desired_composite),
+                (Route::ToEnvironment, Some(from)) => patcher.apply(patch, from, environment),
                 (_, None) => continue,
             };
             match applied {
@@ -217,7 +226,8 @@ impl<'a> Run<'a> {
         let step = self.patcher.step;
         let secret = &self.plan.secret;
         let observed = &mut self.observed_composite;
-        connection::compose_secret(self.patcher, secret, observed, &self.details)?;
+        let is_taken = |name: &str| self.composed.contains_key(name);
+        connection::compose_secret(self.patcher, secret, observed, &self.details, is_taken)?;
 
         let composite = step.desired(Composite);
         composite.set_body_json(render(&self.desired_composite, &mut self.buffer));
@@ -226,11 +236,6 @@ impl<'a> Run<'a> {
         }
         if self.waiting {
             composite.set_readiness(Readiness::NotReady);
-        } else if composite.readiness() != Readiness::Unspecified {
-            composite.set_readiness(Readiness::Unspecified);
-            let message = "the readiness that an earlier step set for the composite is cleared; \
-                           move that step after this one";
-            Loss::ReadinessReset.report(step, None, message);
         }
         if self.environment_is_new || self.environment.is_patched() {
             step.set_context_json(environment::KEY, render(&self.environment, &mut self.buffer));
@@ -255,18 +260,23 @@ fn patches<'a>(
     })
 }
 
-/// The original hands back each earlier resource with a body, and with no connection details.
+/// The original hands back each earlier resource with a body.
 fn normalise_earlier(step: &Step, name: &str) {
     let desired = step.desired(name);
     if desired.body().is_none() {
         desired.set_body_json("{}");
     }
-    if !desired.connection_details().is_empty() {
-        desired.set_connection_details(&[]);
-        let message =
-            format!("the connection details that an earlier step gave {name:?} are dropped");
-        Loss::ConnectionDetailsDropped.report(step, None, &message);
-    }
+}
+
+/// Like the original's warnings, it has no reason.
+fn warn(step: &Step, what: &Error) {
+    let message = what.to_string();
+    step.add_result(&StepResult {
+        severity: Severity::Warning,
+        message,
+        reason: None,
+        target: None,
+    });
 }
 
 fn contains(sorted: &[String], name: &str) -> bool {

@@ -10,6 +10,7 @@ mod transform;
 
 use std::collections::BTreeMap;
 
+use bulkhead_go::time::parse_duration;
 use bulkhead_sdk::{Error, Preparation, Result, bail, nearest};
 
 pub use self::check::check;
@@ -79,7 +80,7 @@ impl<'a> Planner<'a> {
             },
             None => SecretRef::default(),
         };
-        Ok(Plan { patch_sets: sets.patches, environment, templates, secret })
+        Ok(Plan { patch_sets: sets.patches, environment, templates, secret, ttl: ttl(input)? })
     }
 
     fn template(self, template: &'a input::Template, sets: &Sets<'a>) -> Result<Template<'a>> {
@@ -125,9 +126,7 @@ impl<'a> Planner<'a> {
             "MatchCondition" => return self.condition(check.match_condition.as_ref()),
             "NonEmpty" => Expected::Present,
             "MatchString" => Expected::String(required(&check.match_string, "matchString")?),
-            "MatchInteger" => {
-                required(&check.match_integer, "matchInteger").map(|_| Expected::Integer)?
-            }
+            "MatchInteger" => Expected::Integer(*required(&check.match_integer, "matchInteger")?),
             "MatchTrue" => Expected::Bool(true),
             "MatchFalse" => Expected::Bool(false),
             other => {
@@ -175,6 +174,17 @@ impl<'a> Planner<'a> {
         let depth = if path.starts_with("metadata") { 2 } else { 1 };
         self.path(path).map(|path| path.fetching(depth, self.arena))
     }
+}
+
+/// The input's `ttl` in nanoseconds, if it has one.
+fn ttl(input: &input::Resources) -> Result<Option<i64>> {
+    let ttl = text(&input.ttl);
+    if ttl.is_empty() {
+        return Ok(None);
+    }
+    parse_duration(ttl).map(Some).ok_or_else(|| {
+        Error::new(format!("{ttl:?} is not a duration; write one such as 90s or 1h30m")).at("/ttl")
+    })
 }
 
 /// Opens a base wherever a run writes, so that no run has to scan its text.

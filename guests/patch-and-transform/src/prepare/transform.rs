@@ -90,7 +90,8 @@ impl<'a> Planner<'a> {
         let fallback = match (text(&matcher.fallback_to), json(&matcher.fallback_value)) {
             ("Input", None) => Ok(Fallback::Input),
             ("Input", Some(_)) => Err("fallbackTo is Input, so remove fallbackValue"),
-            (_, value) => Ok(Fallback::Json(value.unwrap_or("null"))),
+            ("" | "Value", value) => Ok(Fallback::Json(value.unwrap_or("null"))),
+            (other, _) => defer(Err(unknown(other, "fallbackTo", &["Input", "Value"])), self.arena),
         };
         Transform::Match(patterns.collect(), fallback)
     }

@@ -4,6 +4,7 @@ use bulkhead_go::strconv::{self, FloatFormat};
 use bulkhead_go::{Value, json, quantity, strings};
 use bulkhead_sdk::{Error, Result, bail};
 
+use super::number::truncate;
 use super::wrong_type;
 use crate::plan::{Format, Type};
 
@@ -30,7 +31,7 @@ pub fn apply(value: Value, to: Type, format: Format) -> Result<Value> {
             strconv::format_float(*number, FloatFormat::Fixed, None).into()
         }
         (Value::Float(number), Type::Bool, Format::None) => Value::Bool(*number == 1.0),
-        (Value::Float(number), Type::Int, Format::None) => Value::Int(strconv::truncate(*number)),
+        (Value::Float(number), Type::Int, Format::None) => Value::Int(truncate(*number)?),
 
         _ => return Err(wrong_type("this conversion", "a string", &value)),
     })

@@ -1,68 +1,46 @@
 //! Transforms. Their errors name a value's type and never the value, which may be a secret.
 
 mod convert;
+mod format;
+mod number;
 mod string;
 
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
 
-use bulkhead_go::{Value, fmt, regexp, strconv, strings};
+use bulkhead_go::{Value, regexp, strings};
 use bulkhead_sdk::{Error, Result, bail};
 
+pub use self::format::format;
 use crate::patch::reach;
 use crate::plan::{Deferred, Fallback, Pattern, Transform};
 use crate::tree::{Node, Numbers};
-use crate::warning::Loss;
 
 /// An error lists no more of a map's keys than this.
 const MAX_KEYS_SHOWN: usize = 20;
 
-/// What one patch has lost, each with a message.
-pub type Losses = BTreeMap<Loss, &'static str>;
-
-pub fn apply(transform: &Transform<'_>, value: Value, losses: &mut Losses) -> Result<Value> {
+pub fn apply(transform: &Transform<'_>, value: Value) -> Result<Value> {
     match transform {
-        Transform::Multiply(factor) => multiply(value, *factor, losses),
-        Transform::ClampMin(least) => {
-            Ok(if whole(&value)? < *least { Value::Int(*least) } else { value })
-        }
-        Transform::ClampMax(most) => {
-            Ok(if whole(&value)? > *most { Value::Int(*most) } else { value })
-        }
+        Transform::Multiply(factor) => number::multiply(&value, *factor),
+        Transform::ClampMin(least) => number::clamp(value, *least, Ordering::Less),
+        Transform::ClampMax(most) => number::clamp(value, *most, Ordering::Greater),
         Transform::Map(pairs) => map(pairs, &value),
         Transform::Match(patterns, fallback) => first_match(patterns, fallback, value),
-        Transform::String(transform) => string::apply(transform, value, losses).map(Value::String),
+        Transform::String(transform) => string::apply(transform, value).map(Value::String),
         Transform::Convert(to, format) => convert::apply(value, *to, *format),
     }
 }
 
-/// Go's `fmt.Sprintf`.
-pub fn format(format: &str, operands: &[Value], losses: &mut Losses) -> Vec<u8> {
-    let formatted = fmt::sprintf(format, operands);
-    if formatted.complains {
-        let message = "fmt does not fit the values, so the result holds a marker that starts with \
-                       %!; give each value one verb, and convert a number to int64 before %d";
-        losses.insert(Loss::FormatMismatch, message);
-    }
-    formatted.text
-}
-
-fn multiply(value: Value, factor: i64, losses: &mut Losses) -> Result<Value> {
-    if let Value::Float(number) = value {
-        return Ok(Value::Float(number * factor as f64));
-    }
-    let (product, wrapped) = whole(&value)?.overflowing_mul(factor);
-    if wrapped {
-        let message = "a product does not fit in int64 and wraps around; convert to float64 first";
-        losses.insert(Loss::IntegerOverflow, message);
-    }
-    Ok(Value::Int(product))
-}
-
-fn whole(value: &Value) -> Result<i64> {
-    match value {
-        Value::Int(number) => Ok(*number),
-        Value::Float(number) => Ok(strconv::truncate(*number)),
-        other => Err(wrong_type("math", "a number", other)),
+/// Refuses a result that would change on its way into a resource.
+pub fn require_exact(result: &Value) -> Result<()> {
+    match result {
+        Value::Int(integer) if !number::survives_as_float((*integer).into()) => bail!(
+            "the result is an integer beyond 2^53 that Crossplane would round; convert it to a \
+             string"
+        ),
+        Value::String(bytes) if bulkhead_scan::as_str(bytes).is_none() => {
+            bail!("the result is not UTF-8 text, so a resource cannot hold it; keep it in base64")
+        }
+        _ => Ok(()),
     }
 }
 
@@ -114,13 +92,16 @@ fn literal(json: &str) -> Result<Value> {
 
 #[cold]
 fn wrong_type(transform: &str, wanted: &str, value: &Value) -> Error {
-    let found = match value {
+    Error::new(format!("{transform} takes {wanted}, and the value is {}", describe(value)))
+}
+
+fn describe(value: &Value) -> &'static str {
+    match value {
         Value::Nil => "null",
         Value::Bool(_) => "a boolean",
         Value::Int(_) | Value::Float(_) => "a number",
         Value::String(_) => "a string",
         Value::List(_) => "a list",
         Value::Map(_) => "an object",
-    };
-    Error::new(format!("{transform} takes {wanted}, and the value is {found}"))
+    }
 }

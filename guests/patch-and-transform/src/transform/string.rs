@@ -2,12 +2,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
-use bulkhead_go::{Value, fmt, json, regexp, strings};
+use bulkhead_go::{Value, json, regexp, strings};
 use bulkhead_sdk::{Error, Result, bail};
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::{Losses, format, wrong_type};
+use super::format::{format, text};
+use super::wrong_type;
 use crate::patch::reach;
 use crate::plan::{Conversion, StringTransform};
 
@@ -15,13 +16,9 @@ use crate::plan::{Conversion, StringTransform};
 const GO_BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
-pub fn apply(
-    transform: &StringTransform<'_>,
-    value: Value,
-    losses: &mut Losses,
-) -> Result<Vec<u8>> {
+pub fn apply(transform: &StringTransform<'_>, value: Value) -> Result<Vec<u8>> {
     Ok(match transform {
-        StringTransform::Format(pattern) => format(pattern, &[value], losses),
+        StringTransform::Format(pattern) => format(pattern, &[value])?,
         StringTransform::Convert(conversion) => convert(*reach(conversion)?, value)?,
         StringTransform::TrimPrefix(prefix) => {
             let text = text(value);
@@ -37,13 +34,6 @@ pub fn apply(
             strings::replace_all(&text(value), search, replace)
         }
     })
-}
-
-fn text(value: Value) -> Vec<u8> {
-    match value {
-        Value::String(text) => text,
-        other => fmt::sprint(&other),
-    }
 }
 
 fn convert(conversion: Conversion, value: Value) -> Result<Vec<u8>> {
@@ -83,14 +73,5 @@ fn capture(translated: &str, group: i64, text: &[u8]) -> Result<Vec<u8>> {
 
 fn join(value: Value, separator: &str) -> Result<Vec<u8>> {
     let Value::List(items) = value else { return Err(wrong_type("Join", "a list", &value)) };
-    let mut joined = Vec::new();
-    for item in items {
-        joined.append(&mut text(item));
-        joined.extend_from_slice(separator.as_bytes());
-    }
-    // The original takes off one byte, however long the separator is.
-    if !separator.is_empty() {
-        joined.pop();
-    }
-    Ok(joined)
+    Ok(Vec::from_iter(items.into_iter().map(text)).join(separator.as_bytes()))
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use bulkhead_go::Value;
 use bulkhead_sdk::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{NULL, Node, Numbers, compare, search};
+use super::{NULL, Node, compare, search};
 
 /// Up to this many, putting each member in its place costs less than sorting the object again.
 const MAX_SINGLE_INSERTS: usize = 8;
@@ -21,14 +20,7 @@ pub struct Merge {
 
 impl Merge {
     /// Merges a patch's value into what is at its `toFieldPath`.
-    ///
-    /// `same_numbers` tells whether both hold whole numbers in the same Go type.
-    pub fn apply<'a>(
-        self,
-        old: &mut Node<'a>,
-        mut new: Node<'a>,
-        same_numbers: bool,
-    ) -> Result<()> {
+    pub fn apply<'a>(self, old: &mut Node<'a>, mut new: Node<'a>) -> Result<()> {
         if old.is_null() || new.is_null() {
             *old = new;
             return Ok(());
@@ -44,10 +36,7 @@ impl Merge {
             // Only the outermost list is rid of duplicates.
             let mut fresh: BTreeSet<_> = added.iter().map(Node::to_json).collect();
             present.iter().for_each(|item| _ = fresh.remove(&item.to_json()));
-            added.retain(|item| {
-                fresh.contains(&item.to_json())
-                    || !same_numbers && item.to_value(Numbers::Integers).is_ok_and(|v| has_int(&v))
-            });
+            added.retain(|item| fresh.contains(&item.to_json()));
         }
         self.member(old, new)
     }
@@ -101,14 +90,5 @@ fn is_empty(node: &Node<'_>) -> bool {
         Node::Text(text) => matches!(*text, "null" | "false" | "0" | "-0" | "\"\""),
         Node::Object(members) => members.is_empty(),
         Node::List(items) => items.is_empty(),
-    }
-}
-
-fn has_int(value: &Value) -> bool {
-    match value {
-        Value::Int(_) => true,
-        Value::List(items) => items.iter().any(has_int),
-        Value::Map(members) => members.values().any(has_int),
-        _ => false,
     }
 }

@@ -41,7 +41,7 @@ fn members<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<(&'a str, Node<'a>)>,
     Ok(members.into_iter().map(|Member(key, node)| (key, node)).collect())
 }
 
-/// The Go type that the original holds a whole number in. Transforms and merges can tell.
+/// The Go type that the original holds a whole number in. Transforms can tell.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Numbers {
     /// `float64`, as in all that comes from a request.

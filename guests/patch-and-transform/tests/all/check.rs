@@ -47,6 +47,8 @@ fn a_deferred_mistake_is_an_error_exactly_if_the_barest_xr_fails() {
     for from in ["metadata.name", "spec.unset"] {
         patches.push(patch("FromCompositeFieldPath", from, "a["));
         patches.push(transforming(from, &[convert("object")]));
+        patches.push(transforming(from, &[format("%s-%s")]));
+        patches.push(combine("CombineFromComposite", &[from], "%s-%s", "a"));
         for string in [&bad_group, &bad_convert] {
             patches.push(transforming(from, &[json!({"type": "string", "string": string})]));
         }
@@ -71,7 +73,7 @@ fn a_deferred_mistake_is_an_error_exactly_if_the_barest_xr_fails() {
 }
 
 #[test]
-fn quirks_get_warnings() {
+fn a_miscounted_format_and_a_patch_with_no_effect_get_warnings() {
     let join = json!({"type": "string", "string": {"type": "Join", "join": {"separator": ", "}}});
     let patches = [
         transforming("spec.a", &[format("%d")]),
@@ -83,11 +85,8 @@ fn quirks_get_warnings() {
     ];
     let checks = [json!({"type": "MatchInteger", "fieldPath": "a", "matchInteger": 1})];
     let warnings = [
-        &format!("{PATCHES}[0].transforms[0].string.fmt: numbers reach")[..],
-        &format!("{PATCHES}[2].combine.string.fmt: fmt needs one verb"),
-        &format!("{PATCHES}[3].transforms[0].string.join.separator: "),
+        &format!("{PATCHES}[2].combine.string.fmt: a run that gets here fails: fmt needs")[..],
         &format!("{PATCHES}[4].toFieldPath: Crossplane applies only"),
-        "input.resources[0].readinessChecks[0]: the resource never becomes ready",
     ];
     let input = bucket(json!({"patches": patches, "readinessChecks": checks}));
     checked(input).assert_finds(&[], &warnings);
@@ -99,6 +98,14 @@ fn a_resource_with_no_base_is_needed_unless_an_earlier_entry_makes_it() {
     let found = checked(json!({"resources": [
         {"name": "own", "base": base}, {"name": "own"}, {"name": "other"}, {"name": "own", "base": base},
     ]}));
-    found.assert_finds(&[], &["input.resources[3].name: this replaces"]);
+    found.assert_finds(&[], &["input.resources[3].name: a run that gets here fails"]);
     assert_eq!((found.makes.unwrap(), found.needs), (vec!["own".into()], vec!["other".into()]));
+}
+
+#[test]
+fn two_different_bases_of_one_name_are_an_error() {
+    let entry = |kind| json!({"name": "a", "base": {"kind": kind}});
+    checked(json!({"resources": [entry("A"), entry("A")]})).assert_finds(&[], &[]);
+    checked(json!({"resources": [entry("A"), entry("B")]}))
+        .assert_finds(&["input.resources[1].name: an earlier entry makes a different"], &[]);
 }

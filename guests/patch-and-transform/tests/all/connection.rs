@@ -29,10 +29,11 @@ fn details_come_from_values_fields_and_secrets_and_join_earlier_ones() {
         from_field("host"),
         from_field("ports"),
         from_field("unset"),
+        from_field("pending"),
     ]}));
     let mut request = request(input, json!({}));
     request["observed"]["resources"]["bucket"] = json!({
-        "resource": existing(json!({"host": "h", "ports": [80, 443]})),
+        "resource": existing(json!({"host": "h", "ports": [80, 443], "pending": null})),
         "connectionDetails": {"password": encoded("p"), "other": encoded("o")},
     });
     request["desired"]["composite"]["connectionDetails"] = json!({"earlier": encoded("e")});
@@ -112,8 +113,23 @@ fn a_required_or_combining_patch_of_the_reference_needs_its_fields() {
 }
 
 #[test]
-fn an_optional_patch_of_the_reference_that_fails_is_a_warning() {
+fn an_optional_patch_of_the_reference_is_excused_only_for_a_missing_field() {
     let outcome = compose_secret(json!({"patches": [patch("", "kind.a", "name")]}), json!({}));
-    assert_eq!(outcome.desired(SECRET)["metadata"]["name"], "orders-connection");
-    assert_eq!(reasons(&outcome), ["BulkheadPatchIgnored"]);
+    assert_fails(&outcome, "writeConnectionSecretToRef.patches[0]: cannot read kind.a");
+}
+
+#[test]
+fn a_detail_with_a_malformed_path_is_fatal_by_its_key() {
+    let detail = json!({"name": "host", "type": "FromFieldPath", "fromFieldPath": "status..a"});
+    let input = bucket(json!({"connectionDetails": [detail]}));
+    let outcome = step(input, json!({})).observed("bucket", existing(json!({}))).run(run);
+    assert_fails(&outcome, r#"connectionDetails[0]: the connection detail "host""#);
+}
+
+#[test]
+fn the_secret_does_not_replace_a_resource_of_the_same_step() {
+    let mut input = with_user();
+    input["resources"][0]["name"] = SECRET.into();
+    let fixture = step(input, json!({"crossplane": {}})).observed(SECRET, existing(json!({})));
+    assert_fails(&fixture.run(run), "is the name of the connection Secret");
 }

@@ -68,7 +68,7 @@ fn the_types_that_need_a_resource_are_refused() {
 }
 
 #[test]
-fn its_whole_numbers_are_floats_until_a_patch_writes_to_it() {
+fn its_whole_numbers_print_alike_before_and_after_a_patch_writes_to_it() {
     let print = |to| {
         let mut patch = patch("ToCompositeFieldPath", "count", to);
         patch["transforms"] = json!([format("%v")]);
@@ -78,13 +78,12 @@ fn its_whole_numbers_are_floats_until_a_patch_writes_to_it() {
         patched(&[print("status.before"), patch("", "spec.size", "a"), print("status.after")])
             .context(ENVIRONMENT, json!({"count": 1_000_000_000}))
             .run(run);
-    let status = json!({"before": "1e+09", "after": "1000000000"});
+    let status = json!({"before": "1000000000", "after": "1000000000"});
     assert_eq!(outcome.desired_composite()["status"], status);
 }
 
 #[test]
-fn one_that_is_not_an_object_is_replaced_with_a_warning() {
+fn one_that_is_not_an_object_is_fatal() {
     let outcome = patched(&[patch("", "spec.size", "a")]).context(ENVIRONMENT, json!([1])).run(run);
-    assert_eq!(outcome.context(ENVIRONMENT)["a"], 3);
-    assert_eq!(reasons(&outcome), ["BulkheadEnvironmentReplaced"]);
+    assert_fails(&outcome, "the context holds a list");
 }

@@ -83,12 +83,6 @@ fn is_ready(outcome: &Outcome, name: &str) -> bool {
     outcome.response()["desired"]["resources"][name]["ready"] == "READY_TRUE"
 }
 
-/// The reasons of the results that have one.
-fn reasons(outcome: &Outcome) -> Vec<&str> {
-    let results = outcome.response()["results"].as_array().into_iter().flatten();
-    results.filter_map(|result| result["reason"].as_str()).collect()
-}
-
 #[track_caller]
 fn assert_fails(outcome: &Outcome, part: &str) {
     let failure = outcome.failure();

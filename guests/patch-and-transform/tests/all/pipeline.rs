@@ -59,7 +59,7 @@ fn with_no_base_and_no_earlier_resource_the_error_lists_those_that_were_made() {
 }
 
 #[test]
-fn a_repeated_name_patches_the_first_template_or_replaces_it_with_a_warning() {
+fn a_repeated_name_patches_the_first_template_but_never_replaces_it() {
     let twice = |second: Value| {
         let first = json!({"name": "queue", "base": queue()});
         step(json!({"resources": [first, second]}), json!({"region": "eu"})).run(run)
@@ -68,12 +68,15 @@ fn a_repeated_name_patches_the_first_template_or_replaces_it_with_a_warning() {
     assert_eq!(outcome.desired("queue")["spec"], json!({"region": "eu", "size": 1}));
     assert_eq!(outcome.warnings(), [""; 0]);
     let outcome = twice(json!({"name": "queue", "base": {"kind": "Topic"}}));
-    assert_eq!(*outcome.desired("queue"), json!({"kind": "Topic"}));
-    assert_eq!(reasons(&outcome), ["BulkheadDuplicateName"]);
+    assert_fails(
+        &outcome,
+        r#"resources[1]: an earlier entry makes a different resource named "queue""#,
+    );
+    assert_eq!(*twice(json!({"name": "queue", "base": queue()})).desired("queue"), queue());
 }
 
 #[test]
-fn earlier_readiness_and_connection_details_are_dropped_with_warnings() {
+fn earlier_readiness_and_connection_details_are_kept() {
     let mut request = request(without_base("queue"), json!({}));
     request["desired"] = json!({
         "composite": {"ready": "READY_TRUE"},
@@ -81,12 +84,28 @@ fn earlier_readiness_and_connection_details_are_dropped_with_warnings() {
             "queue": {"resource": queue(), "ready": "READY_TRUE", "connectionDetails": {"a": "YQ=="}},
         },
     });
+    let earlier = request["desired"]["resources"].clone();
     let outcome = Fixture::from_request(request).prepare(prepare).run(run);
     let desired = &outcome.response()["desired"];
-    assert_eq!(desired["resources"]["queue"], json!({"resource": queue()}));
-    assert_eq!(desired["composite"].get("ready"), None);
-    assert_eq!(
-        reasons(&outcome),
-        ["BulkheadConnectionDetailsDropped", "BulkheadReadinessReset", "BulkheadReadinessReset"]
-    );
+    assert_eq!(desired["resources"], earlier);
+    assert_eq!(desired["composite"]["ready"], "READY_TRUE");
+    assert_eq!(outcome.warnings(), [""; 0]);
+}
+
+#[test]
+fn the_last_entry_of_a_name_decides_whether_this_step_makes_it_ready() {
+    let first = json!({"name": "queue", "base": queue(), "readinessChecks": [{"type": "None"}]});
+    let input = json!({"resources": [first, {"name": "queue"}]});
+    assert!(!is_ready(&step(input, json!({})).observed("queue", queue()).run(run), "queue"));
+}
+
+#[test]
+fn ttl_says_how_long_the_answer_stays_good() {
+    let with_ttl = |ttl: &str| {
+        let mut input = bucket(json!({}));
+        input["ttl"] = ttl.into();
+        step(input, json!({})).run(run)
+    };
+    assert_eq!(with_ttl("1m30s").response()["meta"]["ttl"], "90s");
+    assert_fails(&with_ttl("1d"), r#"input.ttl: "1d" is not a duration"#);
 }

@@ -87,6 +87,23 @@ fn appending_to_the_outermost_list_leaves_out_what_it_has() {
 }
 
 #[test]
+fn appending_to_a_list_of_an_earlier_step_doubles_no_number() {
+    let patch = json!({"fromFieldPath": "spec.ports", "policy": {"toFieldPath": "AppendArray"}});
+    let input = json!({"resources": [{"name": "bucket", "patches": [patch]}]});
+    let earlier = json!({"kind": "Bucket", "spec": {"ports": [80]}});
+    let outcome = step(input, json!({"ports": [80, 443]})).desired("bucket", earlier).run(run);
+    assert_eq!(outcome.desired("bucket")["spec"]["ports"], json!([80, 443]));
+}
+
+#[test]
+fn an_unknown_policy_does_not_excuse_a_missing_field() {
+    let mut patch = combine("CombineFromComposite", &["spec.absent"], "%s", "a");
+    patch["policy"] = json!({"fromFieldPath": "required"});
+    let outcome = step(bucket(json!({"patches": [patch]})), json!({})).run(run);
+    assert_fails(&outcome, "policy.fromFieldPath: unknown policy; use Optional or Required");
+}
+
+#[test]
 fn a_list_cannot_be_appended_to_anything_else() {
     let outcome = merge("ForceMergeObjectsAppendArrays", json!("text"), json!([1]));
     assert_fails(&outcome, "cannot merge into spec: cannot append a list to a string");

@@ -53,6 +53,8 @@ fn a_field_is_compared_and_may_be_missing() {
         ("NonEmpty", json!(""), true),
         ("MatchString", json!("up"), true),
         ("MatchString", json!("down"), false),
+        ("MatchInteger", json!(1), true),
+        ("MatchInteger", json!(2), false),
         ("MatchTrue", json!(true), true),
         ("MatchTrue", json!(false), false),
         ("MatchFalse", json!(false), true),
@@ -68,11 +70,13 @@ fn a_field_of_the_wrong_type_is_a_warning() {
     for (r#type, cause) in [
         ("MatchString", "readinessChecks[0]: status.a is a number, not a string"),
         ("MatchTrue", "status.a is a number, not a boolean"),
-        ("MatchInteger", "MatchInteger never passes"),
     ] {
         let outcome = check(&[field(r#type)], json!({"a": 1}));
         assert!(!is_ready(&outcome, "bucket"));
         assert_warns(&outcome, cause);
+    }
+    for value in [json!("1"), json!(1.5)] {
+        assert_warns(&check(&[field("MatchInteger")], json!({"a": value})), "not a 64-bit integer");
     }
 }
 

@@ -19,7 +19,7 @@ fn format_has_the_verbs_of_go() {
         (json!("hi"), "%X", "6869"),
         (json!(true), "%t", "true"),
         (json!(20), "%vGi", "20Gi"),
-        (json!(123_456_789_012_i64), "%v", "1.23456789012e+11"),
+        (json!(123_456_789_012_i64), "%v", "123456789012"),
         (json!(123_456_789_012_i64), "%.0f", "123456789012"),
         (json!(2.5), "%07.2f", "0002.50"),
         (json!({"b": [1, null], "a": "x"}), "%v", "map[a:x b:[1 <nil>]]"),
@@ -32,20 +32,34 @@ fn format_has_the_verbs_of_go() {
 }
 
 #[test]
-fn a_number_is_a_float_until_it_is_converted() {
-    assert_eq!(transformed(json!(255), &[convert("int"), format("%04d %[1]x")]), "0255 ff");
-    assert_eq!(transformed(json!(255), &[format("%d")]), "%!d(float64=255)");
+fn a_whole_number_prints_as_an_integer_unless_the_verb_is_for_floats() {
+    for (value, pattern, want) in [
+        (json!(255), "%04d %[1]x %[1]s", "0255 ff 255"),
+        (json!(255), "%.1f %.1[1]e %[1]g", "255.0 2.6e+02 255"),
+        (json!(1e20), "%d", "100000000000000000000"),
+        (json!(2.5e21), "%v", "2.5e+21"),
+        (json!([12_345_678, {"a": 1e9}]), "%v", "[12345678 map[a:1000000000]]"),
+        (json!(2.5), "%s", "2.5"),
+        (json!(true), "%5s", " true"),
+    ] {
+        assert_eq!(transformed(value, &[format(pattern)]), want);
+    }
+    assert_eq!(transformed(json!(255), &[convert("int"), format("%.1f %[1]s")]), "255.0 255");
+    assert_eq!(transformed(json!(123_456_789_012_i64), &[conversion("ToUpper")]), "123456789012");
 }
 
 #[test]
-fn a_format_that_does_not_fit_gets_a_warning() {
-    for (pattern, want) in
-        [("%d", "%!d(string=a)"), ("%s%s", "a%!s(MISSING)"), ("b", "b%!(EXTRA string=a)")]
-    {
-        let outcome = transform(json!("a"), &[format(pattern)]);
-        assert_eq!(outcome.desired("bucket")["out"], want);
-        assert_eq!(reasons(&outcome), ["BulkheadFormatMismatch"]);
+fn a_format_that_does_not_fit_is_fatal_and_does_not_show_the_value() {
+    for pattern in ["%d", "%s%s", "b", "%s%", "%[2]s"] {
+        let outcome = transform(json!("hunter2"), &[format(pattern)]);
+        assert_fails(&outcome, "does not fit its values (a string)");
+        assert!(!outcome.response().to_string().contains("hunter2"));
     }
+    for (value, pattern) in [(json!(2.5), "%d"), (json!(65), "%q"), (json!(null), "%s")] {
+        assert_fails(&transform(value, &[format(pattern)]), "does not fit");
+    }
+    let input = bucket(json!({"patches": [combine("CombineFromComposite", &["kind"], "%d", "a")]}));
+    assert_fails(&step(input, json!({})).run(run), "patches[0].combine.string: fmt");
 }
 
 #[test]
@@ -82,10 +96,10 @@ fn anything_but_a_string_is_hashed_as_json() {
 }
 
 #[test]
-fn bytes_that_are_not_text_last_until_the_value_is_written() {
+fn bytes_that_are_not_text_pass_between_transforms_but_cannot_be_written() {
     let decode = conversion("FromBase64");
     assert_eq!(transformed(json!("/w=="), &[decode.clone(), conversion("ToBase64")]), "/w==");
-    assert_eq!(transformed(json!("/w=="), &[decode]), "\u{fffd}");
+    assert_fails(&transform(json!("/w=="), &[decode]), "not UTF-8 text");
 }
 
 #[test]
@@ -111,9 +125,9 @@ fn regexp_gives_the_match_or_a_group() {
 }
 
 #[test]
-fn join_leaves_all_but_one_byte_of_a_last_separator() {
+fn join_puts_its_separator_between_items_only() {
     let join = |separator| [string("Join", "join", json!({"separator": separator}))];
-    for (separator, want) in [(",", "a,1,true"), ("", "a1true"), (", ", "a, 1, true,")] {
+    for (separator, want) in [(",", "a,1,true"), ("", "a1true"), (", ", "a, 1, true")] {
         assert_eq!(transformed(json!(["a", 1, true]), &join(separator)), want);
     }
     assert_eq!(transformed(json!([]), &join(",")), "");

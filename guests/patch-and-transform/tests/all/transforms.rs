@@ -14,8 +14,9 @@ fn math_multiplies_and_clamps() {
         (json!(1), math("ClampMin", "clampMin", 2), json!(2)),
         (json!(2.5), math("ClampMin", "clampMin", 2), json!(2.5)),
         (json!(3), math("ClampMax", "clampMax", 2), json!(2)),
-        // A clamp compares the whole part.
-        (json!(2.5), math("ClampMax", "clampMax", 2), json!(2.5)),
+        (json!(2.5), math("ClampMax", "clampMax", 2), json!(2)),
+        (json!(-0.5), math("ClampMin", "clampMin", 0), json!(0)),
+        (json!(1e30), math("ClampMax", "clampMax", 2), json!(2)),
     ] {
         assert_eq!(transformed(value, std::slice::from_ref(&step)), want, "{step}");
     }
@@ -26,13 +27,18 @@ fn math_multiplies_and_clamps() {
 }
 
 #[test]
-fn an_integer_that_wraps_or_will_be_rounded_gets_a_warning() {
+fn an_integer_that_wraps_or_will_be_rounded_is_fatal() {
     let wrapping = [convert("int"), math("Multiply", "multiply", 1 << 32), convert("string")];
-    let outcome = transform(json!(1_i64 << 32), &wrapping);
-    assert_eq!(outcome.desired("bucket")["out"], "0");
-    assert_eq!(reasons(&outcome), ["BulkheadIntegerOverflow"]);
-    let outcome = transform(json!("9007199254740993"), &[convert("int")]);
-    assert_eq!(reasons(&outcome), ["BulkheadIntegerOverflow"]);
+    assert_fails(&transform(json!(1_i64 << 32), &wrapping), "the product does not fit");
+    assert_fails(&transform(json!(1_i64 << 32), &wrapping[1..]), "the product does not fit");
+    assert_fails(&transform(json!(1e19), &[convert("int")]), "the number does not fit");
+    assert_fails(&transform(json!("9007199254740993"), &[convert("int")]), "would round");
+
+    let large = json!(3_002_399_751_580_331_i64);
+    let tripled = [math("Multiply", "multiply", 3), convert("string")];
+    assert_fails(&transform(large.clone(), &tripled[..1]), "would round");
+    assert_eq!(transformed(large, &tripled), "9007199254740993");
+    assert_eq!(transformed(json!(1e16), &tripled[..1]).as_f64(), Some(3e16));
 }
 
 #[test]
@@ -71,6 +77,7 @@ fn match_falls_back_to_null_a_value_or_its_input() {
     }
     let both = json!({"fallbackTo": "Input", "fallbackValue": 0});
     assert_fails(&fall_back(both), "remove fallbackValue");
+    assert_fails(&fall_back(json!({"fallbackTo": "Inpt"})), r#"did you mean "Input"?"#);
 }
 
 #[test]

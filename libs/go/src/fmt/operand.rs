@@ -19,6 +19,11 @@ pub trait Operand<'a>: Copy {
     fn string(self) -> Option<Vec<u8>> {
         None
     }
+
+    /// What is printed in its place under a verb. Go itself converts nothing.
+    fn converted(self, _verb: char) -> Option<Value> {
+        None
+    }
 }
 
 /// The kinds of value that print differently.

@@ -65,6 +65,9 @@ impl Printer {
     }
 
     fn value<'a>(&mut self, value: impl Operand<'a>, verb: char) {
+        if let Some(converted) = value.converted(verb) {
+            return self.value(&converted, verb);
+        }
         let Flags { go_syntax, field_names, .. } = self.flags;
         let takes_text = matches!(verb, 'v' | 's' | 'q' | 'x' | 'X');
         if let Some(text) = value.string().filter(|_| takes_text && !go_syntax) {

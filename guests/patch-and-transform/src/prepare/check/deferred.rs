@@ -1,4 +1,4 @@
-//! The mistakes in a patch that fail only the runs that reach them, and its quirks.
+//! The mistakes in a patch that fail only the runs that reach them.
 
 use bulkhead_go::{Value, fmt, regexp};
 use bulkhead_sdk::{Check, Error};
@@ -11,6 +11,8 @@ use crate::plan::{
 
 /// What Go prints for a format that does not fit the number of its values.
 const MISCOUNTS: [&str; 4] = ["(MISSING)", "%!(EXTRA", "(BADINDEX)", "%!(NOVERB)"];
+
+const MISCOUNTED: &str = "fmt needs one verb for each value; write %% for a percent sign";
 
 /// Where a patch stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,8 +63,10 @@ pub fn patch(check: &mut Check, given: &input::Patch, patch: &Patch<'_>, site: S
             reach.report(check, &cause, &format!("{at}{below}"));
         }
     }
-    for (below, quirk) in quirks(patch, site) {
-        check.warn(Error::new(quirk).at(&format!("{at}{below}")));
+    if is_discarded(patch, site) {
+        let message =
+            "Crossplane applies only the status that a function gives an XR, and not this";
+        check.warn(Error::new(message).at(&format!("{at}/toFieldPath")));
     }
 }
 
@@ -99,6 +103,14 @@ fn mistakes(patch: &Patch<'_>, site: Site) -> Vec<Mistake> {
             Ok(path) => is_certain &= cannot_skip || reads_composite(patch, site) && is_set(path),
         }
     }
+    if patch.if_missing == IfMissing::Unknown {
+        add(false, "/policy/fromFieldPath".into(), IfMissing::UNKNOWN);
+    }
+    if let Source::Combine { variables, format } = &patch.from
+        && is_miscounted(format, variables.len())
+    {
+        add(is_certain, "/combine/string/fmt".into(), MISCOUNTED);
+    }
     for (index, transform) in patch.transforms.iter().enumerate() {
         let at = |below: &str| format!("/transforms/{index}{below}");
         if let Some((below, cause)) = transform_mistake(transform) {
@@ -113,7 +125,7 @@ fn mistakes(patch: &Patch<'_>, site: Site) -> Vec<Mistake> {
                     }
                 }
                 if let Err(cause) = fallback {
-                    add(false, at("/match/fallbackValue"), cause);
+                    add(false, at("/match/fallbackTo"), cause);
                 }
             }
             Ok(Transform::Map(pairs)) => {
@@ -141,6 +153,9 @@ fn transform_mistake(transform: &Deferred<'_, Transform<'_>>) -> Option<(&'stati
         Ok(Transform::String(StringTransform::Convert(Err(cause)))) => {
             ("/string/convert", (*cause).into())
         }
+        Ok(Transform::String(StringTransform::Format(format))) if is_miscounted(format, 1) => {
+            ("/string/fmt", MISCOUNTED.into())
+        }
         Ok(Transform::String(StringTransform::Regexp { translated, group })) => {
             let last = regexp::compile(translated).ok()?.captures_len() as i64 - 1;
             let cause = format!("regexp.match has no group {group}; its last is {last}");
@@ -153,64 +168,21 @@ fn transform_mistake(transform: &Deferred<'_, Transform<'_>>) -> Option<(&'stati
     })
 }
 
-fn quirks(patch: &Patch<'_>, site: Site) -> Vec<(String, &'static str)> {
-    let mut found = Vec::new();
-    // The environment holds integers once a patch has written to it.
-    let mut has_no_integer = match patch.route {
-        Route::FromEnvironment => false,
-        Route::ToComposite => site != Site::Environment,
-        Route::FromComposite | Route::ToEnvironment => true,
-    };
-    if let Source::Combine { variables, format } = &patch.from {
-        let quirk = format_quirk(format, variables.len(), has_no_integer);
-        found.extend(quirk.map(|quirk| ("/combine/string/fmt".into(), quirk)));
-    }
-    for (index, transform) in patch.transforms.iter().enumerate() {
-        let at = |below| format!("/transforms/{index}/string/{below}");
-        match transform {
-            Ok(Transform::String(StringTransform::Format(format))) => {
-                found.extend(
-                    format_quirk(format, 1, has_no_integer).map(|quirk| (at("fmt"), quirk)),
-                );
-            }
-            Ok(Transform::String(StringTransform::Join(separator))) if separator.len() > 1 => {
-                let quirk = "all but the last byte of the separator stays at the result's end";
-                found.push((at("join/separator"), quirk));
-            }
-            Ok(
-                Transform::Convert(Type::Int, _) | Transform::ClampMin(_) | Transform::ClampMax(_),
-            ) => has_no_integer = false,
-            _ => {}
-        }
-    }
-    if patch.if_missing == IfMissing::Unknown {
-        found.push(("/policy/fromFieldPath".into(), "unknown policy; use Optional or Required"));
-    }
+/// Whether a patch writes to a part of the XR that Crossplane does not apply.
+fn is_discarded(patch: &Patch<'_>, site: Site) -> bool {
     let writes_composite = match patch.route {
         Route::ToComposite => true,
         route => route == Route::FromEnvironment && site == Site::Environment,
     };
-    if writes_composite
-        && let Ok(to) = &patch.to
-        && to.segments.first() != Some(&Segment::Field("status"))
-    {
-        let quirk = "Crossplane applies only the status that a function gives an XR, and not this";
-        found.push(("/toFieldPath".into(), quirk));
-    }
-    found
+    let is_outside_status =
+        |to: &FieldPath<'_>| to.segments.first() != Some(&Segment::Field("status"));
+    writes_composite && patch.to.as_ref().is_ok_and(is_outside_status)
 }
 
-fn format_quirk(format: &str, values: usize, has_no_integer: bool) -> Option<&'static str> {
+fn is_miscounted(format: &str, values: usize) -> bool {
     let formatted = fmt::sprintf(format, &vec![Value::String(Vec::new()); values]);
     let text = String::from_utf8_lossy(&formatted.text);
-    let shows = |marker: &&str| formatted.complains && text.contains(marker);
-    if MISCOUNTS.iter().any(shows) {
-        return Some("fmt needs one verb for each value, or the result holds a marker such as %!s");
-    }
-    (has_no_integer && shows(&"%!d(")).then_some(
-        "numbers reach a function as floats, so %d prints a marker such as %!d(float64=3); \
-         convert the value to int64 first, or use %.0f",
-    )
+    formatted.complains && MISCOUNTS.iter().any(|marker| text.contains(marker))
 }
 
 fn reads_composite(patch: &Patch<'_>, site: Site) -> bool {

@@ -3,14 +3,14 @@
 
 mod deferred;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use bulkhead_sdk::{Check, Error, Name, Result};
 
 use self::deferred::{Reach, Site};
 use super::fields::{non_empty, text};
-use super::{Planner, Sets, open_base};
-use crate::plan::{self, Detail, Entry, Expected, IfMissing, Patch};
+use super::{Planner, Sets, open_base, ttl};
+use crate::plan::{self, Detail, Entry, IfMissing, Patch};
 use crate::{Arena, input};
 
 /// Checks a `Resources` input, and says which resources it makes and which it only patches.
@@ -18,6 +18,7 @@ pub fn check(check: &mut Check) -> Result<()> {
     let input: input::Resources = check.input()?;
     let arena = Arena::new();
     let mut checker = Checker { planner: Planner { arena: &arena }, check };
+    checker.keep(ttl(&input), "");
     let sets = checker.sets(&input.patch_sets.0);
     checker.templates(&input.resources.0, &sets);
     for (index, given) in
@@ -78,7 +79,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn templates(&mut self, templates: &'a [input::Template], sets: &Sets<'a>) {
-        let mut seen = BTreeSet::new();
+        let mut seen = BTreeMap::new();
         let mut made = Vec::new();
         for (index, template) in templates.iter().enumerate() {
             let at = format!("/resources/{index}");
@@ -89,22 +90,33 @@ impl<'a> Checker<'a, '_> {
             }
             let Some(name) = self.keep(non_empty(&template.name, "name"), &at) else { continue };
             let at = format!("{at}/name");
-            match (template.base.is_some(), seen.insert(name)) {
-                (true, true) => made.push(Name::exactly(name)),
-                (true, false) => {
-                    self.warn(format!("this replaces the earlier entry named {name:?}"), &at)
-                }
-                (false, true) => {
+            match (template.base.is_some(), seen.insert(name, template)) {
+                (true, None) => made.push(Name::exactly(name)),
+                (true, Some(earlier)) => self.repeated_name(name, [earlier, template], &at),
+                (false, None) => {
                     let message = format!("{name:?} has no base, and no earlier step can make it");
                     self.check.needs(name, Error::new(message).at(&at));
                 }
-                (false, false) => {}
+                (false, Some(_)) => {}
             }
         }
         if templates.iter().any(|template| !template.connection_details.0.is_empty()) {
             made.push(Name::like(["", "-connection-secret"]));
         }
         self.check.makes_only(made);
+    }
+
+    /// Two entries of one name fail a run in which they come out different.
+    fn repeated_name(&mut self, name: &str, entries: [&input::Template; 2], at: &str) {
+        let [first, second] = entries.map(|entry| entry.base.as_ref().map(|base| base.get()));
+        let is_unpatched = entries.iter().all(|entry| entry.patches.0.is_empty());
+        let reach = match first {
+            Some(_) if is_unpatched && first == second => return,
+            Some(_) if is_unpatched => Reach::Always,
+            _ => Reach::Sometimes,
+        };
+        let mistake = format!("an earlier entry makes a different resource named {name:?}");
+        reach.report(self.check, &mistake, at);
     }
 
     fn patches(&mut self, template: &'a input::Template, sets: &Sets<'a>, at: &str) {
@@ -133,26 +145,23 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    /// Connection details and readiness checks, whose mistakes never fail a run.
+    /// Connection details and readiness checks, which a run gets to once the resource exists.
     fn observations(&mut self, template: &'a input::Template, at: &str) {
         for (index, detail) in template.connection_details.0.iter().enumerate() {
             let at = format!("{at}/connectionDetails/{index}");
             if let Some((_, Detail::Field(Err(cause)))) =
                 self.keep(self.planner.detail(detail), &at)
             {
-                self.warn(format!("the detail is left out: {cause}"), &at);
+                Reach::Sometimes.report(self.check, cause, &at);
             }
         }
         for (index, check) in template.readiness_checks.0.iter().enumerate() {
             let at = format!("{at}/readinessChecks/{index}");
-            let cause = match self.keep(self.planner.check(check), &at) {
-                Some(plan::Check::Field(Err(cause), _)) => cause,
-                Some(plan::Check::Field(_, Expected::Integer)) => {
-                    "numbers reach a function as floats, so MatchInteger never passes; use another check"
-                }
-                _ => continue,
-            };
-            self.warn(format!("the resource never becomes ready: {cause}"), &at);
+            if let Some(plan::Check::Field(Err(cause), _)) =
+                self.keep(self.planner.check(check), &at)
+            {
+                self.warn(format!("the resource never becomes ready: {cause}"), &at);
+            }
         }
     }
 }
