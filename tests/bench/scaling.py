@@ -14,8 +14,8 @@ Request = dict[str, Any]
 HEAD = {"apiVersion": "v1", "kind": "ConfigMap"}
 KCL = """
 ocds = option("params").ocds
-items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = name, data = it.Resource.data}
-    for name, it in ocds]
+items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = key, data = found.Resource.data}
+    for key, found in ocds]
 """
 TEMPLATE = """{{ range $name, $it := .observed.resources }}
 ---
