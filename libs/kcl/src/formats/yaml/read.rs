@@ -159,10 +159,14 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
+    /// Keep the branch. With `self.next += usize::from(is_end)`, the optimized guest ended a mapping
+    /// at the end of one inside it, though a native test does not.
     fn take_end(&mut self) -> bool {
-        let is_end = matches!(self.steps[self.next].kind, Kind::End);
-        self.next += usize::from(is_end);
-        is_end
+        if !matches!(self.steps[self.next].kind, Kind::End) {
+            return false;
+        }
+        self.next += 1;
+        true
     }
 }
 
