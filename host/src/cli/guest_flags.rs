@@ -50,8 +50,9 @@ pub struct GuestFlags {
     policy: Option<PathBuf>,
 
     /// The guest for a step with no input: oci://..., a built-in's name, or a file under --guest-dir
-    #[arg(long, value_name = "GUEST", default_value = "auto-ready")]
-    default_guest: String,
+    /// [default: auto-ready, unless that would delete every composed resource]
+    #[arg(long, value_name = "GUEST")]
+    default_guest: Option<String>,
 
     /// The guest for a kind of input, or in place of a built-in guest; may be repeated
     #[arg(long, value_name = "KIND[.GROUP]=GUEST", value_parser = parse_mapping)]

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod growth;
+mod no_input;
 #[path = "../../crates/function/tests/all/support/requests.rs"]
 #[expect(dead_code, reason = "the Function's own tests use the rest")]
 mod requests;

@@ -71,7 +71,16 @@ impl Function {
         route::take_source_logins(route.calls_mut(), &mut RunFunctionRequest::default());
         let mut reports = Vec::new();
         for call in route.calls_mut() {
-            reports.push(self.check_call(call, credentials).await);
+            let mut report = self.check_call(call, credentials).await;
+            report.if_nothing_is_composed = call.is_assumed.then(|| {
+                let cause = "the step has no input, and no step before it can compose anything";
+                Finding::new(
+                    Severity::Error,
+                    &call.at,
+                    format!("{cause}; {}", route::no_input::WAY_OUT),
+                )
+            });
+            reports.push(report);
         }
         reports
     }
@@ -194,6 +203,7 @@ fn convert(
         findings: findings.into_iter().map(finding).collect(),
         makes,
         needs: needs.into_iter().map(need).collect(),
+        if_nothing_is_composed: None,
     }
 }
 

@@ -18,6 +18,7 @@ use prost::Message;
 use crate::explain::Fault;
 use crate::guests::{Guests, Location};
 use crate::prepare::PreparedGuest;
+use crate::route::no_input::{self, DefaultGuest};
 use crate::route::{self, GuestCall, Route, Routes};
 use crate::state::StepState;
 use crate::{FunctionOptions, chain, imports, policy, report, tenant};
@@ -59,6 +60,11 @@ impl Function {
         let locate = |flag: &str, source: &str| {
             Location::parse(source, options.builtins).map_err(|cause| anyhow!("{flag}: {cause}"))
         };
+        let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let default = match &options.default_guest {
+            Some(source) => DefaultGuest::Named(locate("--default-guest", source)?),
+            None => DefaultGuest::assume(options.builtins, is_set),
+        };
         let preload = options.preload.iter().map(|source| locate("--preload", source));
         let sandbox = Sandbox::new(&options.sandbox, World::Function, imports::add_to_linker)?;
         let sandbox = Arc::new(sandbox);
@@ -71,18 +77,14 @@ impl Function {
             ceilings: options.ceilings,
             ttl: options.ttl.try_into()?,
             preload: preload.collect::<Result<_, _>>()?,
-            routes: Routes {
-                builtins: options.builtins,
-                default: locate("--default-guest", &options.default_guest)?,
-                mappings: options.mappings,
-            },
+            routes: Routes { builtins: options.builtins, default, mappings: options.mappings },
         })
     }
 
     /// Loads the default guest, the built-in and mapped ones, and those to preload. It waits for as
     /// long as a registry that has one of them is unavailable.
     pub async fn warm_up(&self) -> anyhow::Result<()> {
-        let mut locations = vec![self.routes.default.clone()];
+        let mut locations = Vec::from_iter(self.routes.default.location().ok().cloned());
         locations.extend(self.routes.builtins.for_steps().map(Location::Builtin));
         let for_new_kinds = self.routes.mappings.iter().filter(|mapping| mapping.is_new_kind());
         locations.extend(for_new_kinds.map(|mapping| mapping.guest.clone()));
@@ -186,6 +188,13 @@ impl Function {
         Answer { usage, printed, .. }: &mut Answer,
     ) -> Result<(), Fault> {
         call.check_before(state).map_err(Fault::Forbidden)?;
+        if call.is_assumed && no_input::would_delete_everything(&state.request) {
+            return Err(Fault::Failure(Failure::Refused(format!(
+                "did not run: the step has no input, and no earlier step has composed anything, so \
+                 Crossplane would delete every composed resource; {}",
+                no_input::WAY_OUT
+            ))));
+        }
         let PreparedGuest { guest, run, prepared } =
             self.prepare(call, limits, (&mut *usage, &mut *printed)).await?;
         state.prepared = prepared.answer.map_err(Fault::Problem)?;

@@ -18,8 +18,8 @@ pub struct FunctionOptions {
     pub ceilings: Ceilings,
     /// How long an answer stays good, unless its guest says otherwise.
     pub ttl: Duration,
-    /// The guest for a step with no input.
-    pub default_guest: String,
+    /// The guest for a step with no input, if the operator names one.
+    pub default_guest: Option<String>,
     /// Where the files that `kind: Guest` names are.
     pub guest_dir: Option<PathBuf>,
     /// The names of the environment variables that guests see.

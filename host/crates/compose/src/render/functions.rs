@@ -1,7 +1,6 @@
 //! Decides where each step runs.
 
 use std::collections::HashMap;
-use std::io::Write;
 
 use anyhow::{Result, bail};
 use bulkhead_proto::Document;
@@ -9,7 +8,6 @@ use serde_json::Value;
 
 use crate::render::Runner;
 use crate::render::composition::Step;
-use crate::render::console::Console;
 use crate::render::manifest::Manifest;
 use crate::render::object::Object;
 
@@ -84,7 +82,6 @@ impl Functions {
         step: &Step,
         input: Option<&Document>,
         runner: &impl Runner,
-        console: &mut Console<impl Write>,
     ) -> Result<Runtime> {
         let name = &step.function_ref.name;
         let Function { package, address } = self.0.get(name).cloned().unwrap_or_default();
@@ -103,13 +100,11 @@ impl Functions {
             // Bulkhead's answer says what is wrong with the input.
             _ if is_replaced && input.is_some() => Ok(Runtime::Bulkhead),
             _ if is_replaced => bail!("{subject} with no input, and that function needs one"),
-            _ if input.is_none() && package.is_empty() && !has_words(name, "function") => {
-                console.warn(format!(
-                    "{subject} with {given}, so it runs the default guest; if that is another function, \
-                     give it a development address in FUNCTIONS"
-                ));
-                Ok(Runtime::Bulkhead)
-            }
+            _ if input.is_none() && package.is_empty() && !has_words(name, "function") => bail!(
+                "{subject} with {given}, and nothing tells which function that is. List it in the FUNCTIONS \
+                 file, with its package or with the annotation `{RUNTIME}: Development`, or give the step \
+                 its function's input"
+            ),
             _ => bail!(
                 "{subject}, which Bulkhead does not replace. Start that function yourself with --insecure, \
                  and list it in the FUNCTIONS file with the annotations `{RUNTIME}: Development` and \

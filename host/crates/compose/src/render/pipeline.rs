@@ -55,8 +55,7 @@ impl<R: Runner, W: Write> Pipeline<'_, R, W> {
         for step in self.steps {
             let input = step.input.as_ref().map(object::encode).transpose()?;
             let document = input.clone().map(Document::from_struct);
-            let runtime =
-                self.functions.runtime(step, document.as_ref(), self.runner, self.console)?;
+            let runtime = self.functions.runtime(step, document.as_ref(), self.runner)?;
             let credentials = self.credentials(step).with_context(|| subject(step))?;
             planned.push((
                 step,

@@ -35,6 +35,8 @@ pub struct Report {
     pub makes: Option<Vec<Vec<String>>>,
     /// The resources that it expects of earlier steps.
     pub needs: Vec<Need>,
+    /// What to report if no earlier step of a Composition can make any resource.
+    pub if_nothing_is_composed: Option<Finding>,
 }
 
 /// A resource that a step expects of earlier ones.

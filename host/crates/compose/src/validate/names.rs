@@ -35,6 +35,10 @@ impl Made {
         self.could_be_any |= self.pattern_bytes > MAX_PATTERN_BYTES;
     }
 
+    pub fn is_nothing(&self) -> bool {
+        !self.could_be_any && self.exact.is_empty() && self.patterns.is_empty()
+    }
+
     pub fn may_have(&self, name: &str) -> bool {
         self.could_be_any
             || self.exact.contains(name)

@@ -165,7 +165,10 @@ impl<'a> Pipeline<'a> {
                 Some(task) => finish(task, deadline).await,
                 None => vec![Report::default()],
             };
-            for report in reports {
+            for mut report in reports {
+                if self.is_composition && made.is_nothing() {
+                    report.findings.extend(report.if_nothing_is_composed.take());
+                }
                 findings.extend(follow(report, &mut made).map(|mut finding| {
                     finding.pointer.insert_str(0, "/input");
                     finding
@@ -236,7 +239,7 @@ async fn finish(task: JoinHandle<Vec<Report>>, deadline: Option<Instant>) -> Vec
 
 /// A report's findings, with one for each need that is not met. Adds what its step makes.
 fn follow(report: Report, made: &mut Made) -> impl Iterator<Item = Finding> + use<> {
-    let Report { mut findings, makes, needs } = report;
+    let Report { mut findings, makes, needs, .. } = report;
     let unmet = needs.into_iter().take(MAX_NEEDS).filter(|need| !made.may_have(&need.name));
     findings.extend(unmet.take(MAX_FINDINGS).map(|Need { name, otherwise }| Finding {
         message: format!("{}; {}", otherwise.message, made.advice(&name)),

@@ -4,6 +4,7 @@
 
 mod kinds;
 mod limits;
+pub mod no_input;
 mod pull_credentials;
 mod source_logins;
 
@@ -18,6 +19,7 @@ use bulkhead_strict::{pointer, unknown};
 
 use self::kinds::Kind;
 use self::limits::InputLimits;
+use self::no_input::DefaultGuest;
 pub use self::pull_credentials::no_credential;
 pub use self::source_logins::take as take_source_logins;
 use crate::guests::{Builtins, Location, Mapping};
@@ -39,7 +41,7 @@ pub struct InputError {
 pub struct Routes {
     pub builtins: &'static Builtins,
     /// For a step with no input.
-    pub default: Location,
+    pub default: DefaultGuest,
     pub mappings: Vec<Mapping>,
 }
 
@@ -72,6 +74,8 @@ impl Route {
 pub struct GuestCall {
     pub guest: Location,
     pub input: Option<Document>,
+    /// The step has no input, and the operator has named no guest for that.
+    pub is_assumed: bool,
     /// What `spec.limits` asks for.
     pub limits: InputLimits,
     /// The name of the step's credential that pulls the guest.
@@ -113,6 +117,7 @@ fn call(part: Part, routes: &Routes) -> Result<GuestCall> {
     let whole = |guest, input| GuestCall {
         guest,
         input,
+        is_assumed: false,
         limits: InputLimits::default(),
         pull_credentials: None,
         logins: None,
@@ -121,7 +126,11 @@ fn call(part: Part, routes: &Routes) -> Result<GuestCall> {
         input_at: part.at.clone(),
     };
     match part.kind(routes)? {
-        Kind::Nothing => Ok(whole(routes.default.clone(), None)),
+        Kind::Nothing => {
+            let guest = routes.default.location().map_err(|reason| part.error(reason))?;
+            let is_assumed = matches!(routes.default, DefaultGuest::Assumed(_));
+            Ok(GuestCall { is_assumed, ..whole(guest.clone(), None) })
+        }
         Kind::Mapped(index) => Ok(whole(routes.mappings[index].guest.clone(), part.value.clone())),
         Kind::Builtin(builtin) => Ok(whole(Location::Builtin(builtin), part.value.clone())),
         Kind::Chain => Err(part.error("a Chain cannot hold a Chain; list its steps here")),
@@ -139,6 +148,7 @@ fn call(part: Part, routes: &Routes) -> Result<GuestCall> {
                 logins: None,
                 grant: None,
                 input: input.value,
+                is_assumed: false,
                 limits: InputLimits::read(&limits)?,
                 at: part.at,
                 input_at: input.at,

@@ -12,6 +12,7 @@ static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| {
         group = "autoready.fn.crossplane.io"
         kinds = ["Input"]
         marks = ["/ttl"]
+        needs_input = false
 
         [[guest]]
         name = "environment-configs"
@@ -23,6 +24,7 @@ static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| {
         name = "patch-and-transform"
         group = "pt.fn.crossplane.io"
         kinds = ["Resources"]
+        environment = ["OTHER", "PATCHES_DEFAULT_SOURCE"]
 
         [[guest]]
         name = "only-krm"
@@ -35,7 +37,7 @@ fn calls(input: Value) -> Result<Vec<GuestCall>> {
     let mappings = ["Widget=any.wasm", "Widget.a.org=a.wasm", "Resources.b.org=b.wasm"];
     let routes = Routes {
         builtins: &BUILTINS,
-        default: Location::File("default.wasm".into()),
+        default: DefaultGuest::Named(Location::File("default.wasm".into())),
         mappings: mappings.map(|mapping| Mapping::parse(mapping, &BUILTINS).unwrap()).into(),
     };
     Ok(match route(input, &routes)? {
@@ -147,4 +149,15 @@ fn a_guest_with_no_kinds_takes_no_step() {
     assert!(refusal(json!({"kind": "Other"})).contains("no guest takes"));
     let named = calls(json!({"kind": "Guest", "spec": {"source": "only-krm"}})).unwrap();
     assert_eq!(named[0].guest, Location::File("only-krm".into()));
+}
+
+#[test]
+fn no_guest_is_assumed_while_a_default_source_is_set() {
+    let assumed = |set: &str| DefaultGuest::assume(&BUILTINS, |name| name == set);
+    assert_eq!(assumed("OTHER").location().unwrap().name(), "auto-ready");
+    let reason = assumed("PATCHES_DEFAULT_SOURCE").location().unwrap_err().to_owned();
+    assert!(
+        reason.contains("PATCHES_DEFAULT_SOURCE") && reason.contains("--default-guest"),
+        "{reason}"
+    );
 }

@@ -15,7 +15,7 @@ fn limited(act: Value, limits: Value) -> Value {
 
 #[tokio::test]
 async fn the_operator_chooses_the_guest_for_a_step_with_no_input() {
-    let function = function_with(|options| options.default_guest = FROZEN.into());
+    let function = function_with(|options| options.default_guest = Some(FROZEN.into()));
     let mut sent = request(json!({}));
     sent.input = None;
     assert_eq!(output(&function.run(sent).await), json!({"prepared": null}));

@@ -53,10 +53,14 @@ async fn another_function_is_refused_before_any_step_runs() {
 }
 
 #[tokio::test]
-async fn a_step_with_no_input_and_a_name_that_says_nothing_gets_the_default_guest_and_a_warning() {
+async fn a_step_with_no_input_and_a_name_that_says_nothing_is_refused() {
     let render = render("ready", None, None).await;
-    assert_eq!((render.error, render.requests.len()), (None, 2));
-    assert!(render.stderr.contains("calls \"ready\" with no input, so it runs the default guest"));
+    let error = render.fails_with("composition.yaml:9:6");
+    assert!(
+        error.contains("calls \"ready\" with no input, and nothing tells which function"),
+        "{error}"
+    );
+    assert!(render.requests.is_empty());
 }
 
 #[tokio::test]

@@ -74,7 +74,7 @@ pub fn options() -> FunctionOptions {
             log: 64 << 10,
         },
         ttl: Duration::from_secs(60),
-        default_guest: "mirror".into(),
+        default_guest: Some("mirror".into()),
         guest_dir: Some(GUEST_DIR.clone()),
         guest_env: Vec::new(),
         feature_gates: Vec::new(),
