@@ -73,6 +73,7 @@ GUEST_CACHE := $(abspath $(CARGO_TARGET_DIR))/guest-cache
 conformance: export BULKHEAD_CACHE_DIR := $(GUEST_CACHE)
 conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
+	$(PYTHON) -m tests.conformance.right_answers $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.rounds $(BULKHEAD) $(SHARED)/conformance
 	$(PYTHON) -m tests.conformance.validate $(BULKHEAD) $(SHARED)/conformance

@@ -159,8 +159,8 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    /// Keep the branch. With `self.next += usize::from(is_end)`, the optimized guest ended a mapping
-    /// at the end of one inside it, though a native test does not.
+    /// Keep the branch. rustc 1.95 miscompiles `self.next += usize::from(is_end)` here: once this is
+    /// inlined, its pass SimplifyComparisonIntegral deletes the comparison that the sum still reads.
     fn take_end(&mut self) -> bool {
         if !matches!(self.steps[self.next].kind, Kind::End) {
             return false;
