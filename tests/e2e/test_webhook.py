@@ -92,9 +92,9 @@ def test_an_api_server_refuses_a_type_error_and_admits_a_source_that_is_then_war
         assert create(composition(kcl(TYPE_ERROR), "foreign", "function-kcl")).status == 201
 
         odd = kcl("a = 1")
-        odd["spec"]["target"] = "Resource"
+        odd["spec"]["config"] = {"arguments": ["a=1"]}
         warned = create(composition(odd, "odd"))
-        assert (warned.status, ["did you mean" in it for it in warned.warnings]) == (201, [True])
+        assert (warned.status, ["has no effect" in line for line in warned.warnings]) == (201, [True])
 
         assert cluster.call("PATCH", f"{COMPOSITIONS}/odd", {"spec": broken["spec"]}).status == 400
         assert (
