@@ -12,7 +12,6 @@ NOT_YET = {
     "kcl-long-string-0.12.3": "there is no --kcl-version",
     "kcl-long-string-0.12.5": "there is no --kcl-version",
     "kcl-long-string-no-version": "long strings that KCL's releases read differently are not refused",
-    "kpt-config-ref": "a Kptfile's configRef is not read",
 }
 
 

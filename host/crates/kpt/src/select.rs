@@ -49,7 +49,7 @@ impl Selector {
         self.fields.iter().all(String::is_empty) && self.maps.iter().all(Vec::is_empty)
     }
 
-    fn fits(&self, resource: &Node) -> bool {
+    pub fn fits(&self, resource: &Node) -> bool {
         let has = |map, (key, value): &(String, String)| {
             resource.at(&["metadata", map, key]).and_then(Node::as_str) == Some(value)
         };

@@ -13,6 +13,7 @@ use cap_std::fs::Dir;
 
 use crate::function::{self, Function, config};
 use crate::package::KPTFILE;
+use crate::resource::PACKAGE;
 use crate::select::{Selection, Selector};
 use crate::{resource, stream};
 
@@ -29,6 +30,8 @@ pub struct Step {
     position: usize,
     /// From the package's folder. It is empty if the config is not a file.
     pub config_path: String,
+    /// Picks the config from the package's resources.
+    config_ref: Option<Selector>,
 }
 
 /// A field that breaks one of kpt's rules.
@@ -76,7 +79,8 @@ impl Kptfile {
                 root.at(&["pipeline", list]).map_or(&[][..], Node::items).iter().enumerate()
             {
                 let function = function_of(node, is_validator, image_prefix);
-                let mut step = Step { function, position, config_path: String::new() };
+                let mut step =
+                    Step { function, position, config_path: String::new(), config_ref: None };
                 step.configure(node, place)?;
                 steps.push(step);
             }
@@ -179,6 +183,28 @@ impl Step {
         self.invalid(".configPath", path, reason)
     }
 
+    /// The config as it is among these resources of a package, which an earlier function may have changed.
+    pub fn config<'a>(
+        &'a self,
+        resources: &'a [Node],
+        package: &str,
+    ) -> Result<Option<&'a Node>, Invalid> {
+        let mut own =
+            resources.iter().filter(|item| resource::annotation(item, PACKAGE) == package);
+        let Some(reference) = &self.config_ref else {
+            let current = own.find(|item| resource::path(item) == self.config_path);
+            return Ok(current.or(self.function.config.as_ref()));
+        };
+        let found: Vec<_> = own.filter(|item| reference.fits(item)).collect();
+        let reason = match found[..] {
+            [config] => return Ok(Some(config)),
+            [] => "no resource of this package fits it; those of a subpackage do not count",
+            _ => "several resources fit it; give its `apiVersion` and `namespace` too",
+        };
+        let [_, kind, name, _] = &reference.fields;
+        Err(self.invalid(".configRef", &format!("{kind}/{name}"), reason))
+    }
+
     fn configure(&mut self, node: &Node, place: &Place) -> Result<(), Invalid> {
         let data = resource::texts(node.get("configMap"));
         let path = node.text_at(&["configPath"]);
@@ -193,6 +219,20 @@ impl Step {
         };
         if let Some(reason) = fault {
             return Err(self.invalid("", "", reason));
+        }
+        if let Some(reference) = node.get("configRef").filter(|reference| !reference.is_null()) {
+            if !data.is_empty() || !path.is_empty() {
+                let reason = "give only one of `configRef`, `configMap` and `configPath`";
+                return Err(self.invalid("", "", reason));
+            }
+            if ["kind", "name"].iter().any(|key| reference.text_at(&[key]).is_empty()) {
+                return Err(self.invalid(
+                    ".configRef",
+                    "",
+                    "give the resource's `kind` and `name`",
+                ));
+            }
+            self.config_ref = Some(Selector::from_node(reference));
         }
         if function::is_file(image) {
             let check =

@@ -26,6 +26,11 @@ const SELECTOR: Shape = Struct(
     ],
 );
 
+const REFERENCE: Shape = Struct(
+    "v1.ResourceReference",
+    &[("apiVersion", Text), ("kind", Text), ("name", Text), ("namespace", Text)],
+);
+
 const FUNCTION: Shape = Struct(
     "v1.Function",
     &[
@@ -33,6 +38,7 @@ const FUNCTION: Shape = Struct(
         ("exec", Text),
         ("configPath", Text),
         ("configMap", Texts),
+        ("configRef", REFERENCE),
         ("name", Text),
         ("tag", Text),
         ("selectors", List(&SELECTOR)),

@@ -16,7 +16,7 @@ use crate::function::{Function, Setting};
 use crate::kptfile::{Kptfile, Place, edit};
 use crate::output::Output;
 use crate::package::{Emptied, KPTFILE, Package};
-use crate::resource::{self, PACKAGE};
+use crate::resource;
 use crate::results::{Report, ResultsFile};
 use crate::{Runner, Session};
 
@@ -192,13 +192,7 @@ impl<R: Runner> Rendering<'_, R> {
             .iter()
             .find(|step| step.function.check_allowed(setting.allow_exec).is_err());
         for step in forbidden.into_iter().chain(&kptfile.steps) {
-            // An earlier function may have changed the config.
-            let is_config = |item: &&Node| {
-                resource::path(item) == step.config_path
-                    && resource::annotation(item, PACKAGE) == path
-            };
-            let config =
-                resources.iter().find(is_config).or(step.function.config.as_ref()).cloned();
+            let config = step.config(resources, path)?.cloned();
             let function = Function { config, ..step.function.clone() };
             function.run(resources, &setting, &mut self.reports, console).await?;
         }

@@ -115,6 +115,38 @@ fn a_validator_changes_nothing_and_a_second_render_neither() {
 }
 
 #[test]
+fn a_config_ref_picks_exactly_one_resource_of_the_package_as_it_is_by_then() {
+    let package = |reference: &str| {
+        let step = format!("image: append, configRef: {{{reference}}}, selectors: [{{kind: Pod}}]");
+        let config = |namespace: &str, text: &str| {
+            let metadata = format!("{{name: config, namespace: {namespace}}}");
+            format!(
+                "apiVersion: v1\nkind: ConfigMap\nmetadata: {metadata}\ndata:\n  text: {text}\n"
+            )
+        };
+        Folder::with(&[
+            ("Kptfile", &kptfile("", &["exec: sed s/early/late/", &step])),
+            ("configs.yaml", &[config("one", "other"), config("two", "early")].join("---\n")),
+            ("a.yaml", &resource("Pod", "a")),
+            ("in/Kptfile", &kptfile("", &[])),
+            ("in/config.yaml", &config("three", "foreign")),
+        ])
+    };
+    let folder = package("kind: ConfigMap, name: config, namespace: two");
+    folder.run("render @ --allow-exec").succeeds();
+    assert_eq!(folder.field("a.yaml", &["trail"]), "late");
+
+    for (reference, cause) in [
+        ("kind: ConfigMap, name: config", "several resources"),
+        ("kind: ConfigMap, name: config, namespace: three", "no resource"),
+    ] {
+        let folder = package(reference);
+        folder.run("render @ --allow-exec").fails_with(cause);
+        assert_eq!(folder.read("a.yaml"), resource("Pod", "a"));
+    }
+}
+
+#[test]
 fn a_faulty_kptfile_is_refused() {
     for (step, cause) in [
         (
@@ -125,6 +157,8 @@ fn a_faulty_kptfile_is_refused() {
         ("image: a, configPath: ../secret.yaml", "must not be outside the package"),
         ("image: ../a.wasm", "must not be outside the package"),
         ("name: a", "must specify a function"),
+        ("image: a, configRef: {name: b}", "`kind` and `name`"),
+        ("image: a, configRef: {kind: B, name: b}, configMap: {a: b}", "only one of"),
     ] {
         let before = kptfile("", &[step]);
         let folder = Folder::with(&[("Kptfile", &before)]);
