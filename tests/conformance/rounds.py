@@ -107,7 +107,7 @@ def compare(binary: Path, folder: Path) -> list[list[str]]:
     return [list(islice(of_round, DIFFERENCES_SHOWN)) for of_round in found]
 
 
-def faults(name: str, rounds: list[list[str]]) -> Iterator[str]:
+def faults(name: str, rounds: list[list[str]], listed: set[str]) -> Iterator[str]:
     if name in LEFT_OUT:
         if rounds and not any(rounds):
             yield f"{name}: it matches now, so take it out of LEFT_OUT"
@@ -116,9 +116,9 @@ def faults(name: str, rounds: list[list[str]]) -> Iterator[str]:
         yield f"{name}: it has no recorded rounds, and is not in LEFT_OUT"
     for number, found in enumerate(rounds, start=1):
         label = f"{name}/round-{number}"
-        if label not in corrected() and found:
+        if label not in listed and found:
             yield "\n  ".join([label, *found])
-        elif label in corrected() and not found:
+        elif label in listed and not found:
             yield f"{label}: it matches, so take it out of corrected/"
 
 
@@ -138,7 +138,8 @@ def main() -> int:
     outcomes = dict(
         zip(names, on_every_core(lambda name: compare(binary, folders[name]), names), strict=True)
     )
-    found = [fault for name, rounds in outcomes.items() for fault in faults(name, rounds)]
+    listed = corrected()
+    found = [fault for name, rounds in outcomes.items() for fault in faults(name, rounds, listed)]
     for fault in found:
         print(fault)
 
@@ -147,7 +148,7 @@ def main() -> int:
     print(f"{rounds.count([])} of {len(rounds)} rounds match, in {len(compared)} Compositions")
     for name in compared:
         labels = [f"{name}/round-{number}" for number in range(1, len(outcomes[name]) + 1)]
-        if count := len(corrected().intersection(labels)):
+        if count := len(listed.intersection(labels)):
             print(f"{name} differs in {count} rounds, where the original is wrong")
     for name in sorted(LEFT_OUT.keys() & names):
         print(f"{name} is left out: {LEFT_OUT[name]}")
