@@ -51,7 +51,14 @@ def test_a_guest_that_hits_a_limit_matches_no_recorded_failure(differences):
 
 
 def test_a_composition_is_left_out_only_if_it_is_listed():
-    assert list(rounds.faults("unlisted", []))
+    assert list(rounds.faults("unlisted", [], set()))
     for name in rounds.LEFT_OUT:
-        assert not list(rounds.faults(name, []))
-        assert list(rounds.faults(name, [[]]))
+        assert not list(rounds.faults(name, [], set()))
+        assert list(rounds.faults(name, [[]], set()))
+
+
+def test_a_round_differs_if_and_only_if_it_is_listed_as_corrected():
+    listed = {"app/round-1"}
+    assert list(rounds.faults("app", [["a difference"]], set()))
+    assert not list(rounds.faults("app", [["a difference"]], listed))
+    assert list(rounds.faults("app", [[]], listed))
