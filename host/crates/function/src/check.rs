@@ -168,7 +168,7 @@ fn weigh_pull(error: Finding, failure: ErrorKind, credential: Option<&str>) -> F
     match (failure, credential) {
         (ErrorKind::Unavailable, _) => Finding { severity: Severity::Unchecked, ..error },
         // A registry may well deny that a private repository exists.
-        (ErrorKind::Denied | ErrorKind::NotFound, Some(name)) => Finding {
+        (ErrorKind::Denied | ErrorKind::NotFound | ErrorKind::Unexpected, Some(name)) => Finding {
             severity: Severity::Warning,
             message: format!(
                 "not checked, as only a run has the credential {name:?}: {}",

@@ -19,9 +19,17 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_times(3)
     .with_jitter();
 
-/// Runs `attempt` again, with backoff, while it fails with [`ErrorKind::Unavailable`].
+/// The longest Retry-After that a fetch waits for. A longer one is left to its caller.
+const MAX_PAUSE: Duration = Duration::from_secs(2);
+
+/// Runs `attempt` again, with backoff, while it fails with [`ErrorKind::Unavailable`], and never
+/// sooner than the server has asked.
 pub async fn retry<T, F: Future<Output = Result<T>>>(attempt: impl FnMut() -> F) -> Result<T> {
-    attempt.retry(BACKOFF).when(|error| error.kind() == ErrorKind::Unavailable).await
+    let pause = |error: &Error, backoff: Option<Duration>| {
+        let asked = error.retry_after().unwrap_or_default();
+        backoff.filter(|_| asked <= MAX_PAUSE).map(|backoff| backoff.max(asked))
+    };
+    attempt.retry(BACKOFF).when(|error| error.kind() == ErrorKind::Unavailable).adjust(pause).await
 }
 
 /// Reaches registries under the operator's settings. Clones share their connections.
@@ -168,10 +176,12 @@ impl Repository {
             answer.map_err(|error| {
                 let error = failures.iter().fold(error, Error::hint);
                 // A mirror that is down may have what the registry itself does not give.
-                if failures.iter().any(|failure| failure.kind() == ErrorKind::Unavailable) {
-                    Error::unavailable(error.to_string())
-                } else {
-                    error
+                match failures.iter().find(|failure| failure.is_transient()) {
+                    Some(outage) if !error.is_transient() => match outage.retry_after() {
+                        Some(wait) => error.with_kind(outage.kind()).with_retry_after(wait),
+                        None => error.with_kind(outage.kind()),
+                    },
+                    _ => error,
                 }
             })
         })

@@ -7,7 +7,7 @@ use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::registry::error::TlsFault;
-use crate::registry::http::{SILENCE_TIMEOUT, body, host_of};
+use crate::registry::http::{SILENCE_TIMEOUT, host_of};
 use crate::registry::reference::split_port;
 use crate::registry::{Credentials, Error, ErrorKind, Registry, Result, token};
 
@@ -98,9 +98,7 @@ impl Endpoint {
         }
         match response.status() {
             StatusCode::OK => Ok(response),
-            status => {
-                Err(Error::from_status(status.as_u16(), &body(response).await.unwrap_or_default()))
-            }
+            _ => Err(Error::from_registry(response, &[]).await),
         }
     }
 

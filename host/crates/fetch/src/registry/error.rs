@@ -1,5 +1,7 @@
 //! Why a fetch failed, by what the caller can do about it.
 
+use std::time::Duration;
+
 use oci_client::errors::{OciDistributionError, OciEnvelope, OciErrorCode};
 
 /// How much of what a server says goes into a message.
@@ -15,6 +17,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     tls: Option<TlsFault>,
+    retry_after: Option<Duration>,
+    is_no_memory: bool,
 }
 
 /// How a TLS handshake failed.
@@ -33,9 +37,12 @@ pub(crate) enum TlsFault {
 pub enum ErrorKind {
     /// The server is down, busy or cut off. It is worth another try, and what is cached may serve.
     Unavailable,
-    /// The server refuses these credentials.
+    /// The answer may not be the server's own, as an ingress's 404 or a maintenance page is not.
+    /// Another try at once would get the same, but what is cached may serve.
+    Unexpected,
+    /// The server itself refuses these credentials.
     Denied,
-    /// The server has no such thing, or will not admit to it.
+    /// The server itself says that it has no such thing.
     NotFound,
     /// The request or the content is wrong.
     Invalid,
@@ -44,7 +51,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), tls: None }
+        Self { kind, message: message.into(), tls: None, retry_after: None, is_no_memory: false }
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -57,7 +64,12 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message)
     }
 
-    /// What an HTTP status other than success means.
+    /// An error of kind [`ErrorKind::Unexpected`].
+    pub fn unexpected(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unexpected, message)
+    }
+
+    /// What an HTTP status other than success means, if it is the server's own.
     pub fn from_status(status: u16, body: &[u8]) -> Self {
         let kind = match status {
             401 | 403 => ErrorKind::Denied,
@@ -75,6 +87,36 @@ impl Error {
     /// What the caller can do about it.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Whether the server itself has said that the caller may not have it, or that it is gone.
+    pub fn is_denial(&self) -> bool {
+        matches!(self.kind, ErrorKind::Denied | ErrorKind::NotFound)
+    }
+
+    /// Whether it says nothing of the content or of the caller's rights, and may pass by itself.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, ErrorKind::Unavailable | ErrorKind::Unexpected)
+    }
+
+    /// Whether the memory budget had no room, which says nothing of the server.
+    pub fn is_no_memory(&self) -> bool {
+        self.is_no_memory
+    }
+
+    /// How long the server has asked to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
+    /// The same error, from a server that asks to be left alone for this long.
+    #[must_use]
+    pub fn with_retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), ..self }
+    }
+
+    pub(crate) fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// The same error, after the place where it happened.
@@ -134,7 +176,7 @@ fn quote(envelope: &OciEnvelope) -> String {
 
 impl From<bulkhead_shares::NoMemory> for Error {
     fn from(no_memory: bulkhead_shares::NoMemory) -> Self {
-        Self::unavailable(no_memory.to_string())
+        Self { is_no_memory: true, ..Self::unavailable(no_memory.to_string()) }
     }
 }
 

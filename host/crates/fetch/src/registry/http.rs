@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bulkhead_shares::Tenant;
 use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, LOCATION};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 
 use crate::registry::client::Shared;
@@ -101,6 +101,17 @@ pub fn web_url(base: &Url, text: &str) -> Result<Url> {
 pub fn host_of(url: &Url) -> String {
     let host = url.host_str().unwrap_or_default();
     url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"))
+}
+
+/// Whether the answer is a web page, such as a proxy shows for a login or during maintenance.
+pub fn is_html(response: &Response) -> bool {
+    has_type(response, "text/html")
+}
+
+pub fn has_type(response: &Response, media_type: &str) -> bool {
+    let header = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let named = header.and_then(|header| header.split(';').next());
+    named.is_some_and(|named| named.trim().eq_ignore_ascii_case(media_type))
 }
 
 /// The next part of a body, which the current tenant pays for.

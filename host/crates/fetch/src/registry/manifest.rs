@@ -18,7 +18,7 @@ pub struct Manifest {
 impl Manifest {
     pub(crate) fn parse(bytes: Bytes) -> Result<Self> {
         let parsed = serde_json::from_slice(&bytes)
-            .map_err(|_| Error::invalid("the answer is not an OCI manifest or index"))?;
+            .map_err(|_| Error::unexpected("the answer is not an OCI manifest or index"))?;
         Ok(Self { digest: Digest::of(&bytes), bytes, parsed })
     }
 

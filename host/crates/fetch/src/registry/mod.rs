@@ -34,6 +34,7 @@ mod other_servers;
 mod pull;
 mod push;
 mod reference;
+mod refusal;
 mod token;
 pub mod wasm;
 
@@ -47,7 +48,7 @@ pub use self::credentials::Credentials;
 pub use self::digest::Digest;
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::flags::{Flags, Mirror};
-pub use self::http::{host_of, next_chunk};
+pub use self::http::{host_of, is_html, next_chunk};
 pub use self::manifest::Manifest;
 pub use self::reference::Reference;
 

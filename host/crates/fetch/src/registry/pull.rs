@@ -20,7 +20,16 @@ impl Repository {
     /// shows that this caller may pull it. Registries do not count this as a pull.
     pub async fn resolve(&self) -> Result<Digest> {
         let path = &format!("manifests/{}", self.reference.version());
-        let head = self.read(|endpoint| endpoint.request(Method::HEAD, path)).await;
+        let head = self.read(|endpoint| async move {
+            match endpoint.request(Method::HEAD, path).await {
+                // Only a body tells the registry's own refusal from an ingress's.
+                Err(error) if error.kind() == ErrorKind::Unexpected => {
+                    endpoint.request(Method::GET, path).await
+                }
+                head => head,
+            }
+        });
+        let head = head.await;
         let head = head.map_err(missing(self.what_is_named()))?;
         let told = head.headers().get("docker-content-digest");
         match self.reference.digest().or_else(|| told?.to_str().ok()?.parse().ok()) {
@@ -35,7 +44,7 @@ impl Repository {
         self.read(|endpoint| async move {
             let bytes = body(endpoint.request(Method::GET, path).await?).await?;
             match (self.reference.digest(), Digest::of(&bytes)) {
-                (Some(wanted), found) if wanted != found => Err(Error::invalid(format!(
+                (Some(wanted), found) if wanted != found => Err(Error::unexpected(format!(
                     "the registry sends a manifest with the digest {found}, not {wanted}"
                 ))),
                 _ => Manifest::parse(bytes),
@@ -93,7 +102,7 @@ async fn download(
     size: u64,
     progress: Progress<'_>,
 ) -> Result<Bytes> {
-    let wrong = || Error::invalid(format!("the registry sends other content than {digest}"));
+    let wrong = || Error::unexpected(format!("the registry sends other content than {digest}"));
     let mut response = from.request(Method::GET, &format!("blobs/{digest}")).await?;
     let mut content = Vec::new();
     let mut reservation = Reservation::default();
@@ -126,7 +135,7 @@ async fn list_tags(endpoint: &Endpoint) -> Result<Vec<String>> {
         let next =
             link.and_then(|link| Some(link.split_once('?')?.1.split_once('>')?.0.to_owned()));
         let page: Page = serde_json::from_slice(&body(response).await?)
-            .map_err(|_| Error::invalid("the answer is not a list of tags"))?;
+            .map_err(|_| Error::unexpected("the answer is not a list of tags"))?;
         tags.extend(page.tags.unwrap_or_default());
         match next {
             Some(_) if tags.len() > TAGS_PER_PAGE * MAX_TAG_PAGES => break,

@@ -6,7 +6,7 @@ use reqwest::{Response, StatusCode, Url};
 use serde::Deserialize;
 
 use crate::registry::http::{body, web_url};
-use crate::registry::{Error, ErrorKind, Result};
+use crate::registry::{Error, Result};
 
 /// Where to ask for a token that pulls from `repository`, if the answer has a Bearer challenge.
 pub fn service(answer: &Response, repository: &str) -> Result<Option<Url>> {
@@ -34,13 +34,10 @@ pub async fn read(answer: Response) -> Result<String> {
         access_token: Option<String>,
     }
     if answer.status() != StatusCode::OK {
-        return Err(match Error::from_status(answer.status().as_u16(), b"").kind() {
-            ErrorKind::Unavailable => Error::unavailable("the token service is unavailable"),
-            _ => Error::new(ErrorKind::Denied, "the token service refuses access"),
-        });
+        return Err(Error::from_token_service(answer).await);
     }
     let issued = serde_json::from_slice::<Issued>(&body(answer).await?).ok();
     let tokens = issued.into_iter().flat_map(|issued| [issued.token, issued.access_token]);
     let token = tokens.flatten().find(|token| !token.is_empty());
-    token.ok_or_else(|| Error::unavailable("the token service sent no token"))
+    token.ok_or_else(|| Error::unexpected("the token service sent no token"))
 }
