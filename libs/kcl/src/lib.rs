@@ -38,6 +38,7 @@ pub use crate::value::{Arena, Host, NoHost, Value};
 pub fn compile(files: &dyn Files, layout: &Layout) -> Result<Vec<u8>, Box<Report>> {
     let arena = Arena::new();
     let program = packages::load(&arena, files, layout)?;
-    check::check(&program).map_err(|diagnostic| diagnostic.report(&program.sources))?;
-    Ok(compile::compile(&program))
+    let type_names =
+        check::check(&program).map_err(|diagnostic| diagnostic.report(&program.sources))?;
+    Ok(compile::compile(&program, &type_names))
 }

@@ -13,10 +13,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Err(report) => return drop(report.to_string()),
     };
     // What the checker refuses runs too: `any` gets the same values past it.
-    if let Err(diagnostic) = bulkhead_kcl_lang::check::check(&program) {
+    let type_names = bulkhead_kcl_lang::check::check(&program).unwrap_or_else(|diagnostic| {
         drop(diagnostic.report(&program.sources).to_string());
-    }
-    let code = bulkhead_kcl_lang::compile::compile(&program);
+        Default::default()
+    });
+    let code = bulkhead_kcl_lang::compile::compile(&program, &type_names);
     let arena = Arena::new();
     let style = Style::default();
     let output = run(&code, &arena, &NoHost, Settings::default());

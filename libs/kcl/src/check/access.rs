@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
             Ty::Union(_) => Some(Ty::Any),
             Ty::Dict(dict) => Some(dict.field(text).map_or(dict.value, |ty| self.widen(ty))),
             Ty::Str | Ty::Text(_) => Native::find(Owner::Str, text).map(|f| self.native(f)),
-            Ty::Schema(id) | Ty::Instance(id) => match self.schemas.attribute(id, text) {
+            Ty::Schema(id) | Ty::Instance(id, _) => match self.schemas.attribute(id, text) {
                 None if text == "instances" => {
                     Some(self.function_of(INSTANCES, self.list_of(Ty::Any)))
                 }
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
                 Ty::Str => {
                     known.extend(Native::owned_by(Owner::Str).iter().map(|f| f.signature().name));
                 }
-                Ty::Instance(id) => known.extend(self.schemas.attribute_names(id)),
+                Ty::Instance(id, _) => known.extend(self.schemas.attribute_names(id)),
                 Ty::Module(Imported::System(module)) => known.extend(module.members().map(|m| m.0)),
                 Ty::Module(Imported::Package(package)) => {
                     known.extend(self.checked[package].iter().flat_map(|globals| globals.keys()));
@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
         let mut hint = did_you_mean(name, known);
         if hint.is_empty() {
             hint += match of {
-                Ty::Instance(_) => "; declare it in the schema, with a type",
+                Ty::Instance(..) => "; declare it in the schema, with a type",
                 Ty::List(_) => "; lists have no methods: use '+', len() or a comprehension",
                 _ => "",
             };
@@ -78,16 +78,16 @@ impl<'a> Checker<'a> {
         let item = match (of.base(), key) {
             (Ty::Str, _) => Ty::Str,
             (Ty::List(list), _) => list.item,
-            (Ty::Dict(_) | Ty::Instance(_), Ty::Text(text)) => {
+            (Ty::Dict(_) | Ty::Instance(..), Ty::Text(text)) => {
                 return self.member(of, Name { text, span: index.span });
             }
-            (Ty::Dict(_) | Ty::Instance(_), _) => {
+            (Ty::Dict(_) | Ty::Instance(..), _) => {
                 if !matches!(key, Ty::None) {
                     self.expect_key(key, index.span)?;
                 }
                 return Ok(match of {
                     Ty::Dict(dict) => dict.value,
-                    Ty::Instance(id) => self.schemas[id].index.map_or(Ty::Any, |index| index.1),
+                    Ty::Instance(id, _) => self.schemas[id].index.map_or(Ty::Any, |index| index.1),
                     _ => Ty::Any,
                 });
             }

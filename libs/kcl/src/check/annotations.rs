@@ -2,7 +2,7 @@
 
 use crate::syntax::ast::{self, Type, TypeKind};
 
-use crate::check::types::{Parameter, Ty};
+use crate::check::types::{Known, Parameter, Ty};
 use crate::check::{Checker, Result, compile_error};
 
 impl<'a> Checker<'a> {
@@ -14,7 +14,7 @@ impl<'a> Checker<'a> {
             TypeKind::Float => Ty::Float,
             TypeKind::Str => Ty::Str,
             TypeKind::Named(names) => match self.dotted(names)? {
-                Ty::Schema(schema) => Ty::Instance(schema),
+                Ty::Schema(schema) => Ty::Instance(schema, Known::ByDeclaration),
                 ty => ty,
             },
             TypeKind::Literal(literal) => Ty::of_literal(literal),
@@ -57,7 +57,7 @@ impl<'a> Checker<'a> {
             return compile_error(name.span, message);
         }
         Ok(match self.annotation(ty)? {
-            Ty::Instance(schema) => Ty::Schema(schema),
+            Ty::Instance(schema, _) => Ty::Schema(schema),
             ty => ty,
         })
     }
@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
                 return compile_error(name.span, message);
             }
             optional_seen = default.is_some();
-            let ty = self.annotation_or_any(ty)?;
+            let ty = self.annotation_or_any(ty)?.known(Known::ByValue);
             Ok(Parameter { name: name.text, ty, is_required: default.is_none() })
         };
         let parameters = written.iter().map(parameter).collect::<Result<Vec<_>>>()?;

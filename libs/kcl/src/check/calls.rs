@@ -5,7 +5,7 @@ use crate::syntax::ast::{Arguments, Decorator, Expr, ExprKind, SchemaKind};
 use rustc_hash::FxHashSet;
 
 use crate::check::schemas::{Schema, SchemaId};
-use crate::check::types::{Function, Parameter, Ty};
+use crate::check::types::{Function, Known, Parameter, Ty};
 use crate::check::{Checker, Result, compile_error, type_error};
 
 const DEPRECATED: &[Parameter] = &[
@@ -47,10 +47,10 @@ impl<'a> Checker<'a> {
             }
             Ty::Schema(schema) => {
                 self.schema_arguments(schema, arguments, span)?;
-                Ok(Ty::Instance(schema))
+                Ok(Ty::Instance(schema, Known::ByValue))
             }
             // What is declared to be an instance may hold the schema itself.
-            ty @ (Ty::Any | Ty::Unknown | Ty::Instance(_)) => {
+            ty @ (Ty::Any | Ty::Unknown | Ty::Instance(..)) => {
                 self.arguments(Callee { name, parameters: &[], is_variadic: true }, arguments)?;
                 Ok(ty)
             }

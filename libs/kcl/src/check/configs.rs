@@ -59,7 +59,10 @@ impl<'a> Checker<'a> {
         contents: &mut Contents<'a>,
     ) -> Result<()> {
         entries.iter().try_for_each(|entry| match entry {
-            Entry::Pair(pair) => self.pair(pair, expected, contents),
+            Entry::Pair(pair) => {
+                self.refuse_type_name(pair.key)?;
+                self.pair(pair, expected, contents)
+            }
             Entry::Spread(value) => self.spread(value, expected, contents),
             Entry::If(choice) => self.chosen_entries(choice, expected, contents),
         })
@@ -182,7 +185,7 @@ impl<'a> Checker<'a> {
             Ty::Dict(dict) => Some(dict.value),
             // A dict in place of a list is refused in any case; this finds the official line.
             Ty::List(list) if matches!(within, Ty::List(_)) => Some(list.item),
-            Ty::Instance(id) => {
+            Ty::Instance(id, _) => {
                 is_for_schema = true;
                 let indexed =
                     self.schemas[id].index.filter(|index| self.fits(Ty::Text(key), index.0));
@@ -219,7 +222,7 @@ impl<'a> Checker<'a> {
                     into.keys.push(dict.key);
                     into.values.push(dict.value);
                 }
-                Ty::Instance(_) => {
+                Ty::Instance(..) => {
                     into.keys.push(Ty::Str);
                     into.values.push(Ty::Any);
                 }
@@ -242,7 +245,7 @@ impl<'a> Checker<'a> {
             Ty::Dict(dict) => dict.fields.iter().try_for_each(|&(key, ty)| {
                 add(key, ty, if within.is_any() { ty } else { self.widen(ty) })
             }),
-            Ty::Instance(id) => (self.schemas[id].attributes.iter().take(MAX_FIELDS))
+            Ty::Instance(id, _) => (self.schemas[id].attributes.iter().take(MAX_FIELDS))
                 .try_for_each(|attribute| add(attribute.name.text, attribute.ty, attribute.ty)),
             _ => Ok(()),
         }

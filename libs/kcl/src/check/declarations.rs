@@ -84,8 +84,8 @@ impl<'a> Checker<'a> {
         wanted: &str,
         is_wanted: fn(&Schema<'a>) -> bool,
     ) -> Result<SchemaId> {
-        match self.dotted(names)?.base() {
-            Ty::Instance(id) if is_wanted(&self.schemas[id]) => Ok(id),
+        match self.dotted(names)? {
+            Ty::Schema(id) if is_wanted(&self.schemas[id]) => Ok(id),
             _ => {
                 let name = names[names.len() - 1].text;
                 compile_error(names[0].span, format!("'{name}' cannot stand here: name {wanted}"))

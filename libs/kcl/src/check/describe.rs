@@ -49,7 +49,7 @@ impl<'a> Checker<'a> {
                 self.write_all(out, ["(", ", ", ") -> "], parameters)?;
                 self.write(out, function.result)
             }
-            Ty::Schema(id) | Ty::Instance(id) => match &self.schemas[id] {
+            Ty::Schema(id) | Ty::Instance(id, _) => match &self.schemas[id] {
                 schema if schema.package == MAIN => write!(out, "{}", schema.node.name.text),
                 schema => write!(out, "{}.{}", schema.package, schema.node.name.text),
             },

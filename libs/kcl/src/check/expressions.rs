@@ -17,7 +17,10 @@ impl<'a> Checker<'a> {
         match expr.kind {
             ExprKind::Literal(ref literal) => Ok(Ty::of_literal(literal)),
             ExprKind::Interpolation(pieces) => self.interpolation(pieces),
-            ExprKind::Name(text) => self.name(Name { text, span }),
+            ExprKind::Name(_) | ExprKind::Member { .. } => {
+                self.refuse_type_name(expr)?;
+                self.prefix(expr)
+            }
             ExprKind::Paren(inner) => self.expression(inner, expected),
             ExprKind::Unary(op, operand) => self.unary(op, operand, span),
             ExprKind::Binary(left, op, right) => {
@@ -32,10 +35,6 @@ impl<'a> Checker<'a> {
             ExprKind::Conditional { condition, then, otherwise } => {
                 self.expression(condition, Ty::Any)?;
                 self.partial(|checker| checker.either(then, otherwise, expected))
-            }
-            ExprKind::Member { of, name, .. } => {
-                let of = self.expression(of, Ty::Any)?;
-                self.member(of, name)
             }
             ExprKind::Index { of, index, .. } => {
                 let of = self.expression(of, Ty::Any)?;
@@ -57,6 +56,18 @@ impl<'a> Checker<'a> {
             ExprKind::Instance(instance) => self.instance(&[], instance, span),
             ExprKind::Quantifier(kind, each, body) => self.quantifier(kind, each, body),
             ExprKind::Lambda(lambda) => self.lambda(lambda, span),
+        }
+    }
+
+    /// The type of an expression that has a member or a config after it, and so is no value itself.
+    pub fn prefix(&mut self, expr: &'a Expr<'a>) -> Result<Ty<'a>> {
+        match expr.kind {
+            ExprKind::Name(text) => self.name(Name { text, span: expr.span }),
+            ExprKind::Member { of, name, .. } => {
+                let of = self.prefix(of)?;
+                self.member(of, name)
+            }
+            _ => self.expression(expr, Ty::Any),
         }
     }
 
@@ -108,7 +119,7 @@ impl<'a> Checker<'a> {
             Ty::Any | Ty::Unknown | Ty::None => Ok(ty),
             Ty::List(list) => Ok(list.item),
             Ty::Dict(dict) => Ok(dict.key),
-            Ty::Schema(_) | Ty::Instance(_) => Ok(Ty::Str),
+            Ty::Schema(_) | Ty::Instance(..) => Ok(Ty::Str),
             _ => {
                 let found = self.describe(whole);
                 type_error(span, format!("'*' spreads a list or a dict, but this is {found}"))

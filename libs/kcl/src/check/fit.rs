@@ -84,8 +84,8 @@ impl<'a> Checker<'a> {
             (Ty::Function(a), Ty::Function(b)) => self.function_fits(a, b),
             (Ty::Module(a), Ty::Module(b)) => a == b,
             _ => match (found.base(), expected.base()) {
-                (Ty::Instance(a), Ty::Instance(b)) => self.schemas.descends(a, b),
-                (Ty::Dict(dict), Ty::Instance(schema)) => {
+                (Ty::Instance(a, _), Ty::Instance(b, _)) => self.schemas.descends(a, b),
+                (Ty::Dict(dict), Ty::Instance(schema, _)) => {
                     rule == Rule::Assignment && self.dict_fits(dict, schema)
                 }
                 // Any `str` may be the one that a literal type asks for, but no other type may.

@@ -5,7 +5,7 @@ use crate::source::{Diagnostic, ErrorKind, Span};
 use crate::syntax::ast::{Block, ExprKind, Name, Stmt, StmtKind, Type};
 use rustc_hash::FxHashMap;
 
-use crate::check::types::Ty;
+use crate::check::types::{Known, Ty};
 use crate::check::{Checker, Result, compile_error, type_error};
 
 pub type Globals<'a> = FxHashMap<&'a str, Global<'a>>;
@@ -126,12 +126,12 @@ impl<'a> Checker<'a> {
                 .try_for_each(|target| self.annotate(target.name, ty)),
             StmtKind::Unify { name, value } => {
                 if let ExprKind::Instance(instance) = value.kind
-                    && let Ok(Ty::Schema(schema)) = self.expression(instance.schema, Ty::Any)
+                    && let Ok(Ty::Schema(schema)) = self.prefix(instance.schema)
                 {
                     let global = self.declare(name);
                     global.ty = match global.ty {
-                        Ty::Any => Ty::Instance(schema),
-                        Ty::Instance(same) if same == schema => global.ty,
+                        Ty::Any => Ty::Instance(schema, Known::ByDeclaration),
+                        Ty::Instance(same, _) if same == schema => global.ty,
                         _ => Ty::Unknown,
                     };
                 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::check::configs::{Contents, plain_key};
 use crate::check::schemas::SchemaId;
 use crate::check::scope::Origin;
-use crate::check::types::Ty;
+use crate::check::types::{Known, Ty};
 use crate::check::{Checker, Result, compile_error, type_error};
 
 impl<'a> Checker<'a> {
@@ -19,10 +19,13 @@ impl<'a> Checker<'a> {
         instance: &'a Instance<'a>,
         span: Span,
     ) -> Result<Ty<'a>> {
-        let head = self.expression(instance.schema, Ty::Any)?;
+        let head = self.prefix(instance.schema)?;
+        if let Ty::Instance(id, Known::ByDeclaration) = head {
+            self.note_type_name(instance.schema, id);
+        }
         let ty = match head {
             Ty::Any | Ty::Unknown => return Ok(head),
-            Ty::Schema(id) | Ty::Instance(id) => Ty::Instance(id),
+            Ty::Schema(id) | Ty::Instance(id, _) => Ty::Instance(id, Known::ByValue),
             Ty::Dict(dict) => {
                 return Ok(match self.config(instance.config, head)? {
                     Ty::Dict(added) => self.merged(dict, added),

@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
                 (Ty::List(list), None) => (list.item, Ty::Any),
                 (Ty::List(list), Some(_)) => (Ty::Int, list.item),
                 (Ty::Dict(dict), _) => (dict.key, dict.value),
-                (Ty::Instance(id), _) => self.schemas[id].index.unwrap_or((Ty::Str, Ty::Any)),
+                (Ty::Instance(id, _), _) => self.schemas[id].index.unwrap_or((Ty::Str, Ty::Any)),
                 _ => {
                     let found = self.describe(over);
                     let message =

@@ -2,7 +2,7 @@
 //!
 //! [`check`] follows what official KCL refuses before it runs a program, oddities included. What
 //! either KCL 0.12 (function-kcl's) or 0.13 runs is accepted, and so is whatever is in doubt: the
-//! evaluator checks declared types again, and uses nothing that is inferred here.
+//! evaluator checks declared types again, and uses nothing that is inferred here but [`TypeNames`].
 //!
 //! Each package is checked in three steps, which is also the order of its errors:
 //!
@@ -28,6 +28,7 @@ mod operators;
 mod schemas;
 mod scope;
 mod statements;
+mod type_names;
 mod types;
 
 use crate::packages::{Imported, Package, Program};
@@ -39,12 +40,14 @@ use rustc_hash::FxHashMap;
 use crate::check::globals::Globals;
 use crate::check::schemas::{SchemaId, Schemas};
 use crate::check::scope::Scope;
+use crate::check::type_names::PackageTypeNames;
+pub use crate::check::type_names::TypeNames;
 use crate::check::types::Function;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
 /// Gives the first static error of a program, if it has one.
-pub fn check(program: &Program) -> std::result::Result<(), Box<Diagnostic>> {
+pub fn check(program: &Program) -> std::result::Result<TypeNames, Box<Diagnostic>> {
     let arena = Bump::new();
     let mut checker = Checker {
         arena: &arena,
@@ -57,12 +60,15 @@ pub fn check(program: &Program) -> std::result::Result<(), Box<Diagnostic>> {
         file: 0,
         scope: Scope::default(),
         place: Place::default(),
+        type_names: TypeNames::default(),
+        package_type_names: PackageTypeNames::default(),
     };
     for package in &program.packages {
         let outcome = checker.package(package).map(|()| std::mem::take(&mut checker.globals));
         checker.checked.push(outcome);
     }
-    checker.checked.pop().transpose().map(drop)
+    checker.checked.pop().transpose()?;
+    Ok(checker.type_names)
 }
 
 struct Checker<'a> {
@@ -79,6 +85,8 @@ struct Checker<'a> {
     file: usize,
     scope: Scope<'a>,
     place: Place,
+    type_names: TypeNames,
+    package_type_names: PackageTypeNames<'a>,
 }
 
 /// What surrounds the code being checked.
@@ -93,6 +101,13 @@ struct Place {
 
 impl<'a> Checker<'a> {
     fn package(&mut self, package: &'a Package<'a>) -> Result<()> {
+        self.package_type_names = PackageTypeNames::default();
+        self.walk(package)?;
+        // A name may be read above the place that makes it a schema's.
+        if self.package_type_names.is_empty() { Ok(()) } else { self.walk(package) }
+    }
+
+    fn walk(&mut self, package: &'a Package<'a>) -> Result<()> {
         (self.globals, self.scope, self.place) = Default::default();
         self.imports.clear();
         let first_schema = self.schemas.next_id();

@@ -27,7 +27,7 @@ fn is_repeatable(ty: Ty) -> bool {
 }
 
 fn is_config(ty: Ty) -> bool {
-    matches!(ty.base(), Ty::Dict(_) | Ty::Instance(_))
+    matches!(ty.base(), Ty::Dict(_) | Ty::Instance(..))
 }
 
 impl<'a> Checker<'a> {
@@ -79,7 +79,7 @@ impl<'a> Checker<'a> {
             (Ty::None, BitOr, _) => right,
             (_, BitOr, Ty::None) => left,
             (Ty::Dict(a), BitOr, Ty::Dict(b)) => self.merged(a, b),
-            (Ty::Instance(_), BitOr, _) if is_config(right) => left,
+            (Ty::Instance(..), BitOr, _) if is_config(right) => left,
             _ => return self.unsupported(left, op.symbol(), right, span),
         })
     }

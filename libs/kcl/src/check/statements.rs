@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::check::globals::each_statement;
 use crate::check::schemas::SchemaId;
 use crate::check::scope::Origin;
-use crate::check::types::Ty;
+use crate::check::types::{Known, Ty};
 use crate::check::{Checker, Result, compile_error};
 
 /// The name and the instance, in `name: Schema {}` and `name = Schema {}`.
@@ -49,7 +49,7 @@ impl<'a> Checker<'a> {
                     && !earlier.is_empty()
                 {
                     if std::ptr::eq(instance, *last) {
-                        let ty = self.instance(earlier, last, span)?;
+                        let ty = self.instance(earlier, last, span)?.known(Known::ByDeclaration);
                         self.globals.entry(name).and_modify(|global| global.ty = ty);
                     }
                 } else if let StmtKind::Schema(_) = statement.kind {
@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
             StmtKind::Update { target, op, value } => return self.update(target, op, value),
             StmtKind::Unify { name, value } => {
                 let ty = self.expression(value, Ty::Any)?;
-                self.define(name, ty);
+                self.define(name, ty.known(Known::ByDeclaration));
             }
             StmtKind::TypeAlias { name, ty } => {
                 let ty = self.alias(name, ty)?;
@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
         let declared = self.place.schema.and_then(|id| self.schemas.attribute(id, name.text));
         let expected = declared.unwrap_or(Ty::Any);
         // KCL 0.12 does not look for schemas within the type, and a default may never be used.
-        let within = if let Ty::Instance(_) = expected { expected } else { Ty::Any };
+        let within = if let Ty::Instance(..) = expected { expected } else { Ty::Any };
         let found = self.expression(default, within)?;
         if !self.fits(found, expected) {
             // Blames the entry at fault, if there is one.

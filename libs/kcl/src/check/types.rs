@@ -41,8 +41,15 @@ pub enum Ty<'a> {
     Function(&'a Function<'a>),
     /// A schema itself.
     Schema(SchemaId),
-    Instance(SchemaId),
+    Instance(SchemaId, Known),
     Module(Imported),
+}
+
+/// How a value is known to be an instance. That decides what its name means before a config.
+#[derive(Clone, Copy)]
+pub enum Known {
+    ByValue,
+    ByDeclaration,
 }
 
 pub struct List<'a> {
@@ -128,7 +135,15 @@ impl<'a> Ty<'a> {
             Self::Exact(Literal::Bool(_)) => Self::Bool,
             Self::Exact(Literal::Int(_)) => Self::Int,
             Self::Exact(Literal::Float(_)) => Self::Float,
-            Self::Schema(schema) => Self::Instance(schema),
+            Self::Schema(schema) => Self::Instance(schema, Known::ByValue),
+            _ => self,
+        }
+    }
+
+    /// The same type, but an instance's is known in this way.
+    pub fn known(self, known: Known) -> Self {
+        match self {
+            Self::Instance(schema, _) => Self::Instance(schema, known),
             _ => self,
         }
     }
@@ -143,7 +158,9 @@ impl<'a> Ty<'a> {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Exact(a), Self::Exact(b)) => a == b,
-            (Self::Schema(a), Self::Schema(b)) | (Self::Instance(a), Self::Instance(b)) => a == b,
+            (Self::Schema(a), Self::Schema(b)) | (Self::Instance(a, _), Self::Instance(b, _)) => {
+                a == b
+            }
             (Self::None, Self::None)
             | (Self::Bool, Self::Bool)
             | (Self::Int, Self::Int)
@@ -211,7 +228,9 @@ impl<'a> Checker<'a> {
         let mut kept = [Ty::Any; MAX_MEMBERS];
         let mut count = 0;
         for ty in all() {
-            if kept[..count].iter().any(|other| other.is_plainly(ty)) {
+            if let Some(other) = kept[..count].iter_mut().find(|other| other.is_plainly(ty)) {
+                // They differ at most in how an instance is known, where the last one counts.
+                *other = ty;
                 continue;
             }
             if count == MAX_MEMBERS {

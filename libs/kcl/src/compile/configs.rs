@@ -30,11 +30,22 @@ impl<'a> Compiler<'a> {
             parts = by_key(&parts);
         }
         Expr::Instance {
-            schema: self.expr(instance.schema),
+            schema: self.head(instance.schema),
             arguments: self.arguments(&instance.arguments),
             config: self.config(&parts),
             place: self.out.place(span),
         }
+    }
+
+    /// What comes before a config: a schema, a name that stands for one, or a value.
+    fn head(&mut self, head: &ast::Expr<'a>) -> Ref<Expr> {
+        let packages = &self.program.packages;
+        let schema = self.type_names.schema(head).and_then(|(package, name)| {
+            Some((packages.iter().position(|other| other.name == package)?, name))
+        });
+        let Some((package, name)) = schema else { return self.expr(head) };
+        let outer = self.names.outer(package, name);
+        self.out.add(Expr::Imported { outer })
     }
 
     /// One config from its parts, which may be in other files.

@@ -17,6 +17,7 @@ mod statements;
 mod types;
 mod unify;
 
+use crate::check::TypeNames;
 use crate::code::nodes::{self, Entry, Variable};
 use crate::code::{Flat, List, Ref, Writer};
 use crate::packages::Program;
@@ -33,6 +34,7 @@ struct FileId {
 
 struct Compiler<'a> {
     program: &'a Program<'a>,
+    type_names: &'a TypeNames,
     out: Writer<'a>,
     names: Names<'a>,
     scope: Scope<'a>,
@@ -48,9 +50,10 @@ struct Compiler<'a> {
 }
 
 /// The code of a program that the checker has accepted.
-pub fn compile<'a>(program: &'a Program<'a>) -> Vec<u8> {
+pub fn compile<'a>(program: &'a Program<'a>, type_names: &'a TypeNames) -> Vec<u8> {
     let mut compiler = Compiler {
         program,
+        type_names,
         out: Writer::new(&program.sources),
         names: Names::new(program),
         scope: Scope::default(),

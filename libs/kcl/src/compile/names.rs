@@ -122,6 +122,15 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// The schema that `Name` or `package.Name` is in a file, or is an alias of.
+    pub(crate) fn schema_named(
+        &self,
+        file: FileId,
+        name: Dotted,
+    ) -> Option<(&'a ast::Schema<'a>, FileId)> {
+        self.as_schema(self.find(file, name)?)
+    }
+
     pub(crate) fn outer(&mut self, package: usize, name: &'a str) -> Outer {
         match self.declared(package, name) {
             Some(Declared::Variable | Declared::Definition(..)) => {

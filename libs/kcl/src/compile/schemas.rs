@@ -100,12 +100,30 @@ impl<'a> Compiler<'a> {
         self.out.add(compiled)
     }
 
+    /// The type that a schema gives an attribute, and the file that it is written in.
+    pub(crate) fn declared_type(
+        &self,
+        (schema, file): (&'a ast::Schema<'a>, FileId),
+        name: &str,
+    ) -> Option<(&'a ast::Type<'a>, FileId)> {
+        let mut layers = Vec::new();
+        self.add_layers(Layer { schema, file }, &mut layers, &mut { MAX_LAYERS });
+        layers.iter().rev().find_map(|layer| {
+            layer.schema.body.iter().find_map(|statement| match statement.kind {
+                StmtKind::Attribute(attribute) if attribute.name.text == name => {
+                    Some((attribute.ty, layer.file))
+                }
+                _ => None,
+            })
+        })
+    }
+
     /// Parents and a rule's protocol come first, and mixins last.
     fn add_layers(&self, layer: Layer<'a>, layers: &mut Vec<Layer<'a>>, room: &mut usize) {
         let Some(left) = room.checked_sub(1) else { return };
         *room = left;
         let find = |name: &Dotted| {
-            let (schema, file) = self.names.as_schema(self.names.find(layer.file, name)?)?;
+            let (schema, file) = self.names.schema_named(layer.file, name)?;
             Some(Layer { schema, file })
         };
         let host = layer.schema.host.as_ref().filter(|_| layer.schema.kind == SchemaKind::Rule);

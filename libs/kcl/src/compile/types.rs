@@ -49,8 +49,25 @@ impl<'a> Compiler<'a> {
             None if name.last()?.text == "NumberMultiplier" => {
                 self.plain("quantity", Type::Quantity)
             }
+            None if depth < MAX_ALIAS_DEPTH => {
+                let (ty, file) = self.attribute_type(name, file)?;
+                self.ty(ty, file, depth + 1)
+            }
             _ => None,
         }
+    }
+
+    /// The declared type that `Schema.attribute` stands for, and the file that it is written in.
+    fn attribute_type(&self, name: Dotted, file: FileId) -> Option<(&'a ast::Type<'a>, FileId)> {
+        let (length, mut owner) = (1..name.len().min(3))
+            .find_map(|length| Some((length, self.names.schema_named(file, &name[..length])?)))?;
+        let (last, between) = name[length..].split_last()?;
+        for attribute in between {
+            let (ty, file) = self.declared_type(owner, attribute.text)?;
+            let TypeKind::Named(name) = ty.kind else { return None };
+            owner = self.names.schema_named(file, name)?;
+        }
+        self.declared_type(owner, last.text)
     }
 
     fn plain(&mut self, name: &'a str, ty: Type) -> Option<Ref<Type>> {

@@ -146,6 +146,7 @@ fn declarations() {
             ("schema Q(P):; name = 1", 2, "must be str"),
             ("schema A(B):; a: int;schema B(A):; b: int", 1, "inherits from itself"),
             ("mixin AMixin:; a: int;schema Q(AMixin):; b: int", 3, "no mixin or protocol"),
+            ("schema W:; p: P;schema Q(W.p):; b: int", 3, "cannot stand here"),
             ("schema Q:; mixin [P]", 2, "ends in 'Mixin'"),
             ("protocol Q:; a: int", 1, "ends in 'Protocol'"),
             ("protocol QProtocol:; a = 1", 1, "only declares"),
@@ -158,6 +159,20 @@ fn declarations() {
             ("schema Q:; a: str; [str]: int", 2, "write [...str]"),
             ("schema Q:; a: int; [a: str]: int", 3, "also an attribute"),
             ("schema Q:; [str]: int;q = Q {a = 's'}", 3, "'a' must be int"),
+        ],
+    );
+}
+
+/// Official KCL runs these, but gives the schema in place of the value or the key.
+#[test]
+fn a_name_that_stands_for_its_schema_is_no_value() {
+    assert_refused(
+        PERSON,
+        &[
+            ("p: P = {name = 'a'};q = p {name = 'b'};r = p", 3, "write 'p | {...}'"),
+            ("r = [p];p: P {name = 'a'};q = p {name = 'b'}", 1, "write 'p | {...}'"),
+            ("p: P = {name = 'a'};q = p {name = 'b'};r = {p = 1}", 3, "write 'p | {...}'"),
+            ("schema W:; p?: P;w = W {};q = w.p {name = 'b'};r = w.p", 5, "write 'w.p | {...}'"),
         ],
     );
 }
