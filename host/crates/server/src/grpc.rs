@@ -14,7 +14,7 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 use tower::util::{MapFutureLayer, MapResponseLayer};
 
-use crate::goaway::WithGoAway;
+use crate::goaway::{WithGoAway, drain_begins};
 use crate::listener::{Connection, Listener};
 use crate::service::Service;
 use crate::tls::Certificates;
@@ -76,7 +76,8 @@ impl Grpc {
         let drain = is_draining.clone();
         let connections = listener
             .connections(certificates, drain_begins(is_draining.subscribe()))
-            .map(move |connection| anyhow::Ok(with_goaway(connection, max_age, drain.subscribe())))
+            .map(move |connection| WithGoAway::new(connection, max_age, drain.subscribe()))
+            .map(|connection| anyhow::Ok(Box::new(connection) as Connection))
             // tonic would take the end of the stream for the signal to shut down.
             .chain(tokio_stream::pending());
 
@@ -84,7 +85,13 @@ impl Grpc {
         let calls = watch::Sender::new(());
         let counted = calls.clone();
         let server = transport()
-            .layer(MapFutureLayer::new(move |call| holding(counted.subscribe(), call)))
+            .layer(MapFutureLayer::new(move |call| {
+                let receiver = counted.subscribe();
+                async move {
+                    let _receiver = receiver;
+                    call.await
+                }
+            }))
             .layer(MapResponseLayer::new(monitoring::count_error))
             .add_routes(routes)
             .serve_with_incoming_shutdown(connections, async { _ = signal.await });
@@ -116,29 +123,6 @@ impl Grpc {
         drop(self.shut_down);
         Ok(self.task.await??)
     }
-}
-
-fn with_goaway(
-    connection: Connection,
-    max_age: Option<Duration>,
-    is_draining: watch::Receiver<bool>,
-) -> Connection {
-    let draining = drain_begins(is_draining.clone());
-    let due = async move {
-        match max_age {
-            Some(age) => _ = tokio::time::timeout(age, draining).await,
-            None => draining.await,
-        }
-    };
-    Box::new(WithGoAway::new(connection, due, is_draining))
-}
-
-async fn drain_begins(mut is_draining: watch::Receiver<bool>) {
-    _ = is_draining.wait_for(|is_draining| *is_draining).await;
-}
-
-async fn holding<F: Future>(_guard: watch::Receiver<()>, call: F) -> F::Output {
-    call.await
 }
 
 fn transport() -> Server {
