@@ -17,6 +17,7 @@ use std::process::ExitCode;
 use bulkhead_sandbox::compiler;
 use bulkhead_shares::Capacity;
 use clap::{Parser, Subcommand};
+use rustix::process::{getpriority_process, setpriority_process};
 
 pub use self::guest_flags::GuestFlags;
 use crate::BUILTINS;
@@ -87,7 +88,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     }
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     if let Command::Serve(_) = command {
-        builder.on_thread_start(|| _ = rustix::process::nice(WORKER_NICENESS));
+        // Set and not added to: a thread inherits the niceness of the worker that starts it, and a
+        // compiler that of its thread.
+        let niceness = getpriority_process(None)? + WORKER_NICENESS;
+        builder.on_thread_start(move || _ = setpriority_process(None, niceness));
     }
     let runtime = builder
         .worker_threads(Capacity::threads(Capacity::cores_of_process()))
