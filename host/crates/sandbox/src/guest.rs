@@ -27,6 +27,8 @@ pub struct Guest {
     pub(crate) identity: blake3::Hash,
     pub(crate) environment: Environment,
     pub(crate) prepare: Option<ComponentExportIndex>,
+    /// Whether it is inside the binary, and so may start on the thread that serves the network.
+    pub(crate) is_builtin: bool,
     /// The memory that a built-in guest starts with. Most is a stack that it is trusted to leave untouched.
     pub(crate) initial_memory: u64,
     /// Its export for a step of a Composition.

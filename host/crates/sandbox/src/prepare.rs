@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use bulkhead_fetch::registry::ErrorKind;
 use bulkhead_proto::{Document, DocumentError};
 use bulkhead_schema::Mismatch;
-use bulkhead_shares::{CacheStats, FairCache, SingleFlight, Tenant, yield_now};
+use bulkhead_shares::{CacheStats, FairCache, SingleFlight, Tenant, leave_network_thread};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -82,8 +82,8 @@ impl Preparations {
         let digest = digest_of(input).map_err(unreadable)?;
         let key = [guest.identity, digest];
         if self.fitting.get(&key).is_none() {
-            // A check can take longer than a slice, so it leaves the thread that serves the network.
-            yield_now().await;
+            // A check can take longer than a slice.
+            leave_network_thread().await;
             let value =
                 input.map_or_else(|| Ok(json!({})), Document::to_value).map_err(unreadable)?;
             schema.check(&value).map_err(|Mismatch { pointer, message }| at(pointer, message))?;

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::Context as _;
 use bulkhead_schema::Schema;
+use bulkhead_shares::leave_network_thread;
 use tokio::sync::Semaphore;
 use wasmtime::component::{ComponentExportIndex, ComponentNamedList, HasSelf, Lift, Linker, Lower};
 use wasmtime::{Engine, Store};
@@ -129,7 +130,8 @@ impl Sandbox {
         let guest = self.link(code.digest.into(), compile, environment)?;
         let resources = guest.pre.component().resources_required();
         let pages = resources.and_then(|resources| resources.max_initial_memory_size);
-        Ok(Guest { initial_memory: pages.unwrap_or(0) * WASM_PAGE_BYTES, ..guest })
+        let initial_memory = pages.unwrap_or(0) * WASM_PAGE_BYTES;
+        Ok(Guest { is_builtin: true, initial_memory, ..guest })
     }
 
     fn link(
@@ -146,6 +148,7 @@ impl Sandbox {
             environment,
             prepare: find_export(&component, bindings::PREPARER, "prepare"),
             run: find_export(&component, bindings::RUNNER, "run"),
+            is_builtin: false,
             initial_memory: 0,
             input_schema: None,
         })
@@ -169,6 +172,9 @@ impl Sandbox {
         R: ComponentNamedList + Lift + Send + Sync + 'static,
         S: Any + Send,
     {
+        if !guest.is_builtin {
+            leave_network_thread().await;
+        }
         let mut meter = Meter::new(limits, guest.initial_memory);
         let leased = meter.lease_memory(self.stack_bytes).await;
         let _slot = self.slots.acquire().await;
@@ -197,9 +203,13 @@ impl Sandbox {
         let Context { state, meter, log, reads, fetches, .. } = store.into_data();
         let mut printed = log.take();
         let backtrace = ended.as_ref().err().and_then(backtrace::of_crash);
-        let result = ended.map_err(|error| Failure::classify(error, &printed));
+        let mut result = ended.map_err(|error| Failure::classify(error, &printed));
         printed.stderr.extend(backtrace);
         let usage = meter.finish(fuel_left, started.elapsed());
+        // The fuel may have run out after the last check. wasmtime's count then stops at zero.
+        if result.is_ok() && (fuel_left == 0 || usage.fuel > limits.fuel) {
+            result = Err(Failure::Limit(Limit::Fuel));
+        }
         let state = state.and_then(|state| state.downcast().ok()).map(|state| *state);
         Finished { result, state, usage, printed, reads, fetches }
     }

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use bulkhead_shares::leave_network_thread;
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 use wasmtime::Result;
@@ -189,6 +190,8 @@ impl Host for Context {
         reference: String,
         options: FetchOptions,
     ) -> Result<Result<Resource<Source>, Error>> {
+        // Reading a file of a download may inflate it, which cannot be paused.
+        leave_network_thread().await;
         // Boxed, so that guests which never fetch carry no room for it.
         match Box::pin(self.fetches.fetch(reference, options, &mut self.meter)).await {
             Ok(tree) => Ok(Ok(self.table.push(Source::Fetched(tree))?)),

@@ -2,12 +2,14 @@
 //!
 //! Waking another thread costs about a sixth of a small call. So a call starts on the thread that
 //! serves the network, and moves to a worker at its first yield or wait. Most never get there, and
-//! no guest holds the network up for more than one slice.
+//! none holds the network up for more than one slice. Work that cannot be trusted to end its slice
+//! soon, such as a user's guest, first calls [`bulkhead_shares::leave_network_thread`].
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
 
+use bulkhead_shares::on_network_thread;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
@@ -49,8 +51,8 @@ impl Workers {
         if request_bytes <= MAX_BYTES_IN_PLACE && self.burst().await <= MAX_BURST_IN_PLACE {
             // Timers and tasks that the call starts belong to the workers.
             let _workers = self.runtime.enter();
-            if let Poll::Ready(answer) = call.as_mut().poll(&mut Context::from_waker(Waker::noop()))
-            {
+            let poll = || call.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            if let Poll::Ready(answer) = on_network_thread(poll) {
                 return Some(answer);
             }
         }
@@ -83,6 +85,19 @@ mod tests {
     use tokio::runtime::Builder;
 
     use super::*;
+
+    #[test]
+    fn work_can_leave_the_networks_thread() {
+        let pool = Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        let workers = Workers::new(pool.handle().clone());
+        let call = workers.run(0, async {
+            let before = thread::current().id();
+            bulkhead_shares::leave_network_thread().await;
+            [before, thread::current().id()]
+        });
+        let threads = Builder::new_current_thread().build().unwrap().block_on(call).unwrap();
+        assert_eq!(threads.map(|id| id == thread::current().id()), [true, false]);
+    }
 
     #[test]
     fn a_call_moves_to_a_worker_only_if_it_yields_is_large_or_comes_in_a_burst() {
