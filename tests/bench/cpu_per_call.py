@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.bench.calling import resident_megabytes
 from tests.bench.recorded import CALLS, file_of, others
+from tests.conformance.recordings import KCL_VERSION
 from tests.conformance.requirement_names import RENAMING_GUEST, renamed_file
 from tests.server import Server
 
@@ -38,7 +39,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as cache,
         tempfile.TemporaryDirectory() as scratch,
-        Server(args.binary, "--insecure", "--cache-dir", cache) as server,
+        Server(args.binary, "--insecure", KCL_VERSION, "--cache-dir", cache) as server,
     ):
         for function, names in CALLS.items():
             print(function, flush=True)

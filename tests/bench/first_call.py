@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.bench import recorded
 from tests.bench.calling import connect, cpu_seconds, encode, fatal
+from tests.conformance.recordings import KCL_VERSION
 from tests.server import Server
 
 PROGRAMS = 200
@@ -15,7 +16,7 @@ def main() -> None:
     parser.add_argument("binary", type=Path, help="the bulkhead binary")
     parser.add_argument("shared", type=Path, help="the folder that has conformance/")
     args = parser.parse_args()
-    with Server(args.binary, "--insecure") as server:
+    with Server(args.binary, "--insecure", KCL_VERSION) as server:
         send = connect(server)
         for name in recorded.CALLS["kcl"]:
             request = recorded.request(args.shared, "kcl", name)

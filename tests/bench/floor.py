@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tests.bench import recorded
 from tests.bench.measuring import answer, milliseconds, place_of
+from tests.conformance.recordings import KCL_VERSION
 from tests.server import Server
 
 
@@ -23,7 +24,7 @@ def main() -> None:
     spec = {"source": "bulkhead_example_guest.wasm", "input": request["input"]}
     request["input"] = {"kind": "Guest", "spec": spec}
     with (
-        Server(args.binary, "--insecure", "--guest-dir", args.guest_dir) as server,
+        Server(args.binary, "--insecure", KCL_VERSION, "--guest-dir", args.guest_dir) as server,
         subprocess.Popen([args.bare_server], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as bare,
     ):
         assert bare.stdin and bare.stdout

@@ -8,6 +8,7 @@ from typing import Any
 from tests.bench import recorded
 from tests.bench.calling import encode
 from tests.bench.measuring import answer, milliseconds, place_of
+from tests.conformance.recordings import KCL_VERSION
 from tests.server import Server
 
 Request = dict[str, Any]
@@ -71,8 +72,8 @@ def spread(binary: Path, shared: Path) -> None:
     """The call is one that takes the server longer than the client, so that every core has work."""
     request = recorded.request(shared, "kcl", recorded.CALLS["kcl"][-1])
     with (
-        Server(binary, "--insecure", launcher=["taskset", "--cpu-list", "0"]) as one,
-        Server(binary, "--insecure", launcher=["taskset", "--cpu-list", "0,1"]) as two,
+        Server(binary, "--insecure", KCL_VERSION, launcher=["taskset", "--cpu-list", "0"]) as one,
+        Server(binary, "--insecure", KCL_VERSION, launcher=["taskset", "--cpu-list", "0,1"]) as two,
     ):
         alone, paired = milliseconds(shared, request, answer(one, request), place_of(one), place_of(two))
     print(f"one core {alone:.3f} ms; two cores {paired:.3f} ms; ratio {paired / alone:.2f}")
@@ -83,7 +84,7 @@ def main() -> None:
     parser.add_argument("binary", type=Path, help="the bulkhead binary")
     parser.add_argument("shared", type=Path, help="the folder that has conformance/ and tools/")
     args = parser.parse_args()
-    with Server(args.binary, "--insecure", "--max-recv-message-size=8") as server:
+    with Server(args.binary, "--insecure", KCL_VERSION, "--max-recv-message-size=8") as server:
         grow(server, args.shared)
     spread(args.binary, args.shared)
 

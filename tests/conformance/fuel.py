@@ -14,6 +14,7 @@ from google.protobuf.json_format import ParseDict
 
 from tests.bench import recorded
 from tests.bench.calling import connect, fatal
+from tests.conformance.recordings import KCL_VERSION
 from tests.server import Server
 
 # By function, then by the name of a benchmark call.
@@ -43,7 +44,7 @@ def main() -> int:
 
     record: dict[str, dict[str, int]] = json.loads(RECORD.read_bytes())
     grown = 0
-    with Server(args.binary, "--insecure", "--debug") as server:
+    with Server(args.binary, "--insecure", KCL_VERSION, "--debug") as server:
         for function, names in recorded.CALLS.items():
             for name in names:
                 before = record[function][name]

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.built_in import composition_guests
 from tests.conformance.corrections import list_of
 from tests.conformance.parallel import compile_guests, on_every_core
-from tests.conformance.recordings import recordings
+from tests.conformance.recordings import KCL_VERSION, recordings
 from tests.conformance.requirement_names import renamed_file
 from tests.server import Server
 
@@ -27,7 +27,7 @@ def replay(binary: Path, shared: Path, guest: str, *flags: str) -> Replayed:
     # A recorded call with no input was meant for this function too.
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Server(binary, "--insecure", "--default-guest", guest, *flags) as server,
+        Server(binary, "--insecure", KCL_VERSION, "--default-guest", guest, *flags) as server,
     ):
         files = [renamed_file(guest, file, Path(scratch)) for file in recorded]
         command: list[str | Path] = [sys.executable, "-B", shared / "tools/replay", server.address, *files]

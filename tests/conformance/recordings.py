@@ -4,6 +4,9 @@ from pathlib import Path
 
 from tests.built_in import composition_guests
 
+# The release of KCL that function-kcl has which is nearest to the recordings' own, 0.12.4.
+KCL_VERSION = "--kcl-version=0.12.5"
+
 
 def recordings(conformance: Path) -> dict[str, list[Path]]:
     """The files of calls, by guest.

@@ -19,6 +19,7 @@ import yaml
 
 from tests.conformance.corrections import corrected
 from tests.conformance.parallel import compile_guests, on_every_core
+from tests.conformance.recordings import KCL_VERSION
 
 # The Compositions that cannot be compared, with the reason. Any other must match, and these must not.
 LEFT_OUT = {
@@ -44,7 +45,7 @@ def render(binary: Path, folder: Path, round_: dict[str, Any]) -> subprocess.Com
         xr, observed = Path(scratch, "xr.json"), Path(scratch, "observed.yaml")
         xr.write_text(json.dumps(round_["xr"]))
         observed.write_text("".join(f"---\n{json.dumps(item)}\n" for item in round_["observed"]))
-        command: list[str | Path] = [binary, "render", xr, folder / "composition.yaml"]
+        command: list[str | Path] = [binary, "render", xr, folder / "composition.yaml", KCL_VERSION]
         command += ["--observed-resources", observed, "--timeout", "10m"]
         for flag, name in [("--xrd", "xrd.yaml"), ("--required-resources", "required.yaml")]:
             if (folder / name).exists():

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.conformance.corrections import corrected
+from tests.conformance.recordings import KCL_VERSION
 
 # Steps need a name that says whose they are, since some recorded inputs have a wrong apiVersion.
 OURS = {"name": "function-bulkhead"}
@@ -22,7 +23,7 @@ XR_TYPE = {"apiVersion": "example.org/v1", "kind": "App"}
 
 
 def validate(binary: Path, paths: list[Path]) -> Any:
-    command: list[str | Path] = [binary, "validate", "--output=json", *paths]
+    command: list[str | Path] = [binary, "validate", "--output=json", KCL_VERSION, *paths]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
 

@@ -1,13 +1,12 @@
 //! `bulkhead kcl run`. The host passes its flags as the input, and prints the step's output.
 
-use bulkhead_kcl_lang::Release;
 use bulkhead_kcl_lang::formats::Style;
 use bulkhead_kcl_lang::source::Report;
 use bulkhead_sdk::{Result, Severity, Sources, Step, StepResult, json};
 use serde::Deserialize;
 
 use crate::input::{Config, Input};
-use crate::program::{self, Flags, Home, Launch, Tree, World};
+use crate::program::{self, Flags, Home, Launch, Tree, Version, World};
 
 /// The kind of the input.
 pub const KIND: &str = "KCLCommand";
@@ -38,12 +37,13 @@ pub type Plan = Result<Box<Launch>, String>;
 
 pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
     let Command { workdir, files, externals, config, .. } = input.spec()?;
+    let version = input.version(Version::V0_13)?;
     let mut tree = Tree::new(sources, Home::Folder(workdir.clone()));
     let flags = Flags::of(config).and_then(|flags| {
         Ok(Flags { entries: files, externals, listed: program::listed(&mut tree, "")?, ..flags })
     });
     let compiled = flags.map_err(|error| error.message().to_owned()).and_then(|flags| {
-        program::compile(&mut tree, flags)
+        program::compile(&mut tree, flags, version)
             .map_err(|error| shorten_paths(*error, &workdir).to_string())
     });
     Ok(match compiled {
@@ -80,7 +80,7 @@ fn evaluate(
         Tree::new(step.sources(), Home::Folder(workdir.to_owned())).with_mounts(&launch.mounts);
     let arena = &program::arena();
     let world = World { tree, option: |name: &str| launch.argument(arena, name) };
-    let output = launch.run(code, arena, &world, Release::V0_13)?;
+    let output = launch.run(code, arena, &world)?;
     match format {
         Format::Yaml => output.to_yaml(&launch.style()),
         Format::Json => output.to_json(&Style { indent: JSON_INDENT, ..launch.style() }),

@@ -2,7 +2,6 @@
 
 use std::io::ErrorKind;
 
-use bulkhead_kcl_lang::Release;
 use bulkhead_kcl_lang::source::Report;
 use bulkhead_kcl_lang::value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::{Input, SourceKind, Spec};
 use crate::items;
-use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, World};
+use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, Version, World};
 use crate::request::Request;
 use crate::targets::{self, Target};
 
@@ -85,7 +84,7 @@ pub fn prepare(input: &Input, sources: Sources) -> Result<(Plan, Vec<u8>)> {
     }
 
     let params = std::mem::take(&mut spec.params);
-    let (_, launch, code) = compile(input, spec, &origin, sources)?;
+    let (_, launch, code) = compile(input, spec, &origin, sources, Version::Unnamed)?;
 
     let params = params.into_iter().map(|(name, json)| (name, json.get().to_owned()));
     let plan = Plan {
@@ -106,7 +105,9 @@ pub fn compile(
     spec: Spec,
     origin: &Origin,
     sources: Sources,
+    default_version: Version,
 ) -> Result<(Tree, Launch, Vec<u8>)> {
+    let version = input.version(default_version)?;
     let kind = spec.source_kind();
     let mut tree = Tree::new(sources, origin.home());
     tree.fetching = input.fetch_options(&spec)?;
@@ -124,13 +125,14 @@ pub fn compile(
             };
             Error::new(format!("cannot open {}: {cause}", spec.source)).at("/spec/source")
         })?,
-        SourceKind::Remote => program::fetch_main(&mut tree, &spec.source, &mut flags)
-            .map_err(|report| origin.blame(&report))?,
+        SourceKind::Remote => {
+            program::fetch_main(&mut tree, &spec.source).map_err(|report| origin.blame(&report))?
+        }
     };
     flags.entries.push(entry);
     flags.listed = program::listed(&mut tree, &spec.dependencies)
         .map_err(|error| error.at("/spec/dependencies"))?;
-    let (launch, code) = program::compile(&mut tree, flags).map_err(|report| match bare_path {
+    let (launch, code) = program::compile(&mut tree, flags, version).map_err(|report| match bare_path {
         Some(path) if path.ends_with(".k") || path.contains('/') || sources.open(&path).is_ok() => {
             let message = format!(
                 "{path:?} is read as a program, since a path begins with . or /; did you mean \"./{path}\"?"
@@ -169,7 +171,7 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
         }
     };
     let world = World { tree, option };
-    let output = plan.launch.run(code, arena, &world, Release::V0_12_5);
+    let output = plan.launch.run(code, arena, &world);
     request.check()?;
     let output = output.map_err(|report| plan.origin.blame(&report))?;
 

@@ -7,6 +7,8 @@ use bulkhead_sdk::{Error, FetchOptions, Login, ObjectMeta, Result, decode_input}
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
+use crate::program::{Version, version};
+
 /// The source of an input that has none.
 const DEFAULT_SOURCE: &str = "FUNCTION_KCL_DEFAULT_SOURCE";
 
@@ -34,9 +36,18 @@ impl Input {
         decode_input(self.spec.as_deref().map_or("{}", RawValue::get)).map_err(|e| e.at("/spec"))
     }
 
+    /// The version of KCL that it or the operator names, or else `default`.
+    pub fn version(&self, default: Version) -> Result<Version> {
+        Version::choose(self.annotation(version::ANNOTATION), default)
+    }
+
+    fn annotation(&self, name: &str) -> Option<&str> {
+        self.metadata.as_ref()?.annotation(name)
+    }
+
     /// How its sources are to be fetched.
     pub fn fetch_options(&self, spec: &Spec) -> Result<FetchOptions> {
-        let said = self.metadata.as_ref().and_then(|metadata| metadata.annotation(ALLOW_INSECURE));
+        let said = self.annotation(ALLOW_INSECURE);
         let Credentials { url, username, password, provider } = spec.credentials.clone();
         if !provider.is_empty() {
             let message = "Bulkhead does not log in with a cloud provider's identity; remove this \

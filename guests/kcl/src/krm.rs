@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use bulkhead_kcl_lang::Release;
 use bulkhead_kcl_lang::formats::json as kcl_json;
 use bulkhead_kcl_lang::value::{Arena, Dict, Value};
 use bulkhead_sdk::krm::{Finding, Id, Item, Reference, ResourceList};
@@ -13,7 +12,7 @@ use crate::data::{self, Json, as_dict, as_str, refused};
 use crate::function::{self, Origin};
 use crate::input::{ALLOW_INSECURE, Input, Spec, or_zero};
 use crate::items;
-use crate::program::{self, World};
+use crate::program::{self, Version, World, version};
 
 const API_VERSION: &str = "krm.kcl.dev/v1alpha1";
 const KIND: &str = "KCLRun";
@@ -76,7 +75,8 @@ fn transform(list: &ResourceList, config: &Json) -> Result<()> {
     let input = shared_input(list, config)?;
     let spec: Spec = input.spec()?;
     let origin = Origin::of(&spec, false)?;
-    let (tree, launch, code) = function::compile(&input, spec, &origin, list.sources())?;
+    let (tree, launch, code) =
+        function::compile(&input, spec, &origin, list.sources(), Version::V0_13)?;
 
     let (programs, others): (Vec<_>, Vec<_>) = list.items().into_iter().partition(is_program);
     let (shown, dropped): (Vec<_>, Vec<_>) =
@@ -89,7 +89,7 @@ fn transform(list: &ResourceList, config: &Json) -> Result<()> {
     let options = options(arena, config, items)?;
     let option = |name: &str| options.get(name).or_else(|| launch.argument(arena, name));
     let world = World { tree: tree.within(&launch.folders), option };
-    let output = launch.run(&code, arena, &world, Release::V0_13);
+    let output = launch.run(&code, arena, &world);
     let output = output.map_err(|report| origin.blame(&report))?;
 
     let mut kept = Vec::new();
@@ -116,11 +116,13 @@ fn shared_input(list: &ResourceList, config: &Json) -> Result<Input> {
         list.report(Finding::warning(format!("spec.{field} has no effect: {cause}")));
     }
     spec.retain(|field, _| SHARED_FIELDS.contains(&field.as_str()));
-    let insecure = match &config["metadata"]["annotations"][ALLOW_INSECURE] {
-        Json::String(text) => text.clone(),
-        other => other.to_string(),
+    let annotation = |name: &str| match &config["metadata"]["annotations"][name] {
+        Json::Null => None,
+        Json::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
     };
-    let input = json!({"metadata": {"annotations": {ALLOW_INSECURE: insecure}}, "spec": spec});
+    let annotations = [ALLOW_INSECURE, version::ANNOTATION].map(|name| (name, annotation(name)));
+    let input = json!({"metadata": {"annotations": BTreeMap::from(annotations)}, "spec": spec});
     decode_input(&input.to_string())
 }
 
@@ -129,8 +131,7 @@ fn options<'a>(arena: &'a Arena, config: &Json, items: Value<'a>) -> Result<&'a 
         Json::Null => &json!({}),
         params => params,
     };
-    let mut environment: BTreeMap<_, _> = std::env::vars().collect();
-    environment.remove(program::BASE_DEPENDENCIES);
+    let environment: BTreeMap<_, _> = program::environment().collect();
     let path = environment.get("PATH").map_or("", |path| arena.alloc_str(path));
     let resource_list = [
         ("apiVersion", Value::Str("config.kubernetes.io/v1")),

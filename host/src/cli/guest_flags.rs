@@ -78,6 +78,11 @@ pub struct GuestFlags {
     #[arg(help = feature_gates::help())]
     feature_gates: Option<FeatureGates>,
 
+    /// The release of KCL to follow, unless an input's annotation names one
+    /// [default: 0.12.5 in a step, which fails on a string that 0.12.3 reads differently; else 0.13]
+    #[arg(long, value_name = "VERSION", value_parser = ["0.12.3", "0.12.5", "0.13"])]
+    pub kcl_version: Option<String>,
+
     /// A directory whose files inputs may name as sources; may be repeated
     #[arg(long, value_name = "DIR")]
     source_dir: Vec<PathBuf>,
@@ -120,6 +125,7 @@ impl GuestFlags {
             guest_dir: self.guest_dir,
             guest_env: self.guest_env,
             feature_gates: self.feature_gates.unwrap_or_default().0,
+            kcl_version: self.kcl_version,
             mappings: self.map_guest,
             pulls: self.pulls,
             preload: Vec::new(),

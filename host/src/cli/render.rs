@@ -22,8 +22,9 @@ pub fn show_warnings() {
     _ = warnings.without_time().with_target(false).with_writer(io::stderr).try_init();
 }
 
-pub async fn run(Args { pipeline, guests }: Args) -> anyhow::Result<()> {
+pub async fn run(Args { mut pipeline, guests }: Args) -> anyhow::Result<()> {
     show_warnings();
+    pipeline.has_kcl_version = guests.kcl_version.is_some();
     let function = Function::new(guests.into_options(pipeline.timeout, CROSSPLANE_MAX_RESPONSE))?;
     bulkhead_compose::render::run(pipeline, &function, io::stdout(), io::stderr()).await
 }

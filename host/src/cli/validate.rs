@@ -39,8 +39,9 @@ pub async fn run(args: Args) -> ExitCode {
     ExitCode::from(verdict as u8)
 }
 
-async fn check(Args { files, tenant, timeout, guests }: Args) -> anyhow::Result<Verdict> {
+async fn check(Args { mut files, tenant, timeout, guests }: Args) -> anyhow::Result<Verdict> {
     super::render::show_warnings();
+    files.has_kcl_version = guests.kcl_version.is_some();
     let function = Function::new(guests.into_options(timeout, CROSSPLANE_MAX_RESPONSE))?;
     let checks = Checks { function: function.into(), tenant, scheduler: None };
     Ok(bulkhead_compose::validate::run(files, Arc::new(checks), anstream::stdout()).await?)

@@ -20,7 +20,6 @@ pub const BASE_DEPENDENCIES: &str = "BULKHEAD_KCL_DEPENDENCIES";
 const FEATURES: (&str, &str) = ("KPM_FEATURE_GATES", "SupportMVS=true");
 
 const LOCK: &str = "kcl.mod.lock";
-const SETTINGS: &str = "kcl.yaml";
 
 /// A module is followed once for each way that leads to it. Real programs have a few dozen ways.
 const MAX_FOLLOWED: usize = 2000;
@@ -49,7 +48,7 @@ struct Lock {
 }
 
 /// Fetches the program itself, and returns its file or folder.
-pub fn fetch_main(tree: &mut Tree, source: &str, flags: &mut Flags) -> Result<String> {
+pub fn fetch_main(tree: &mut Tree, source: &str) -> Result<String> {
     let start = tree.fetch("source", source, true);
     let mut start = start.map_err(|cause| failure(format!("cannot fetch the source: {cause}")))?;
     let query = source.trim().split_once('?').filter(|_| source.starts_with("oci://"));
@@ -58,10 +57,6 @@ pub fn fetch_main(tree: &mut Tree, source: &str, flags: &mut Flags) -> Result<St
     if let Some(module) = module {
         let (name, version) = module.split_once(':').unwrap_or((module, ""));
         start = find(tree, &start, name, version).ok_or_else(|| failure(missing(name, version)))?;
-    }
-    let settings = path::join(&start, SETTINGS);
-    if flags.settings.is_empty() && tree.kind(&settings).is_some() {
-        flags.settings.push(settings);
     }
     Ok(start)
 }

@@ -3,7 +3,7 @@
 //! - `flags` are the choices of KCL's command line. `settings` and `module` read more of them from
 //!   settings files and from `kcl.mod`.
 //! - `dependencies` finds the modules that it imports, each of which is a `dependency`.
-//! - `overrides` edits the program's text.
+//! - `overrides` edits the program's text, and `version` says which release of KCL it follows.
 //! - `tree` is the files, and `world` all that a running program can reach.
 
 mod dependencies;
@@ -13,19 +13,22 @@ mod module;
 mod overrides;
 mod settings;
 mod tree;
+pub mod version;
 mod world;
 
 use bulkhead_kcl_lang::formats::{Style, json};
 use bulkhead_kcl_lang::packages::Layout;
 use bulkhead_kcl_lang::source::{ErrorKind, Report};
 use bulkhead_kcl_lang::value::{Arena, Host, Value};
-use bulkhead_kcl_lang::{Output, Release, Settings};
+use bulkhead_kcl_lang::{Output, Settings};
 use serde::{Deserialize, Serialize};
 
-pub use self::dependencies::{BASE_DEPENDENCIES, fetch_main, listed};
+use self::dependencies::BASE_DEPENDENCIES;
+pub use self::dependencies::{fetch_main, listed};
 pub use self::flags::Flags;
 use self::flags::Switches;
 pub use self::tree::{Home, INLINE_FILE, Mount, Tree};
+pub use self::version::Version;
 pub use self::world::World;
 
 type Result<T> = std::result::Result<T, Box<Report>>;
@@ -44,26 +47,38 @@ pub struct Launch {
     arguments: Vec<(String, String)>,
     selectors: Vec<String>,
     switches: Switches,
+    version: Version,
 }
 
 pub fn arena() -> Arena {
     Arena::with_capacity(FIRST_CHUNK)
 }
 
-pub fn compile(tree: &mut Tree, mut flags: Flags) -> Result<(Launch, Vec<u8>)> {
+/// The variables for `option("env")`, without those that carry the host's flags.
+pub fn environment() -> impl Iterator<Item = (String, String)> {
+    std::env::vars().filter(|(name, _)| name != BASE_DEPENDENCIES && name != version::VARIABLE)
+}
+
+pub fn compile(tree: &mut Tree, mut flags: Flags, version: Version) -> Result<(Launch, Vec<u8>)> {
     flags.locate(tree);
-    let mut flags = settings::read(tree, &flags.settings)?.below(flags);
+    let mut flags = settings::apply(tree, flags)?;
     if flags.entries.is_empty() {
         flags.entries.push(tree.locate("."));
     }
     let root = module::apply(tree, &mut flags)?;
 
     let Flags { entries, externals, overrides, arguments, selectors, switches, .. } = flags;
-    let layout = Layout { entries, externals };
-    overrides::apply(tree, &layout, &overrides)?;
-    let code = bulkhead_kcl_lang::compile(tree, &layout)?;
+    let layout = Layout { entries, externals, margins: version.margins() };
+    let code = overrides::apply(tree, &layout, &overrides)
+        .and_then(|()| bulkhead_kcl_lang::compile(tree, &layout))
+        .map_err(|mut report| {
+            if report.kind == ErrorKind::Release {
+                report.message = format!("{}; {}", report.message, version::how_to_name());
+            }
+            report
+        })?;
     let folders = layout.externals.into_iter().map(|(_, folder)| folder).chain(root).collect();
-    Ok((Launch { folders, mounts: tree.mounts(), arguments, selectors, switches }, code))
+    Ok((Launch { folders, mounts: tree.mounts(), arguments, selectors, switches, version }, code))
 }
 
 /// An error in a file that tells how to compile the program.
@@ -77,8 +92,8 @@ impl Launch {
         code: &'a [u8],
         arena: &'a Arena,
         host: &'a dyn Host<'a>,
-        release: Release,
     ) -> Result<Output<'a>> {
+        let release = self.version.release();
         let settings = Settings { strict_range_check: self.switches.strict_range_check, release };
         let output = bulkhead_kcl_lang::run(code, arena, host, settings)?;
         if self.selectors.is_empty() { Ok(output) } else { output.select(arena, &self.selectors) }

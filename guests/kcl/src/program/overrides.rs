@@ -30,7 +30,8 @@ pub fn apply(tree: &mut Tree, layout: &Layout, overrides: &[Override]) -> super:
         for (at, file) in main.iter().enumerate() {
             let mut text = tree.text(file.path).map_err(|cause| unusable(file.path, cause))?;
             // What an earlier override broke is reported by the compiler, with its place.
-            let body = bulkhead_kcl_lang::syntax::parse(&arena, arena.alloc_str(&text), 0);
+            let body =
+                bulkhead_kcl_lang::syntax::parse(&arena, arena.alloc_str(&text), 0, layout.margins);
             let edits = body.map(|body| change.edits(body, &text)).unwrap_or_default();
             is_applied |= !edits.is_empty();
             for (span, new) in edits.iter().rev() {
@@ -131,7 +132,8 @@ impl Override {
 /// As KCL has it, a value that is a calculation, such as `my-app`, or no expression is a string.
 fn expression(value: &str) -> Option<String> {
     let arena = Arena::new();
-    let is_expression = match bulkhead_kcl_lang::syntax::parse(&arena, value, 0) {
+    let is_expression = match bulkhead_kcl_lang::syntax::parse(&arena, value, 0, Default::default())
+    {
         Ok([]) => return None,
         Ok([Stmt { kind: StmtKind::Expr(expression), .. }]) => {
             !matches!(expression.kind, ExprKind::Unary(..) | ExprKind::Binary(..))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bulkhead_kcl_lang::formats::yaml;
-use bulkhead_kcl_lang::source::path;
+use bulkhead_kcl_lang::source::{FileKind, Files, path};
 use bulkhead_kcl_lang::value::{Arena, Value};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -13,6 +13,8 @@ use super::overrides::Override;
 use super::{Flags, Tree, module, unusable};
 use crate::data;
 use crate::input::or_zero;
+
+const DEFAULT_FILE: &str = "kcl.yaml";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -44,8 +46,31 @@ struct Argument {
     value: Box<RawValue>,
 }
 
+/// Adds the flags of the settings files. If none is named, that of the folder to run applies, or
+/// else that of the command's working directory.
+pub fn apply(tree: &Tree, mut flags: Flags) -> super::Result<Flags> {
+    let file_in = |folder: &str| {
+        Some(path::join(folder, DEFAULT_FILE))
+            .filter(|file| tree.kind(file) == Some(FileKind::File))
+    };
+    if flags.settings.is_empty()
+        && let [folder] = &flags.entries[..]
+        && let Some(file) = file_in(folder)
+    {
+        let own = read(tree, &[file])?;
+        if !own.entries.is_empty() {
+            flags.entries.clear();
+        }
+        return Ok(own.below(flags));
+    }
+    if flags.settings.is_empty() {
+        flags.settings.extend(tree.workdir().and_then(file_in));
+    }
+    Ok(read(tree, &flags.settings)?.below(flags))
+}
+
 /// The flags that these files hold. Later files win.
-pub fn read(tree: &Tree, files: &[String]) -> super::Result<Flags> {
+fn read(tree: &Tree, files: &[String]) -> super::Result<Flags> {
     files.iter().try_fold(Flags::default(), |earlier, file| {
         let flags = read_one(tree, file).map_err(|error| unusable(file, error.message()))?;
         Ok(earlier.below(flags))

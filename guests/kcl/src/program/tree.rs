@@ -110,6 +110,11 @@ impl Tree {
         !matches!(self.home, Home::Nowhere)
     }
 
+    /// Only a command has one.
+    pub fn workdir(&self) -> Option<&str> {
+        if let Home::Folder(folder) = &self.home { Some(folder) } else { None }
+    }
+
     /// Adds an inline program, and returns its path.
     pub fn add_inline(&mut self, text: String) -> String {
         self.replace(INLINE_FILE, text);
@@ -130,7 +135,7 @@ impl Tree {
 
     /// The one spelling of a path.
     pub fn locate(&self, path: &str) -> String {
-        path::join(if let Home::Folder(folder) = &self.home { folder } else { "." }, path)
+        path::join(self.workdir().unwrap_or("."), path)
     }
 
     /// A text file, as if it had been saved with no byte order mark and with Unix line ends.

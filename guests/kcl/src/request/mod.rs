@@ -128,8 +128,7 @@ impl<'a> State<'a> {
     }
 
     fn environment(self) -> Result<Part<'a>> {
-        let is_shown = |(name, _): &(String, _)| name != crate::program::BASE_DEPENDENCIES;
-        self.strings(std::env::vars().filter(is_shown).collect())
+        self.strings(crate::program::environment().collect())
     }
 
     /// The input as a KRM function gets it, with the params filled in.

@@ -11,6 +11,7 @@ mod overrides;
 mod request;
 mod sources;
 mod targets;
+mod versions;
 
 use bulkhead_sdk::testing::{Fixture, Outcome};
 use bulkhead_sdk::{Value, json};

@@ -90,3 +90,20 @@ fn a_mistaken_path_says_what_was_tried_and_what_to_write() {
         assert_fails(&local(json!({"source": source}), &files), words);
     }
 }
+
+#[test]
+fn a_folder_s_own_settings_file_applies_unless_another_is_named() {
+    let main = showing("option('stage')");
+    let files = [
+        (
+            "app/kcl.yaml",
+            "kcl_cli_configs: {files: [main.k]}\nkcl_options: [{key: stage, value: own}]",
+        ),
+        ("app/main.k", &main),
+        ("app/unused.k", "not KCL ("),
+        ("other.yaml", "kcl_options: [{key: stage, value: other}]"),
+    ];
+    assert_eq!(shown(&local(json!({"source": "./app"}), &files)), "own");
+    let spec = json!({"source": "./app/main.k", "config": {"settings": ["other.yaml"]}});
+    assert_eq!(shown(&local(spec, &files)), "other");
+}

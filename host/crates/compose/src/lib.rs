@@ -3,5 +3,6 @@
 //! Guests run behind traits, so nothing here needs wasmtime.
 #![forbid(unsafe_code)]
 
+mod kcl_version;
 pub mod render;
 pub mod validate;

@@ -26,6 +26,8 @@ pub struct FunctionOptions {
     pub guest_env: Vec<String>,
     /// The gates that are set, for the built-in guests that list them among their variables.
     pub feature_gates: Vec<(&'static str, bool)>,
+    /// The release of KCL that a program follows unless its input names one.
+    pub kcl_version: Option<String>,
     /// The operator's guests for kinds of input.
     pub mappings: Vec<Mapping>,
     /// How guests are pulled.

@@ -43,6 +43,8 @@ pub struct Settings {
 /// A release of official KCL.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Release {
+    /// 0.12.3, which function-kcl v0.12.0 to v0.12.2 have.
+    V0_12_3,
     /// 0.12.5, which function-kcl v0.12.3 has.
     V0_12_5,
     /// From 0.13 on, a decoded null overrides a default.

@@ -6,6 +6,7 @@ use crate::signatures::Module;
 use crate::source::{
     Diagnostic, ErrorKind, FileKind, Files, Report, SourceMap, Span, did_you_mean, path,
 };
+use crate::syntax::Margins;
 use crate::syntax::ast::{Dotted, StmtKind};
 use bumpalo::Bump;
 
@@ -25,6 +26,7 @@ pub fn load<'a>(arena: &'a Bump, files: &dyn Files, layout: &Layout) -> Result<P
         arena,
         files,
         externals: &layout.externals,
+        margins: layout.margins,
         program: Program { sources: SourceMap::default(), packages: Vec::new(), root: ".".into() },
         loaded: HashMap::new(),
         loading: Vec::new(),
@@ -58,6 +60,7 @@ struct Loader<'a, 'l> {
     arena: &'a Bump,
     files: &'l dyn Files,
     externals: &'l [(String, String)],
+    margins: Margins,
     program: Program<'a>,
     /// Packages by their path, with no `.k`.
     loaded: HashMap<String, usize>,
@@ -123,7 +126,7 @@ impl<'a> Loader<'a, '_> {
         let text = self.arena.alloc_str(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         let path = self.arena.alloc_str(path);
         let base = self.program.sources.add(path, text);
-        let body = crate::syntax::parse(self.arena, text, base)
+        let body = crate::syntax::parse(self.arena, text, base, self.margins)
             .map_err(|error| error.report(&self.program.sources))?;
         Ok(File { path, body, imports: Vec::new() })
     }
@@ -217,6 +220,7 @@ mod tests {
         let layout = Layout {
             entries: vec![files[0].0.into()],
             externals: vec![("my-lib".into(), "vendor/lib".into())],
+            ..Layout::default()
         };
         let files = MemoryFiles::from_iter(files.iter().copied());
         load(&Bump::new(), &files, &layout)
@@ -250,6 +254,7 @@ mod tests {
         let layout = Layout {
             entries: vec!["app/main.k".into(), "lib/render/render.k".into()],
             externals: vec![("lib".into(), "lib".into())],
+            ..Layout::default()
         };
         let arena = Bump::new();
         let program = load(&arena, &files, &layout).unwrap();

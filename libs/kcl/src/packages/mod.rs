@@ -6,19 +6,22 @@ mod loader;
 
 use crate::signatures::Module;
 use crate::source::{SourceMap, Span};
+use crate::syntax::Margins;
 use crate::syntax::ast::Block;
 pub use loader::load;
 
 /// The name of the package that a program starts in.
 pub const MAIN: &str = "__main__";
 
-/// Where a program is.
+/// Where a program is, and how its text is read.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     /// The main package: files, or folders that stand for their `.k` files.
     pub entries: Vec<String>,
     /// Packages from elsewhere: the name that imports each, and its folder.
     pub externals: Vec<(String, String)>,
+    /// What becomes of the indentation of long strings.
+    pub margins: Margins,
 }
 
 /// A parsed program.

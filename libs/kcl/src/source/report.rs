@@ -12,6 +12,8 @@ const EXCERPT_RADIUS: usize = 80;
 pub enum ErrorKind {
     /// The text is not KCL.
     Syntax,
+    /// Releases of official KCL read the text differently, and none was chosen.
+    Release,
     /// A file or a package cannot be loaded.
     Import,
     /// A name, a declaration or an assignment breaks a static rule.
@@ -93,6 +95,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.kind {
             ErrorKind::Syntax => "syntax",
+            ErrorKind::Release => "version",
             ErrorKind::Import => "import",
             ErrorKind::Compile => "compile",
             ErrorKind::Type => "type",

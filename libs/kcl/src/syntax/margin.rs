@@ -1,5 +1,17 @@
 //! The indentation that the lines of a long string share, and lose.
 
+/// What becomes of that indentation, and of a line end at a long string's start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Margins {
+    /// Both stay, as up to KCL 0.12.3.
+    Kept,
+    /// Both go, as in later releases.
+    #[default]
+    Removed,
+    /// A string that has either is an error, of the kind [`ErrorKind::Release`](crate::source::ErrorKind).
+    Refused,
+}
+
 /// How many spaces and tabs each line loses. A tab counts as one.
 pub fn width(text: &str) -> usize {
     // The line of the closing quotes counts even if it is blank, unless it is empty.

@@ -11,6 +11,7 @@ mod parser;
 mod token;
 
 use crate::source::{Diagnostic, ErrorKind, Span};
+pub use margin::Margins;
 pub use parser::parse;
 
 /// How deep a tree may be. Each operator of a chain such as `a + b + c` is one level, and a pair

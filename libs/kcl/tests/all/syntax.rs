@@ -6,7 +6,8 @@ use bumpalo::Bump;
 fn refusal(text: &str) -> Option<(u32, String)> {
     let mut sources = SourceMap::default();
     let base = sources.add("main.k", text);
-    let error = bulkhead_kcl_lang::syntax::parse(&Bump::new(), text, base).err()?;
+    let error =
+        bulkhead_kcl_lang::syntax::parse(&Bump::new(), text, base, Default::default()).err()?;
     Some((sources.place(error.span).line, error.message))
 }
 

@@ -77,6 +77,10 @@ pub struct Args {
 
     #[command(flatten)]
     _without_effect: WithoutEffect,
+
+    /// Whether the user has named a version of KCL, which wins over the tag of function-kcl.
+    #[arg(skip)]
+    pub has_kcl_version: bool,
 }
 
 // Flags about Docker and project builds, accepted so that scripts keep working.

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use bulkhead_proto::Document;
 use serde_json::Value;
 
+use crate::kcl_version;
 use crate::render::Runner;
 use crate::render::composition::Step;
 use crate::render::manifest::Manifest;
@@ -42,6 +43,7 @@ struct Function {
     /// The last part of the package's repository, such as `function-kcl`.
     package: String,
     address: Option<String>,
+    kcl_version: Option<&'static str>,
 }
 
 impl Functions {
@@ -68,13 +70,23 @@ impl Functions {
                     return Err(manifest.error(&["metadata", "annotations", RUNTIME], message));
                 }
             };
-            let package = repository(object.text(&["spec", "package"])).into();
+            let reference = object.text(&["spec", "package"]);
+            let package = repository(reference).into();
+            let kcl_version = kcl_version::of_package(reference);
             functions.insert(
                 manifest.require(&["metadata", "name"])?.into(),
-                Function { package, address },
+                Function { package, address, kcl_version },
             );
         }
         Ok(Self(functions))
+    }
+
+    /// Gives a step of function-kcl the version of KCL that the package's tag stands for.
+    pub fn set_kcl_version(&self, step: &mut Step) {
+        let version = self.0.get(&step.function_ref.name).and_then(|function| function.kcl_version);
+        if let (Some(input), Some(version)) = (&mut step.input, version) {
+            kcl_version::set_default(input, version);
+        }
     }
 
     pub fn runtime(
@@ -84,7 +96,7 @@ impl Functions {
         runner: &impl Runner,
     ) -> Result<Runtime> {
         let name = &step.function_ref.name;
-        let Function { package, address } = self.0.get(name).cloned().unwrap_or_default();
+        let Function { package, address, .. } = self.0.get(name).cloned().unwrap_or_default();
         let replaced = [name, &package].map(|name| runner.replaces(name));
         let is_replaced = replaced.iter().any(Option::is_some);
         let has_default = replaced.contains(&Some(Replaced::WithoutInput));

@@ -33,7 +33,7 @@ impl Inputs {
         check_standard_input(args)?;
         let xr = manifest::read_one(&args.composite_resource, None, console)?;
         let composition = manifest::read_one(&args.composition, Some("Composition"), console)?;
-        let composition = Composition::new(&composition, console)?;
+        let mut composition = Composition::new(&composition, console)?;
         let xrd = match &args.xrd {
             Some(path) => Some(Xrd::new(manifest::read_one(path, Some(Xrd::KIND), console)?)),
             None => None,
@@ -43,6 +43,9 @@ impl Inputs {
         let read = |path: Option<&Path>| path.map_or(Ok(Vec::new()), manifest::read_all);
         let annotations = pairs("--function-annotations", &args.function_annotations)?;
         let functions = Functions::new(&read(args.functions.as_deref())?, &annotations)?;
+        if !args.has_kcl_version {
+            composition.spec.pipeline.iter_mut().for_each(|step| functions.set_kcl_version(step));
+        }
 
         let mut cluster = Cluster::new(Schemas::load(args.required_schemas.as_deref())?);
         let mut observed = read(args.observed_resources.as_deref())?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bulkhead_yaml::Cause;
 
 use crate::validate::files::{self, File};
+use crate::validate::functions::Functions;
 use crate::validate::output::{Format, Located, Output};
 use crate::validate::{Checker, Pipeline, Scope, Severity};
 
@@ -31,6 +32,10 @@ pub struct Args {
     /// [default: every step that Bulkhead could run]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     function_name: Vec<String>,
+
+    /// Whether the user has named a version of KCL, which wins over the tag of function-kcl.
+    #[arg(skip)]
+    pub has_kcl_version: bool,
 }
 
 /// How a run ended. Its number is the exit code.
@@ -52,9 +57,26 @@ pub async fn run(args: Args, checker: Arc<impl Checker>, out: impl Write) -> io:
         Scope::Functions(args.function_name)
     };
     let mut output = Output::new(args.output, out);
+    let mut functions = Functions::default();
+    let mut files = Vec::new();
     for candidate in args.paths.iter().flat_map(|path| files::find(path)) {
-        match candidate.and_then(|candidate| candidate.read()) {
-            Ok(file) => check_file(&file, &scope, &checker, &mut output).await?,
+        let file = candidate.and_then(|candidate| candidate.read());
+        if let Ok(file) = &file {
+            if !args.has_kcl_version {
+                functions.add(file);
+            }
+            if !file.has_pipeline() {
+                continue;
+            }
+        }
+        files.push(file);
+    }
+    for file in files {
+        match file {
+            Ok(mut file) => {
+                functions.set_kcl_versions(&mut file);
+                check_file(&file, &scope, &checker, &mut output).await?;
+            }
             Err(error) => {
                 let severity = match error.cause {
                     Cause::Io(_) | Cause::TooLarge => Severity::Unchecked,

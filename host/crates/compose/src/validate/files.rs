@@ -25,6 +25,15 @@ pub struct File {
     pub objects: Vec<Document>,
 }
 
+impl File {
+    /// Whether an object in it has a pipeline, or would with its kind spelt right.
+    pub fn has_pipeline(&self) -> bool {
+        let mut objects = self.objects.iter().map(|object| &object.value);
+        objects
+            .any(|object| Pipeline::of(object).is_some() || Pipeline::near_miss(object).is_some())
+    }
+}
+
 /// A file itself, or those below a folder, by name. Hidden ones are left out.
 pub fn find(path: &Path) -> Vec<Result<Candidate, Error>> {
     if path == STANDARD_INPUT || !path.is_dir() {

@@ -3,13 +3,14 @@
 //!
 //! - [`Pipeline`] reads an object's steps, has those in its [`Scope`] checked, and follows the
 //!   `names` of their resources from one to the next. What it says is a list of [`Finding`]s.
-//! - [`run`] is `bulkhead validate`: it finds the objects in `files`, and `output` prints each
-//!   finding at its line and column.
+//! - [`run`] is `bulkhead validate`: it finds the objects and their `functions` in `files`, and
+//!   `output` prints each finding at its line and column.
 
 mod checker;
 mod command;
 mod files;
 mod finding;
+mod functions;
 mod names;
 mod output;
 mod pipeline;

@@ -45,7 +45,8 @@ const NO_MAPPING: &str = "expected a mapping, with apiVersion and kind";
 pub struct Pipeline<'a> {
     object: &'a Value,
     is_composition: bool,
-    at: &'static str,
+    /// A pointer to its steps.
+    pub(crate) at: &'static str,
     steps: &'a Value,
 }
 
@@ -191,7 +192,7 @@ fn group_of(object: &Value) -> Option<&str> {
     object["apiVersion"].as_str()?.split('/').next()
 }
 
-fn function_of(step: &Value) -> &str {
+pub(crate) fn function_of(step: &Value) -> &str {
     step["functionRef"]["name"].as_str().unwrap_or_default()
 }
 

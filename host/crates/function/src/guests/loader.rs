@@ -26,6 +26,9 @@ const MAX_COMPILERS_PER_TENANT: usize = 1;
 /// How long a failure to compile is remembered. A busy machine can cause one that does not recur.
 const FAILURE_LIFE: Duration = Duration::from_secs(60);
 
+/// The variable in which a guest that lists it gets `--kcl-version`.
+const KCL_VERSION: &str = "BULKHEAD_KCL_VERSION";
+
 const STOPPED: &str = "compiling it stopped unexpectedly";
 
 /// A guest, or why there is none.
@@ -63,6 +66,9 @@ impl Loader {
         }
         if let Some(dependencies) = &options.pulls.dependencies {
             from_flags.insert(DEPENDENCIES, dependencies.clone());
+        }
+        if let Some(version) = &options.kcl_version {
+            from_flags.insert(KCL_VERSION, version.clone());
         }
         let builtins =
             options.builtins.all().map(|builtin| (builtin.name.as_str(), OnceCell::new()));

@@ -217,7 +217,7 @@ impl<'a> Parser<'a> {
             self.eat(b',');
         }
         let result = self.optional(|parser| parser.eat_kind(Kind::Arrow), Self::ty)?;
-        let body = self.bracketed(*b"{}", |parser| parser.members(Self::statement))?;
+        let body = self.bracketed(*b"{}", |parser| parser.members(Self::lambda_statement))?;
         let parameters = self.slice(&parameters);
         let body = self.slice(&body);
         Ok(ExprKind::Lambda(self.arena.alloc(Lambda { parameters, result, body })))

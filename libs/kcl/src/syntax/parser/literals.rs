@@ -1,12 +1,12 @@
 //! Numbers and strings.
 
-use crate::source::Span;
+use crate::source::{Diagnostic, ErrorKind, Span};
 
 use super::{BRACKET_DEPTH, Parser};
 use crate::syntax::ast::{Expr, ExprKind, Format, Literal, Piece};
 use crate::syntax::escapes::unescape;
 use crate::syntax::token::Kind;
-use crate::syntax::{Result, error, margin};
+use crate::syntax::{Margins, Result, error, margin};
 
 const UNITS: [&str; 14] =
     ["n", "u", "m", "k", "K", "M", "G", "T", "P", "Ki", "Mi", "Gi", "Ti", "Pi"];
@@ -22,6 +22,14 @@ impl<'a> Parser<'a> {
         self.kind() == Kind::Str && (written.starts_with("\"\"\"") || written.starts_with("'''"))
     }
 
+    /// Parses something whose long strings no release dedents, or whose text has no effect.
+    pub(super) fn keeping_margins<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let margins = std::mem::replace(&mut self.margins, Margins::Kept);
+        let parsed = parse(self);
+        self.margins = margins;
+        parsed
+    }
+
     pub(super) fn string(&mut self) -> Result<&'a Expr<'a>> {
         let quotes = if self.is_at_long_string() { 3 } else { 1 };
         let span = self.advance().span;
@@ -29,11 +37,7 @@ impl<'a> Parser<'a> {
         let inside =
             Span { start: span.start + u32::from(is_raw) + quotes, end: span.end - quotes };
         let written = self.text_of(inside);
-        // Official KCL measures with the escapes worked out, even those inside a `${}`.
-        let margin = (quotes == 3).then(|| {
-            let unescaped = (!is_raw && written.contains('\\')).then(|| unescape(written, true));
-            margin::width(unescaped.and_then(|text| text.ok()).as_deref().unwrap_or(written))
-        });
+        let margin = if quotes == 3 { Some(self.margin(written, is_raw, span)?) } else { None };
         let kind = if is_raw {
             ExprKind::Literal(Literal::Str(self.dedented(written, margin, true)))
         } else if next_hole(written).is_none() {
@@ -43,6 +47,21 @@ impl<'a> Parser<'a> {
             ExprKind::Interpolation(self.pieces(inside, margin)?)
         };
         Ok(self.node(span, kind))
+    }
+
+    /// The width of a long string's margin.
+    fn margin(&self, written: &str, is_raw: bool, span: Span) -> Result<usize> {
+        // Official KCL measures with the escapes worked out, even those inside a `${}`.
+        let unescaped = (!is_raw && written.contains('\\')).then(|| unescape(written, true));
+        let unescaped = unescaped.and_then(|text| text.ok());
+        let text = unescaped.as_deref().unwrap_or(written);
+        let width = margin::width(text);
+        if self.margins == Margins::Refused && (width > 0 || text.starts_with('\n')) {
+            let message = "KCL's releases read this string differently: 0.12.3 keeps its indentation \
+                and a line end at its start, and later ones take them out";
+            return Err(Diagnostic::new(ErrorKind::Release, span, message));
+        }
+        Ok(width)
     }
 
     fn unescaped(&self, written: &'a str, is_long: bool, span: Span) -> Result<&'a str> {
@@ -57,7 +76,7 @@ impl<'a> Parser<'a> {
 
     /// Only a long string has a margin. It also drops a first line end, even an escaped one.
     fn dedented(&self, text: &'a str, margin: Option<usize>, is_first: bool) -> &'a str {
-        let Some(width) = margin else { return text };
+        let Some(width) = margin.filter(|_| self.margins != Margins::Kept) else { return text };
         let text = text.strip_prefix('\n').filter(|_| is_first).unwrap_or(text);
         if width == 0 { text } else { self.arena.alloc_str(&margin::remove(text, width, is_first)) }
     }
@@ -86,7 +105,7 @@ impl<'a> Parser<'a> {
 
     fn hole(&mut self, inside: Span) -> Result<Piece<'a>> {
         let written = self.text_of(inside).trim_end();
-        let mut parser = Parser::new(self.arena, written, inside.start, self.depth)?;
+        let mut parser = Parser::new(self.arena, written, inside.start, self.depth, self.margins)?;
         let value = parser.nested(BRACKET_DEPTH, Parser::expression)?;
         self.deepest = self.deepest.max(parser.deepest);
         let format = match parser.kind() {

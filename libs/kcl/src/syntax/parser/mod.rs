@@ -14,14 +14,14 @@ use bumpalo::Bump;
 use crate::syntax::ast::{Block, Dotted, Expr, ExprKind, Name};
 use crate::syntax::lexer::tokenize;
 use crate::syntax::token::{Indent, Kind, Token};
-use crate::syntax::{MAX_DEPTH, Result, error};
+use crate::syntax::{MAX_DEPTH, Margins, Result, error};
 
 /// What a pair of brackets or a block adds to the depth: it takes several frames in each stage.
 const BRACKET_DEPTH: u32 = 4;
 
 /// Parses a file whose lines end in `\n`, and whose first byte has the offset `base`.
-pub fn parse<'a>(arena: &'a Bump, text: &'a str, base: u32) -> Result<Block<'a>> {
-    Parser::new(arena, text, base, 0)?.file()
+pub fn parse<'a>(arena: &'a Bump, text: &'a str, base: u32, margins: Margins) -> Result<Block<'a>> {
+    Parser::new(arena, text, base, 0, margins)?.file()
 }
 
 struct Parser<'a> {
@@ -36,13 +36,20 @@ struct Parser<'a> {
     deepest: u32,
     /// The indent of the innermost indented block; zero directly within brackets.
     block_indent: Indent,
+    margins: Margins,
 }
 
 impl<'a> Parser<'a> {
-    fn new(arena: &'a Bump, text: &'a str, base: u32, depth: u32) -> Result<Self> {
+    fn new(
+        arena: &'a Bump,
+        text: &'a str,
+        base: u32,
+        depth: u32,
+        margins: Margins,
+    ) -> Result<Self> {
         let tokens = tokenize(text, base)?;
         let block_indent = Indent::default();
-        Ok(Self { arena, text, base, tokens, at: 0, depth, deepest: depth, block_indent })
+        Ok(Self { arena, text, base, tokens, at: 0, depth, deepest: depth, block_indent, margins })
     }
 
     fn token(&self) -> Token {

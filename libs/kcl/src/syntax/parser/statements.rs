@@ -25,7 +25,7 @@ impl<'a> Member<'a> for Stmt<'a> {
 impl<'a> Parser<'a> {
     pub(super) fn file(mut self) -> Result<Block<'a>> {
         self.skip_newline();
-        if self.is_at_long_string() && matches!(self.peek(1).kind, Kind::Newline | Kind::End) {
+        if self.is_at_lone_long_string() {
             self.advance();
             self.skip_newline();
         }
@@ -36,6 +36,16 @@ impl<'a> Parser<'a> {
             Kind::End => Ok(self.slice(&body)),
             _ => self.expected("a statement"),
         }
+    }
+
+    /// A lambda's last statement is its result, and so no docstring.
+    pub(super) fn lambda_statement(&mut self) -> Result<Stmt<'a>> {
+        let is_docstring = self.is_at_lone_long_string() && self.peek(2).kind != Kind::Mark(b'}');
+        if is_docstring { self.keeping_margins(Self::statement) } else { self.statement() }
+    }
+
+    fn is_at_lone_long_string(&self) -> bool {
+        self.is_at_long_string() && matches!(self.peek(1).kind, Kind::Newline | Kind::End)
     }
 
     pub(super) fn statement(&mut self) -> Result<Stmt<'a>> {

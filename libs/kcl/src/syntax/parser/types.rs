@@ -29,7 +29,7 @@ impl<'a> Parser<'a> {
         let kind = match self.kind() {
             Kind::Word => self.named_type()?,
             Kind::Number => TypeKind::Literal(self.number()?),
-            Kind::Str => match self.string()?.kind {
+            Kind::Str => match self.keeping_margins(Self::string)?.kind {
                 ExprKind::Literal(literal) => TypeKind::Literal(literal),
                 _ => return error(start, "a type cannot hold '${}'"),
             },

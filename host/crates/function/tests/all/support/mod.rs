@@ -78,6 +78,7 @@ pub fn options() -> FunctionOptions {
         guest_dir: Some(GUEST_DIR.clone()),
         guest_env: Vec::new(),
         feature_gates: Vec::new(),
+        kcl_version: None,
         mappings: Vec::new(),
         pulls: PullOptions::default(),
         preload: Vec::new(),
