@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 /// The name of the call that the parser makes of `a.?b` and `a[?b]`.
 pub const OPTIONAL_INDEX: &str = "[?]";
 
+/// The name of the call that the parser makes of `a` in `[?a]` and `{?key: a}`.
+pub const OPTIONAL_ITEM: &str = "?";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Extension {
     CharAt,
@@ -19,6 +22,7 @@ pub enum Extension {
     Substring,
     Join,
     Quote,
+    Format,
     SetContains,
     SetEquivalent,
     SetIntersects,
@@ -40,6 +44,8 @@ pub enum Extension {
     Unwrap,
     UnwrapOpt,
     OptionalIndex,
+    /// Marks an item of a literal that is left out if it is absent.
+    OptionalItem,
     /// Sorts a list by a second one, which holds a key for each item.
     SortByKeys,
 }

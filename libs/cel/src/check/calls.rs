@@ -7,7 +7,7 @@ use super::types::Type;
 use super::{Checked, Checker};
 use crate::Scope;
 use crate::error::refuse;
-use crate::extension::OPTIONAL_INDEX;
+use crate::extension::{OPTIONAL_INDEX, OPTIONAL_ITEM};
 use crate::function::Function;
 use crate::program::{self, Literal, Node};
 use crate::syntax::{Expr, Kind};
@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
         {
             return checked;
         }
-        if name == OPTIONAL_INDEX {
+        if name == OPTIONAL_INDEX || name == OPTIONAL_ITEM {
             return refuse(at, "optional syntax is not available; test with has() or \"in\"");
         } else if name == "has" {
             return self.has(at, is_method, arguments);

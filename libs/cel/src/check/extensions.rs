@@ -4,7 +4,7 @@ use super::declarations::{A, Signature};
 use super::types::Type::{self, *};
 use super::{Checked, Checker};
 use crate::error::{Mistake, refuse};
-use crate::extension::{Extension as E, OPTIONAL_INDEX, PairLoop};
+use crate::extension::{Extension as E, OPTIONAL_INDEX, OPTIONAL_ITEM, PairLoop};
 use crate::program::{self, Id, Ids, Node};
 use crate::syntax::{Expr, Kind};
 
@@ -29,6 +29,7 @@ fn declaration(name: &str) -> Option<(E, &'static [Signature])> {
         ),
         "substring" => (E::Substring, &[(&[String, Int], String), (&[String, Int, Int], String)]),
         "join" => (E::Join, &[(&[List(&String)], String), (&[List(&String), String], String)]),
+        "format" => (E::Format, &[(&[String, List(&Dyn)], String)]),
         "strings.quote" => (E::Quote, &[(&[String], String)]),
         "sets.contains" => (E::SetContains, &[(&[List(&A), List(&A)], Bool)]),
         "sets.equivalent" => (E::SetEquivalent, &[(&[List(&A), List(&A)], Bool)]),
@@ -66,7 +67,11 @@ impl<'a> Checker<'a> {
         arguments: &[Expr<'a>],
     ) -> Option<Checked<'a, Node<'a>>> {
         if !is_method {
-            return (name == OPTIONAL_INDEX).then(|| self.optional_index(arguments));
+            return match name {
+                OPTIONAL_INDEX => Some(self.optional_index(arguments)),
+                OPTIONAL_ITEM => Some(self.optional_item(arguments[0])),
+                _ => None,
+            };
         }
         if let Some(library) = self.full_name(arguments[0]) {
             let name = format!("{library}.{name}");
@@ -104,6 +109,11 @@ impl<'a> Checker<'a> {
         let (key, _) = self.check(arguments[1])?;
         let result = self.optional_member(arguments[0].at, holder_type)?;
         Ok((Node::Extension(E::OptionalIndex, self.ids(&[holder, key])), result))
+    }
+
+    fn optional_item(&mut self, item: Expr<'a>) -> Checked<'a, Node<'a>> {
+        let (id, given) = self.check(item)?;
+        Ok((Node::Extension(E::OptionalItem, self.ids(&[id])), self.held_type(item.at, given)?))
     }
 
     /// The type of a member that may be absent.

@@ -3,6 +3,7 @@
 mod conversions;
 mod extensions;
 mod fault;
+mod format;
 mod lists;
 mod operators;
 mod optionals;
@@ -16,8 +17,9 @@ use bumpalo::Bump;
 use self::fault::{Cause, Fault};
 use self::patterns::Patterns;
 use crate::error::Mistake;
+use crate::extension::Extension;
 use crate::function::Function;
-use crate::program::{self, Id, Ids, Node};
+use crate::program::{self, Id, Node};
 use crate::value::{Map, Reader, Side, Value, json};
 use crate::{Arena, Error, Program};
 
@@ -115,9 +117,20 @@ impl<'a> Machine<'a> {
     /// The nodes that fail only when one of their parts does.
     fn compound(&mut self, node: Node<'a>) -> Evaluated<'a> {
         match node {
-            Node::List(items) => Ok(Value::List(self.bump.alloc_slice_copy(&self.all(items)?))),
+            Node::List(ids) => {
+                let mut items = Vec::new();
+                for id in ids.iter() {
+                    items.extend(self.item(id)?);
+                }
+                Ok(Value::List(self.bump.alloc_slice_copy(&items)))
+            }
             Node::Map(parts) => {
-                let entries = self.all(parts)?.chunks(2).map(|pair| (pair[0], pair[1])).collect();
+                let mut entries = Vec::new();
+                let mut ids = parts.iter();
+                while let (Some(key), Some(value)) = (ids.next(), ids.next()) {
+                    let key = self.eval(key)?;
+                    entries.extend(self.item(value)?.map(|value| (key, value)));
+                }
                 Ok(Value::Map(Map::new(self.bump, entries)))
             }
             Node::Logic { decisive, terms } => {
@@ -157,8 +170,15 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn all(&mut self, ids: Ids) -> Evaluated<'a, Vec<Value<'a>>> {
-        ids.iter().map(|id| self.eval(id)).collect()
+    /// An item of a literal, unless it is optional and absent.
+    fn item(&mut self, id: Id) -> Evaluated<'a, Option<Value<'a>>> {
+        let code = self.code;
+        let is_marked =
+            || matches!(program::read(code, id).1, Node::Extension(Extension::OptionalItem, _));
+        Ok(match self.eval(id)? {
+            Value::Optional(held) if is_marked() => held.copied(),
+            value => Some(value),
+        })
     }
 
     fn test(&mut self, id: Id) -> Evaluated<'a, bool> {

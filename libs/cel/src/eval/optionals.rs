@@ -11,6 +11,7 @@ use crate::value::Value::{self, *};
 pub fn apply<'a>(bump: &'a Bump, extension: E, arguments: &[Value<'a>]) -> Option<Applied<'a>> {
     Some(Ok(match (extension, arguments) {
         (E::OptionalIndex, &[holder, key]) => return Some(index(bump, holder, key)),
+        (E::OptionalItem, &[item @ Optional(_)]) => item,
         (E::First, &[List(items)]) => Optional(items.first()),
         (E::Last, &[List(items)]) => Optional(items.last()),
         (E::Absent, []) => Optional(None),

@@ -20,6 +20,9 @@ pub fn apply<'a>(bump: &'a Bump, extension: E, arguments: &[Value<'a>]) -> Optio
         (E::UpperAscii, &[String(text)]) => Ok(made(text.to_ascii_uppercase())),
         (E::Trim, &[String(text)]) => Ok(String(text.trim())),
         (E::Quote, &[String(text)]) => Ok(made(quote(text))),
+        (E::Format, &[String(template), List(values)]) => {
+            return Some(super::format::format(bump, template, values).map(made));
+        }
         (E::CharAt, &[String(text), Int(at)]) => {
             substring(text, at, length(text).min(at.saturating_add(1))).map(made)
         }

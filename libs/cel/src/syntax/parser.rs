@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use super::lexer::{self, Token};
 use super::{Expr, Kind};
 use crate::error::{Mistake, refuse};
-use crate::extension::OPTIONAL_INDEX;
+use crate::extension::{OPTIONAL_INDEX, OPTIONAL_ITEM};
 use crate::function::Function;
 use crate::program::Literal;
 
@@ -228,11 +228,19 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         let mut more = !self.take(",");
         while more && !self.sees(0, end) {
-            items.push(self.expression()?);
+            let at = self.at();
+            let is_optional = self.take("?");
             if end == "}" {
-                self.require(":")?;
                 items.push(self.expression()?);
+                self.require(":")?;
             }
+            let mut item = self.expression()?;
+            if is_optional {
+                let arguments = self.keep(&[item]);
+                item =
+                    self.node(at, Kind::Call { name: OPTIONAL_ITEM, is_method: false, arguments })?;
+            }
+            items.push(item);
             more = self.take(",");
         }
         self.require(end).map(|()| self.keep(&items))

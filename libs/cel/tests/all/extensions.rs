@@ -75,6 +75,29 @@ fn optional_values() {
 }
 
 #[test]
+fn an_absent_item_of_a_literal_is_left_out() {
+    hold(
+        "
+        [1, ?optional.of(2), ?optional.none()] == [1, 2] && [optional.none()].size() == 1
+        {?'stage': resources[0].?data.stage, ?'size': resources[0].?spec.size} == {'stage': 'Prod'}
+    ",
+    );
+}
+
+#[test]
+fn format_fills_its_clauses() {
+    hold(
+        r#"
+        '%s-%d%%'.format([resources[0].kind, resources[0].ports[1]]) == 'ConfigMap-80%'
+        '%b %o %x %X %x %b'.format([5, 8u, -255, 255, 'hi', true]) == '101 10 -ff FF 6869 1'
+        '%f %.2f'.format([0.5, -1234.567]) == '0.500000 -1,234.57'
+        '%s'.format([['a', 1.5, null, duration('1m')]]) == '["a", 1.500000, null, duration("60s")]'
+        '%s'.format([resources[0].data]) == '{"stage":"Prod"}'
+    "#,
+    );
+}
+
+#[test]
 fn misuse_fails() {
     for (source, cause) in [
         ("'a'.charAt(2) == ''", "out of range"),
@@ -84,6 +107,9 @@ fn misuse_fails() {
         ("resources.sort() == []", "one type that has an order"),
         ("resources[?1].value() == 1", "there is no value"),
         ("[1, 2].transformMapEntry(i, x, {0: x}) == {}", "the same key"),
+        ("'%s %s'.format([1]) == ''", "more clauses"),
+        ("'%d'.format(['1']) == ''", "does not take a value of this type"),
+        ("[?1] == []", "expected an optional value"),
         ("[1].all(x, x, true)", "different names"),
     ] {
         let error = evaluate(source).expect_err(source);
