@@ -20,20 +20,63 @@ def shown(response):
 
 
 def test_a_template_that_cannot_end_well_costs_one_fatal_result(serve):
-    call = connect(serve("--insecure", "--timeout=1h"))
+    call = connect(serve("--insecure", "--timeout=1h", "--fuel=200M"))
     for text, words in [
         ('{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', "too deeply"),
         ('{{ include "manifests" . }}', "too deeply"),
-        ("{{ until 1000000000 }}", "over the limit"),
-        ("{{ range 1000000000 }}{{ end }}", "steps"),
-        ('{{ $a := repeat 9999 "a" }}{{ range 1000000000 }}{{ $_ := adler32sum $a }}{{ end }}', "steps"),
+        ("{{ until 1000000000 }}", "would not fit in memory"),
+        ("{{ range 1000000000 }}{{ end }}", "--fuel"),
+        ('{{ $a := repeat 9999 "a" }}{{ range 1000000000 }}{{ $_ := adler32sum $a }}{{ end }}', "--fuel"),
         ('{{ repeat 1000000000 "a" }}', "--memory-limit"),
+        ("{{ until 100000000 }}", "--memory-limit"),
         ('{{ getHostByName "localhost" }}', "no network"),
     ]:
         response = call(template(text))
         assert len(response.results) == 1
         assert words in fatal(response)
         assert shown(call(template(OUT + "{{ add 1 1 }}"))) == 2
+
+
+def test_fuel_alone_limits_a_long_loop(serve):
+    loops = "{{ $n := 0 }}{{ range until 1000 }}{{ range $i := until 1000 }}"
+    body = "{{ if lt (mod $i 2) 1 }}{{ $n = add $n 1 }}{{ end }}{{ end }}{{ end }}"
+    call = connect(serve("--insecure", "--timeout=1h"))
+    assert shown(call(template(loops + body + OUT + "{{ $n }}"))) == 500_000
+
+
+def test_a_loop_may_make_more_than_the_memory_limit_if_it_keeps_little(serve):
+    call = connect(serve("--insecure", "--timeout=1h"))
+    composite = {"resource": {"kind": "App", "spec": {"name": "a", "text": "x" * 300_000}}}
+    for loop, length in [
+        ('{{ $v := "" }}{{ range 3000 }}{{ $v = printf "%s%s" $v (repeat 110 "k") }}{{ end }}', 330_000),
+        (
+            "{{ $v := list }}{{ range 1000 }}{{ $v = append $v (getCompositeResource $).spec.name }}{{ end }}",
+            1000,
+        ),
+        (
+            '{{ $v := 0 }}{{ range 1000 }}{{ $v = dict "a" (repeat 300000 "k") }}{{ $_ := set $v "b" $v }}{{ end }}',
+            2,
+        ),
+        ("{{ $v := 0 }}{{ range 1000000 }}{{ $v = list $v }}{{ end }}{{ $v = list }}", 0),
+    ]:
+        step = {"kind": "GoTemplate", "source": "Inline", "inline": {"template": loop + OUT + "{{ len $v }}"}}
+        assert shown(call(request(input=step, observed={"composite": composite}))) == length
+
+
+def test_a_template_can_hold_most_of_its_memory_limit(serve):
+    call = connect(serve("--insecure", "--timeout=1h", "--memory-limit=64Mi"))
+    block = '{{ repeat 100000 "k" }}'
+    # Each holds 52 MB of the 67.
+    for text, length in [
+        ('{{ $v := repeat 52000000 "k" }}', 52_000_000),
+        ('{{ $v := list }}{{ range 520 }}{{ $v = append $v (repeat 100000 "k") }}{{ end }}', 520),
+        (
+            '{{ define "a" }}{{ range 520 }}' + block + '{{ end }}{{ end }}{{ $v := include "a" . }}',
+            52_000_000,
+        ),
+        ("{{ $v := list }}{{ range 3250000 }}{{ $v = append $v . }}{{ end }}", 3_250_000),
+    ]:
+        assert shown(call(template(text + OUT + "{{ len $v }}"))) == length
 
 
 def test_includes_nest_as_deep_as_the_original_allows(serve):

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_go_template::{Map, Value};
+use bulkhead_go_template::{Map, MapKind, Text, Value};
 use bulkhead_sdk::{
     Channel, Composite, ConditionStatus, Error, Readiness, Result, Selector, Target, bail,
 };
 
 use crate::compose::to_json;
 use crate::condition::{Condition, text_field};
+use crate::redact::Redactor;
 use crate::request::Request;
 use crate::selector;
 use crate::words::unknown;
@@ -27,20 +28,21 @@ const KINDS: [&str; 4] =
 const NO_VALUE: &[u8] = b"<no value>";
 
 pub struct Special<'a> {
-    request: Request<'a>,
+    request: Request,
+    redactor: Redactor<'a>,
     required: BTreeMap<String, Selector>,
 }
 
 impl<'a> Special<'a> {
-    pub fn new(request: Request<'a>) -> Self {
-        Self { request, required: BTreeMap::new() }
+    pub fn new(request: Request, redactor: Redactor<'a>) -> Self {
+        Self { request, redactor, required: BTreeMap::new() }
     }
 
-    fn earlier(&self, key: &str) -> Value<'a> {
+    fn earlier(&self, key: &str) -> Value {
         self.request.document(self.request.step.context(key))
     }
 
-    pub fn add(&mut self, kind: &str, object: Value<'a>) -> Result<()> {
+    pub fn add(&mut self, kind: &str, object: &Value) -> Result<()> {
         let members = |key| match object.get(key) {
             Some(Value::Map(map)) => Ok(map.entries()),
             Some(Value::Nil) => Ok(Vec::new()),
@@ -53,7 +55,7 @@ impl<'a> Special<'a> {
             "Context" => self.merge_context(members("data")?)?,
             "ExtraResources" => {
                 for (name, wanted) in members("requirements")? {
-                    self.require(&String::from_utf8_lossy(name), wanted)?;
+                    self.require(&String::from_utf8_lossy(&name), &wanted)?;
                 }
             }
             _ => return Err(unknown("kind", kind, &KINDS)),
@@ -61,45 +63,46 @@ impl<'a> Special<'a> {
         Ok(())
     }
 
-    fn add_connection_details(&self, data: &[(&[u8], Value<'a>)]) -> Result<()> {
+    fn add_connection_details(&self, data: &[(Text, Value)]) -> Result<()> {
         let composite = self.request.step.desired(Composite);
         let mut details: BTreeMap<_, _> = composite.connection_details().into_iter().collect();
         for (key, value) in data {
-            let key = String::from_utf8_lossy(key).into_owned();
             let decoded = match value {
-                Value::Nil | Value::String(NO_VALUE) => continue,
+                Value::Nil => continue,
+                Value::String(text) if **text == *NO_VALUE => continue,
                 Value::String(encoded) => bulkhead_go_template::sprig::decode_base64(encoded).ok(),
                 _ => None,
             };
             let Some(decoded) = decoded else {
-                bail!("the connection detail {key:?} is not base64 text; use b64enc and quote");
+                let key = self.redactor.key(key);
+                bail!("the connection detail {key} is not base64 text; use b64enc and quote");
             };
-            details.insert(key, decoded);
+            details.insert(String::from_utf8_lossy(key).into_owned(), decoded);
         }
         composite.set_connection_details(&Vec::from_iter(details));
         Ok(())
     }
 
-    fn add_conditions(&self, list: Option<Value<'a>>) -> Result<()> {
-        let Some(conditions) = list.and_then(Condition::list) else {
+    fn add_conditions(&self, list: Option<Value>) -> Result<()> {
+        let Some(conditions) = list.as_ref().and_then(Condition::list) else {
             bail!(
                 "conditions must be a list of objects whose type, status, reason and message are strings; put True and False in quotes"
             );
         };
         for (Condition { name, status, reason, message, .. }, fields) in conditions {
-            if RESERVED_CONDITIONS.contains(&name) {
+            if RESERVED_CONDITIONS.contains(&name.as_str()) {
                 bail!("only Crossplane sets the condition {name}; use another type");
             }
             self.request.step.add_condition(&bulkhead_sdk::Condition {
-                name: name.into(),
-                status: match status {
+                name,
+                status: match status.as_str() {
                     "True" => ConditionStatus::Met,
                     "False" => ConditionStatus::Unmet,
                     _ => ConditionStatus::Unknown,
                 },
-                reason: reason.into(),
-                message: (!message.is_empty()).then(|| message.into()),
-                target: Some(match text_field(fields, "target") {
+                reason,
+                message: (!message.is_empty()).then_some(message),
+                target: Some(match text_field(&fields, "target").as_deref() {
                     Some("CompositeAndClaim") => Target::CompositeAndClaim,
                     Some("" | "Composite") => Target::Composite,
                     other => {
@@ -112,28 +115,29 @@ impl<'a> Special<'a> {
         Ok(())
     }
 
-    fn merge_context(&self, data: Vec<(&'a [u8], Value<'a>)>) -> Result<()> {
-        let Request { arena, step, .. } = self.request;
+    fn merge_context(&self, data: Vec<(Text, Value)>) -> Result<()> {
         for (key, value) in data {
-            let key = String::from_utf8_lossy(key);
+            let key = String::from_utf8_lossy(&key);
             let [merged, added] =
-                [self.earlier(&key), value].map(|value| Map::object(arena, [("", value)]));
-            if let (Value::Map(target), Value::Map(added)) = (merged, added) {
+                [self.earlier(&key), value].map(|value| Map::object([("", value)]));
+            if let (Value::Map(target), Value::Map(added)) = (&merged, &added) {
                 bulkhead_go_template::sprig::merge(target, added, true);
             }
-            step.set_context_json(&key, &to_json(merged.get("").unwrap_or(value))?);
+            let json = to_json(&merged.get("").unwrap_or(Value::Nil))?;
+            self.request.step.set_context_json(&key, &json);
         }
         Ok(())
     }
 
-    fn require(&mut self, name: &str, wanted: Value<'a>) -> Result<()> {
+    fn require(&mut self, name: &str, wanted: &Value) -> Result<()> {
         let step = self.request.step;
-        let selector = selector::read(wanted)
-            .map_err(|error| Error::new(format!("the requirement {name:?}: {error}")))?;
+        let shown = || self.redactor.key(name.as_bytes());
+        let selector = selector::read(wanted, self.redactor)
+            .map_err(|error| Error::new(format!("the requirement {}: {error}", shown())))?;
         // The original lets a requirement with a namespace be repeated.
         let clashes = |first: &Selector| first.namespace.is_none() || *first != selector;
         if self.required.get(name).is_some_and(clashes) {
-            bail!("the requirement {name:?} is stated twice; rename one");
+            bail!("the requirement {} is stated twice; rename one", shown());
         }
         step.require_via(Channel::RequiredResources, name, &selector);
         if selector.namespace.is_none() {
@@ -147,15 +151,15 @@ impl<'a> Special<'a> {
         let step = self.request.step;
         for channel in [Channel::ExtraResources, Channel::RequiredResources] {
             if !step.required_names(channel).is_empty() {
-                step.set_context_json(EXTRA_RESOURCES, &to_json(self.fetched(channel))?);
+                step.set_context_json(EXTRA_RESOURCES, &to_json(&self.fetched(channel))?);
             }
         }
         Ok(())
     }
 
     /// What earlier steps fetched, and this one's answers. Fields have their names in protobuf.
-    fn fetched(&self, channel: Channel) -> Value<'a> {
-        let request @ Request { arena, step, .. } = self.request;
+    fn fetched(&self, channel: Channel) -> Value {
+        let request @ Request { step } = self.request;
         let earlier = self.earlier(EXTRA_RESOURCES).as_map().map(Map::entries);
         let answers = step.required_names(channel).into_iter().map(|name| {
             let items = request.items(channel, &name, |body, details, ready| {
@@ -169,14 +173,10 @@ impl<'a> Special<'a> {
                     ("ready", Value::Int(ready)),
                 ];
                 let set = optional.into_iter().filter(|(_, value)| value.is_true());
-                Map::object(arena, set.chain([("resource", request.document(Some(body)))]))
+                Map::object(set.chain([("resource", request.document(Some(body)))]))
             });
-            (arena.alloc_str(&name).as_bytes(), items)
+            (name.into(), items)
         });
-        Map::of(
-            arena,
-            bulkhead_go_template::MapKind::Any,
-            earlier.into_iter().flatten().chain(answers),
-        )
+        Map::of(MapKind::Any, earlier.into_iter().flatten().chain(answers))
     }
 }

@@ -59,9 +59,23 @@ impl Error {
     }
 }
 
-impl<E: std::error::Error> From<E> for Error {
-    fn from(error: E) -> Self {
+// Only errors that quote nothing of their input convert: a library's text may hold a value.
+
+impl From<bulkhead_go::regexp::Error> for Error {
+    fn from(error: bulkhead_go::regexp::Error) -> Self {
         Self::new(error.to_string())
+    }
+}
+
+impl From<bulkhead_go::json::NotFinite> for Error {
+    fn from(error: bulkhead_go::json::NotFinite) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl From<std::num::TryFromIntError> for Error {
+    fn from(_: std::num::TryFromIntError) -> Self {
+        Self::new("a number is negative or too large")
     }
 }
 

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use bulkhead_go::strings;
 
-use crate::{Arena, List, ListKind, Machine, Map, Result, Value};
+use crate::{List, ListKind, Machine, Map, Result, Text, Value};
 
 /// Groups of functions. Of two with one name, the first wins.
 pub type Library = &'static [&'static [Function]];
 
-type Body = for<'a> fn(&Call<'_, 'a>) -> Result<Value<'a>>;
+type Body = fn(&Call<'_>) -> Result<Value>;
 
 /// A function or a method.
 #[derive(Debug)]
@@ -33,25 +33,39 @@ impl Function {
         self.names.split(' ').any(|own| own == name)
     }
 
-    pub(crate) fn name(&self) -> &'static str {
+    /// Its parameters, as [`function`] takes them.
+    pub fn parameters(&self) -> &'static [u8] {
+        self.parameters
+    }
+
+    /// The first of its names.
+    pub fn name(&self) -> &'static str {
         self.names.split(' ').next().unwrap_or_default()
     }
 }
 
 /// One call. Its accessors rely on the function's declared parameters.
-pub struct Call<'c, 'a> {
-    /// Where results live.
-    pub arena: &'a Arena,
+pub struct Call<'a> {
     /// The arguments. A method's first is its receiver.
-    pub args: &'c [Value<'a>],
+    pub args: &'a [Value],
     /// The machine that calls.
-    pub machine: &'c Machine<'a>,
+    pub machine: &'a Machine<'a>,
 }
 
-impl<'a> Call<'_, 'a> {
+impl<'a> Call<'a> {
+    /// An argument, to keep or to return.
+    pub fn arg(&self, index: usize) -> Value {
+        self.args[index].clone()
+    }
+
     /// An `s` argument.
+    pub fn string(&self, index: usize) -> &'a Text {
+        self.args[index].as_text().expect("the machine checks the type")
+    }
+
+    /// An `s` argument's bytes.
     pub fn bytes(&self, index: usize) -> &'a [u8] {
-        self.args[index].as_bytes().unwrap_or_default()
+        self.string(index)
     }
 
     /// An `s` argument, with U+FFFD for each invalid byte.
@@ -65,22 +79,27 @@ impl<'a> Call<'_, 'a> {
     }
 
     /// An `m` argument.
-    pub fn map(&self, index: usize) -> &'a Map<'a> {
+    pub fn map(&self, index: usize) -> &'a Map {
         self.args[index].as_map().expect("the machine checks the type")
     }
 
     /// Returns a string.
-    pub fn text(&self, text: impl AsRef<[u8]>) -> Result<Value<'a>> {
-        Ok(Value::text(self.arena, text))
+    pub fn text(&self, text: impl Into<Text>) -> Result<Value> {
+        Ok(Value::text(text))
+    }
+
+    /// Returns a slice of an `s` argument.
+    pub fn part(&self, index: usize, slice: &[u8]) -> Result<Value> {
+        self.text(self.string(index).part(slice))
     }
 
     /// Returns a `[]any`.
-    pub fn list(&self, items: impl IntoIterator<Item = Value<'a>>) -> Result<Value<'a>> {
-        Ok(List::of(self.arena, ListKind::Any, items))
+    pub fn list(&self, items: impl IntoIterator<Item = Value>) -> Result<Value> {
+        Ok(List::of(ListKind::Any, items))
     }
 
     /// Returns a `[]string`.
-    pub fn strings(&self, items: impl IntoIterator<Item = &'a [u8]>) -> Result<Value<'a>> {
-        Ok(List::of(self.arena, ListKind::Strings, items.into_iter().map(Value::String)))
+    pub fn strings(&self, items: impl IntoIterator<Item = impl Into<Text>>) -> Result<Value> {
+        Ok(List::of(ListKind::Strings, items.into_iter().map(Value::text)))
     }
 }

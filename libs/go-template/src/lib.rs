@@ -2,7 +2,7 @@
 //!
 //! - [`compile`] turns a text into flat bytes: `syntax` parses it, and writes `code`.
 //! - A [`Machine`] runs those bytes in place, and calls the [`Function`]s of a [`Library`].
-//! - A [`Value`] is Go's `any`. It lives in an arena, and a [`Map`] can read its members on demand.
+//! - A [`Value`] is Go's `any`. Its references are counted, and a [`Map`] can read members on demand.
 //! - [`json`] reads and writes values, and [`BUILTINS`] has the functions of the language itself.
 //! - [`sprig`] is the library that templates call, and [`yaml`] is YAML as Go reads and writes it.
 
@@ -18,10 +18,9 @@ mod value;
 pub mod yaml;
 
 pub use builtins::BUILTINS;
-pub use bumpalo::Bump as Arena;
 pub use error::{Error, Result};
 pub use function::{Call, Function, Library, function};
 pub use machine::{Machine, MissingKey};
 pub use syntax::outline::{Action, Piece, Term, outline};
 pub use syntax::{Delimiters, compile};
-pub use value::{Class, Form, List, ListKind, Map, MapKind, Members, Record, Value};
+pub use value::{Class, Form, List, ListKind, Map, MapKind, Pairs, Record, Text, Value};

@@ -1,9 +1,5 @@
 use super::*;
 
-fn special(kind: &str, body: &str) -> String {
-    format!("---\napiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1\nkind: {kind}\n{body}\n")
-}
-
 #[test]
 fn annotations_name_a_resource_and_set_its_readiness() {
     let outcome =
@@ -14,7 +10,7 @@ fn annotations_name_a_resource_and_set_its_readiness() {
     assert_failure(&inline(&format!("{OUT}    a: true")).run(run), "must be a string");
     assert_failure(
         &inline(&format!("{OUT}---\nkind: B")).run(run),
-        "document 2 (B, from line 6): it has no name",
+        r#"document 2 ("B", from line 6): it has no name"#,
     );
 }
 
@@ -183,7 +179,10 @@ fn a_name_is_not_empty_and_stands_for_one_resource() {
         format!("{OUT}spec: 1\n---\n{OUT}spec: 2"),
         format!("{}---\n{}", with_ready("true"), with_ready("false")),
     ] {
-        assert_failure(&inline(&template).run(run), r#"a different resource named "out""#);
+        assert_failure(
+            &inline(&template).run(run),
+            r#"document 1 makes a different resource named "out""#,
+        );
     }
 }
 
@@ -192,5 +191,19 @@ fn a_text_keeps_its_last_line_end() {
     for after in ["", "\n", "\n---\n"] {
         let outcome = inline(&format!("{OUT}text: |\n  one\n  two{after}")).run(run);
         assert_eq!(outcome.desired("out")["text"], "one\ntwo\n");
+    }
+}
+
+#[test]
+fn two_objects_with_no_separator_between_them_are_fatal() {
+    let other = OUT.replace(": out", ": other");
+    let contexts = special("Context", "data: {a: 1}") + &special("Context", "data: {b: 2}")[4..];
+    let anchored = format!("{OUT}a: &a 1\n{other}");
+    let trimmed = format!("{OUT}size: 1\n{{{{- 0 -}}}}\n---\n{other}");
+    for template in [trimmed, format!("{OUT}{other}"), anchored, contexts] {
+        assert_failure(&inline(&template).run(run), "put a line with --- between two objects");
+    }
+    for nothing_lost in [format!("{OUT}{OUT}"), format!("{OUT}spec: {{kind: B, kind: C}}")] {
+        assert_eq!(inline(&nothing_lost).run(run).desired("out")["kind"], "A");
     }
 }

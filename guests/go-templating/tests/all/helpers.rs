@@ -45,3 +45,12 @@ fn the_request_has_only_the_keys_that_are_set() {
         json!(["context", "input", "observed"])
     );
 }
+
+#[test]
+fn a_copy_has_the_changes_made_before_it_and_no_later_ones() {
+    let copies = r#"$xr := .observed.composite.resource }}{{ $first := getCompositeResource . }}
+        {{- $_ := set $xr.spec "count" 4 }}{{ $second := getCompositeResource . }}
+        {{- $third := deepCopy $first }}{{ $_ := set $first.spec "count" 5 }}
+        {{- list $first.spec.count $second.spec.count $third.spec.count $xr.spec.count"#;
+    assert_eq!(text(copies, |fixture| fixture), json!([5, 4, 3, 4]));
+}

@@ -75,7 +75,7 @@ fn what_cannot_end_well_fails() {
     assert_fails(&[
         (r#"{{ template "text" . }}"#, "too deeply"),
         (r#"{{ include "text" . }}"#, "too deeply"),
-        ("{{ until 1000000000 }}", "over the limit"),
+        ("{{ until 1000000000 }}", "would not fit in memory"),
         (r#"{{ set . "self" . | mustToJson }}"#, "holds itself"),
         (r#"{{ getHostByName "localhost" }}"#, "no network"),
         (&format!("{{{{ {} }}}}", "(".repeat(100_000)), "nested more than"),

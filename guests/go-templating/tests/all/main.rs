@@ -4,6 +4,8 @@ mod check;
 mod composing;
 mod helpers;
 mod language;
+mod memory;
+mod secrets;
 mod sources;
 mod sprig;
 mod yaml;
@@ -23,6 +25,10 @@ fn with_input(input: Value) -> Fixture {
 
 fn inline(template: &str) -> Fixture {
     with_input(json!({"source": "Inline", "inline": {"template": template}}))
+}
+
+fn special(kind: &str, body: &str) -> String {
+    format!("---\napiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1\nkind: {kind}\n{body}\n")
 }
 
 /// Renders a text with the composite's `spec` as `.`, into the field `text` of `out`.

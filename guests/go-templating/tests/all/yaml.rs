@@ -43,7 +43,7 @@ fn to_yaml_has_the_layout_of_go() {
 #[test]
 fn bad_yaml_is_shown_with_the_lines_around_it() {
     let outcome = inline(&format!("{OUT}---\na: 1\nb: c: d\ne: 2")).run(run);
-    assert_failure(&outcome, "    6 | a: 1\n>   7 | b: c: d\n    8 | e: 2");
+    assert_failure(&outcome, "    5 | ---\n    6 | a: ***\n>   7 | b: ***: ***\n    8 | e: ***");
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn bad_yaml_shows_no_secret() {
         "input": {"source": "Inline", "inline": {"template": template}},
     });
     let outcome = Fixture::from_request(request).prepare(prepare).run(run);
-    assert!(outcome.failure().unwrap().ends_with("1 | a: *******: *"), "{outcome:?}");
+    assert!(outcome.failure().unwrap().ends_with("1 | a: ***: ***"), "{outcome:?}");
 }
 
 #[test]

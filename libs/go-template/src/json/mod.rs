@@ -5,25 +5,25 @@ mod write;
 
 pub use self::read::{Numbers, read, read_from_host};
 pub use self::write::{Style, write};
-use crate::{Arena, List, ListKind, MapKind, Result, Value};
+use crate::{List, ListKind, MapKind, Result, Value};
 
 /// What a value becomes on its way to JSON and back through Kubernetes' decoder. Members that are
 /// unread stay so.
-pub fn round_trip<'a>(arena: &'a Arena, value: Value<'a>) -> Result<Value<'a>> {
+pub fn round_trip(value: &Value) -> Result<Value> {
     let mut failure = None;
-    let mut member = |value| {
-        round_trip(arena, value).unwrap_or_else(|error| {
+    let mut member = |value: &Value| {
+        round_trip(value).unwrap_or_else(|error| {
             failure = Some(error);
             Value::Nil
         })
     };
     let copy = match value {
-        Value::Nil | Value::Bool(_) | Value::Int64(_) | Value::String(_) => value,
-        Value::Map(map) if !map.is_nil() => map.copy(arena, MapKind::Any, member),
+        Value::Nil | Value::Bool(_) | Value::Int64(_) | Value::String(_) => value.clone(),
+        Value::Map(map) if !map.is_nil() => map.copy(MapKind::Any, member),
         Value::List(list) if !list.is_nil() => {
-            List::of(arena, ListKind::Any, list.items().map(&mut member))
+            List::of(ListKind::Any, list.items().iter().map(&mut member))
         }
-        _ => read(arena, arena.alloc_str(&write(value, Style::Plain)?), Numbers::Kubernetes)?,
+        _ => read(&write(value, Style::Plain)?, Numbers::Kubernetes)?,
     };
     failure.map_or(Ok(copy), Err)
 }

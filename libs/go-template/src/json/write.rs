@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bulkhead_go::json::Encoder;
 
-use crate::{Form, Result, Value, fail};
+use crate::{Form, Record, Result, Value, fail};
 
 /// Deeper than this, a map is taken to hold itself.
 const MAX_DEPTH: usize = 300;
@@ -20,9 +20,10 @@ pub enum Style {
 }
 
 /// Writes a value.
-pub fn write(value: Value<'_>, style: Style) -> Result<String> {
+pub fn write(value: &Value, style: Style) -> Result<String> {
     let encoder = Encoder { out: String::with_capacity(1024), escape_html: style != Style::Plain };
-    let mut writer = Writer { encoder, indents: style == Style::Indented, depth: 0 };
+    let mut writer =
+        Writer { encoder, indents: style == Style::Indented, depth: 0, is_empty: true };
     writer.value(value)?;
     Ok(writer.encoder.out)
 }
@@ -31,6 +32,8 @@ struct Writer {
     encoder: Encoder,
     indents: bool,
     depth: usize,
+    /// Whether the open list or object has no part yet.
+    is_empty: bool,
 }
 
 impl Writer {
@@ -38,76 +41,81 @@ impl Writer {
         self.encoder.out.push_str(text);
     }
 
-    fn value(&mut self, value: Value<'_>) -> Result<()> {
+    fn value(&mut self, value: &Value) -> Result<()> {
         match value {
             Value::String(text) => self.encoder.string(text),
-            Value::Map(map) if !map.is_nil() => self.object(map.entries())?,
-            Value::List(list) if !list.is_nil() => {
-                self.group(['[', ']'], list.items(), Self::value)?
-            }
+            Value::Map(map) if !map.is_nil() => self.group(['{', '}'], |writer| {
+                map.try_for_each(|key, value| writer.member(key, value))
+            })?,
+            Value::List(list) if !list.is_nil() => self.group(['[', ']'], |writer| {
+                list.items().iter().try_for_each(|item| {
+                    writer.begin_part();
+                    writer.value(item)
+                })
+            })?,
             Value::Missing | Value::Nil | Value::Map(_) | Value::List(_) => self.put("null"),
-            Value::Bool(truth) => self.put(if truth { "true" } else { "false" }),
+            Value::Bool(truth) => self.put(if *truth { "true" } else { "false" }),
             Value::Int(number) | Value::Int64(number) => {
-                self.put(itoa::Buffer::new().format(number))
+                self.put(itoa::Buffer::new().format(*number))
             }
-            Value::Uint64(number) => self.put(itoa::Buffer::new().format(number)),
-            Value::Byte(number) => self.put(itoa::Buffer::new().format(number)),
-            Value::Float(number) => self.encoder.float(number)?,
-            Value::Bytes(bytes) => self.encoder.string(BASE64_STANDARD.encode(bytes).as_bytes()),
+            Value::Uint64(number) => self.put(itoa::Buffer::new().format(*number)),
+            Value::Byte(number) => self.put(itoa::Buffer::new().format(*number)),
+            Value::Float(number) => self.encoder.float(*number)?,
+            Value::Bytes(bytes) => self.encoder.string(BASE64_STANDARD.encode(&**bytes).as_bytes()),
             Value::Pairs(_) => fail!("JSON has no maps with keys that are not strings"),
             Value::Record(record) => match (record.class.marshal, record.class.form) {
-                (Some(marshal), _) => match marshal(record.values).as_str() {
+                (Some(marshal), _) => match marshal(&record.values).as_str() {
                     "" => self.put("null"),
                     text => self.encoder.string(text.as_bytes()),
                 },
                 (None, Form::Scalar) => self.value(value.underlying())?,
                 (None, Form::Opaque) => fail!("JSON has no {}", record.class.name),
                 (None, Form::Struct(_)) => {
-                    self.object(record.fields().filter_map(|(_, name, value)| {
-                        match name.strip_suffix(",omitempty") {
-                            Some(name) => value.is_true().then_some((name.as_bytes(), value)),
-                            None => Some((name.as_bytes(), value)),
-                        }
-                    }))?;
+                    self.group(['{', '}'], |writer| writer.fields(record))?
                 }
             },
         }
         Ok(())
     }
 
-    fn object<'a>(
-        &mut self,
-        members: impl IntoIterator<Item = (&'a [u8], Value<'a>)>,
-    ) -> Result<()> {
-        self.group(['{', '}'], members, |writer, (key, value)| {
-            writer.encoder.string(key);
-            writer.encoder.out.push(':');
-            writer.encoder.out.extend(writer.indents.then_some(' '));
-            writer.value(value)
+    fn fields(&mut self, record: &Record) -> Result<()> {
+        record.fields().try_for_each(|(_, name, value)| match name.strip_suffix(",omitempty") {
+            Some(_) if !value.is_true() => Ok(()),
+            bare => self.member(bare.unwrap_or(name).as_bytes(), value),
         })
     }
 
-    fn group<T>(
+    #[inline]
+    fn member(&mut self, key: &[u8], value: &Value) -> Result<()> {
+        self.begin_part();
+        self.encoder.string(key);
+        self.encoder.out.push(':');
+        self.encoder.out.extend(self.indents.then_some(' '));
+        self.value(value)
+    }
+
+    #[inline(always)]
+    fn begin_part(&mut self) {
+        if !std::mem::take(&mut self.is_empty) {
+            self.encoder.out.push(',');
+        }
+        self.new_line();
+    }
+
+    fn group(
         &mut self,
         [open, close]: [char; 2],
-        parts: impl IntoIterator<Item = T>,
-        write: impl Fn(&mut Self, T) -> Result<()>,
+        write_parts: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         if self.depth == MAX_DEPTH {
             fail!("the value holds itself, or is nested more than {MAX_DEPTH} deep");
         }
         self.encoder.out.push(open);
         self.depth += 1;
-        let mut empty = true;
-        for part in parts {
-            if !std::mem::take(&mut empty) {
-                self.encoder.out.push(',');
-            }
-            self.new_line();
-            write(self, part)?;
-        }
+        self.is_empty = true;
+        write_parts(self)?;
         self.depth -= 1;
-        if !empty {
+        if !std::mem::take(&mut self.is_empty) {
             self.new_line();
         }
         self.encoder.out.push(close);

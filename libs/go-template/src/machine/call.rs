@@ -10,10 +10,10 @@ impl<'a> Machine<'a> {
     pub(super) fn call(
         &self,
         function: &Function,
-        receiver: Option<Value<'a>>,
-        dot: Value<'a>,
-        arguments: &Arguments<'a>,
-    ) -> Result<Value<'a>> {
+        receiver: Option<Value>,
+        dot: &Value,
+        arguments: &Arguments<'_>,
+    ) -> Result<Value> {
         let types = check_count(function, arguments.len())?;
         let type_at = |index: usize| types[index.min(types.len() - 1)];
         let stops_at = match function.names {
@@ -33,16 +33,15 @@ impl<'a> Machine<'a> {
             args.push(value);
         }
         if let Some(piped) = arguments.piped {
-            let value = self.fit(piped, type_at(arguments.nodes.len()));
+            let value = fit(piped.clone(), type_at(arguments.nodes.len()));
             args.push(value.map_err(|error| error.calling(function.name()))?);
         }
-        self.steps.take_for_call(&args)?;
-        let call = Call { arena: self.arena, args: &args, machine: self };
+        let call = Call { args: &args, machine: self };
         (function.body)(&call).map_err(|error| error.calling(function.name()))
     }
 
     /// A constant takes the parameter's type if it can; any other value must have it.
-    fn argument(&self, node: Node<'a>, wanted: u8, dot: Value<'a>) -> Result<Value<'a>> {
+    fn argument(&self, node: Node<'a>, wanted: u8, dot: &Value) -> Result<Value> {
         let operands = node.operands;
         let value = match (node.op, wanted) {
             (op::NIL, _) => Value::Missing,
@@ -55,37 +54,37 @@ impl<'a> Machine<'a> {
             }
             _ => self.operand(node, dot, &Arguments::default())?,
         };
-        self.fit(value, wanted)
+        fit(value, wanted)
     }
+}
 
-    #[inline(never)]
-    fn fit(&self, value: Value<'a>, wanted: u8) -> Result<Value<'a>> {
-        match (wanted, value) {
-            (b'a', Value::Missing) => return Ok(Value::Nil),
-            (b'm', Value::Missing) => return Ok(Map::nil(self.arena, MapKind::Any)),
-            (b'l', Value::Missing) => return Ok(List::nil(self.arena, ListKind::Any)),
-            (b'a', _) | (b's', Value::String(_)) | (b'i', Value::Int(_)) => return Ok(value),
-            _ => {}
-        }
-        let wanted = match wanted {
-            b's' => "string",
-            b'i' => "int",
-            b'u' => "uint32",
-            b'f' => "float64",
-            b'b' => "bool",
-            b'm' => "map[string]interface {}",
-            b'l' => "[]interface {}",
-            _ => "time.Duration",
-        };
-        let advice = match (wanted, value) {
-            _ if value.type_name() == wanted => return Ok(value),
-            (_, Value::Missing | Value::Nil) => "; give the value a default",
-            ("int", _) => "; convert it with int",
-            ("string", _) => "; convert it with toString",
-            _ => "",
-        };
-        fail!("expected {wanted}, got {}{advice}", value.type_name())
+#[inline(never)]
+fn fit(value: Value, wanted: u8) -> Result<Value> {
+    match (wanted, &value) {
+        (b'a', Value::Missing) => return Ok(Value::Nil),
+        (b'm', Value::Missing) => return Ok(Map::nil(MapKind::Any)),
+        (b'l', Value::Missing) => return Ok(List::nil(ListKind::Any)),
+        (b'a', _) | (b's', Value::String(_)) | (b'i', Value::Int(_)) => return Ok(value),
+        _ => {}
     }
+    let wanted = match wanted {
+        b's' => "string",
+        b'i' => "int",
+        b'u' => "uint32",
+        b'f' => "float64",
+        b'b' => "bool",
+        b'm' => "map[string]interface {}",
+        b'l' => "[]interface {}",
+        _ => "time.Duration",
+    };
+    let advice = match (wanted, &value) {
+        _ if value.type_name() == wanted => return Ok(value),
+        (_, Value::Missing | Value::Nil) => "; give the value a default",
+        ("int", _) => "; convert it with int",
+        ("string", _) => "; convert it with toString",
+        _ => "",
+    };
+    fail!("expected {wanted}, got {}{advice}", value.type_name())
 }
 
 /// Returns the parameters' types, less any `*`.

@@ -12,13 +12,13 @@ const SECOND: i64 = 1_000_000_000;
 const HTML_DATE: &str = "2006-01-02";
 
 pub const FUNCTIONS: &[Function] = &[
-    function("now", "", |c| Ok(time_value(c.arena, &now()))),
-    function("date", "sa", |c| c.text(in_zone(c.args[1], "").format(&c.str(0)))),
+    function("now", "", |_| Ok(time_value(&now()))),
+    function("date", "sa", |c| c.text(in_zone(&c.args[1], "").format(&c.str(0)))),
     function("dateInZone date_in_zone", "sas", |c| {
-        c.text(in_zone(c.args[1], &c.str(2)).format(&c.str(0)))
+        c.text(in_zone(&c.args[1], &c.str(2)).format(&c.str(0)))
     }),
-    function("htmlDate", "a", |c| c.text(in_zone(c.args[0], "").format(HTML_DATE))),
-    function("htmlDateInZone", "as", |c| c.text(in_zone(c.args[0], &c.str(1)).format(HTML_DATE))),
+    function("htmlDate", "a", |c| c.text(in_zone(&c.args[0], "").format(HTML_DATE))),
+    function("htmlDateInZone", "as", |c| c.text(in_zone(&c.args[0], &c.str(1)).format(HTML_DATE))),
     function("dateModify date_modify", "sa", |c| modify(c, parse_duration(&c.str(0)).unwrap_or(0))),
     function("mustDateModify must_date_modify", "sa", |c| match parse_duration(&c.str(0)) {
         Some(length) => modify(c, length),
@@ -26,26 +26,26 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("toDate", "ss", |c| {
         let time = Time::parse(&c.str(0), &c.str(1));
-        Ok(time_value(c.arena, &time.unwrap_or(Time::unix(Time::ZERO_SECONDS, 0))))
+        Ok(time_value(&time.unwrap_or(Time::unix(Time::ZERO_SECONDS, 0))))
     }),
     function("mustToDate", "ss", |c| match Time::parse(&c.str(0), &c.str(1)) {
-        Some(time) => Ok(time_value(c.arena, &time)),
-        None => fail!("the text is no date in the layout {:?}", c.str(0)),
+        Some(time) => Ok(time_value(&time)),
+        None => fail!("the text is no date in that layout"),
     }),
     function("unixEpoch", "a", |c| c.text(time(c, 0)?.seconds.to_string())),
     function("ago", "a", |c| {
-        let length = now().since(&in_zone(c.args[0], ""));
+        let length = now().since(&in_zone(&c.args[0], ""));
         let rounded = length.checked_add(length.signum() * SECOND / 2).map(|n| n - n % SECOND);
         c.text(format_duration(rounded.unwrap_or(length)))
     }),
     function("duration", "a", |c| {
-        let seconds = match c.args[0] {
-            Value::Int64(seconds) => seconds,
+        let seconds = match &c.args[0] {
+            Value::Int64(seconds) => *seconds,
             other => other.as_str().and_then(|text| text.parse().ok()).unwrap_or(0),
         };
         c.text(format_duration(seconds.wrapping_mul(SECOND)))
     }),
-    function("durationRound", "a", |c| c.text(largest_unit(c.args[0]))),
+    function("durationRound", "a", |c| c.text(largest_unit(&c.args[0]))),
 ];
 
 pub fn now() -> Time {
@@ -54,9 +54,9 @@ pub fn now() -> Time {
 }
 
 /// What is no time stands for now, and an unknown zone for UTC.
-fn in_zone(value: Value<'_>, zone: &str) -> Time {
+fn in_zone(value: &Value, zone: &str) -> Time {
     let time = match value {
-        Value::Int(seconds) | Value::Int64(seconds) => Time::unix(seconds, 0),
+        Value::Int(seconds) | Value::Int64(seconds) => Time::unix(*seconds, 0),
         _ => time_of(value).map_or_else(now, |time| Time::unix(time.seconds, time.nanoseconds)),
     };
     let rules =
@@ -77,13 +77,13 @@ fn in_zone(value: Value<'_>, zone: &str) -> Time {
     }
 }
 
-fn modify<'a>(call: &Call<'_, 'a>, length: i64) -> Result<Value<'a>> {
-    Ok(time_value(call.arena, &time(call, 1)?.add_nanoseconds(length)))
+fn modify(call: &Call<'_>, length: i64) -> Result<Value> {
+    Ok(time_value(&time(call, 1)?.add_nanoseconds(length)))
 }
 
-fn largest_unit(value: Value<'_>) -> String {
+fn largest_unit(value: &Value) -> String {
     let length = match value {
-        Value::Int64(length) => Some(length),
+        Value::Int64(length) => Some(*length),
         Value::String(_) => value.as_str().and_then(parse_duration),
         _ => time_of(value).map(|time| now().since(&time)),
     };

@@ -1,6 +1,6 @@
 //! Dictionaries. Keys come out sorted, where Go's order is random.
 
-use crate::{Call, Function, Map, MapKind, Result, Value, fail, function};
+use crate::{Call, Function, Map, MapKind, Result, Text, Value, fail, function};
 
 use crate::sprig::text::string_of;
 
@@ -9,20 +9,20 @@ pub const FUNCTIONS: &[Function] = &[
         let entries = c
             .args
             .chunks(2)
-            .map(|pair| (string_of(c, pair[0]), pair.get(1).copied().unwrap_or("".into())));
-        Ok(Map::of(c.arena, MapKind::Any, entries))
+            .map(|pair| (string_of(&pair[0]), pair.get(1).cloned().unwrap_or("".into())));
+        Ok(Map::of(MapKind::Any, entries))
     }),
     function("get", "ms", |c| Ok(c.map(0).get(c.bytes(1)).unwrap_or("".into()))),
     function("set", "msa", |c| {
         if c.map(0).is_nil() {
             fail!("the map is nil; give it `default (dict)`");
         }
-        c.map(0).set(c.bytes(1), c.args[2]);
-        Ok(c.args[0])
+        c.map(0).set(c.string(1).clone(), c.arg(2));
+        Ok(c.arg(0))
     }),
     function("unset", "ms", |c| {
         c.map(0).remove(c.bytes(1));
-        Ok(c.args[0])
+        Ok(c.arg(0))
     }),
     function("hasKey", "ms", |c| Ok(c.map(0).has(c.bytes(1)).into())),
     function("pluck", "sm*", |c| {
@@ -31,24 +31,24 @@ pub const FUNCTIONS: &[Function] = &[
     function("keys", "m*", |c| c.strings((0..c.args.len()).flat_map(|at| c.map(at).keys()))),
     function("values", "m", |c| c.list(c.map(0).entries().into_iter().map(|(_, value)| value))),
     function("pick", "ms*", |c| {
-        let picked =
-            (1..c.args.len()).filter_map(|at| Some((c.bytes(at), c.map(0).get(c.bytes(at))?)));
-        Ok(Map::of(c.arena, MapKind::Any, picked))
+        let picked = (1..c.args.len())
+            .filter_map(|at| Some((c.string(at).clone(), c.map(0).get(c.bytes(at))?)));
+        Ok(Map::of(MapKind::Any, picked))
     }),
     function("omit", "ms*", |c| {
-        let kept = |(key, _): &(&[u8], _)| (1..c.args.len()).all(|at| c.bytes(at) != *key);
-        Ok(Map::of(c.arena, MapKind::Any, c.map(0).entries().into_iter().filter(kept)))
+        let kept = |(key, _): &(Text, _)| (1..c.args.len()).all(|at| c.string(at) != key);
+        Ok(Map::of(MapKind::Any, c.map(0).entries().into_iter().filter(kept)))
     }),
     function("merge mustMerge", "mm*", |c| Ok(merge_all(c, false))),
     function("mergeOverwrite mustMergeOverwrite", "mm*", |c| Ok(merge_all(c, true))),
     function("dig", "aaaa*", dig),
 ];
 
-fn merge_all<'a>(call: &Call<'_, 'a>, overwrite: bool) -> Value<'a> {
-    let mut target = call.args[0];
+fn merge_all(call: &Call<'_>, overwrite: bool) -> Value {
+    let mut target = call.arg(0);
     for source in (1..call.args.len()).map(|at| call.map(at)).filter(|map| !map.is_nil()) {
         if target.as_map().is_some_and(Map::is_nil) {
-            target = Map::object(call.arena, []);
+            target = Map::object([]);
         }
         target.as_map().into_iter().for_each(|target| merge(target, source, overwrite));
     }
@@ -57,10 +57,10 @@ fn merge_all<'a>(call: &Call<'_, 'a>, overwrite: bool) -> Value<'a> {
 
 /// Merges as Go's mergo does: maps merge deeply, and what is taken from the source is shared.
 /// Unless it overwrites, it fills only members that are missing, zero or empty.
-pub fn merge<'a>(target: &Map<'a>, source: &Map<'a>, overwrite: bool) {
+pub fn merge(target: &Map, source: &Map, overwrite: bool) {
     for (key, value) in source.entries() {
-        let present = target.get(key).unwrap_or(Value::Nil);
-        let takes = match (present, value) {
+        let present = target.get(&key).unwrap_or(Value::Nil);
+        let takes = match (&present, &value) {
             (Value::Map(inner), Value::Map(value)) if !inner.is_nil() => {
                 merge(inner, value, overwrite);
                 !present.is_true()
@@ -73,17 +73,17 @@ pub fn merge<'a>(target: &Map<'a>, source: &Map<'a>, overwrite: bool) {
     }
 }
 
-fn dig<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn dig(call: &Call<'_>) -> Result<Value> {
     let [keys @ .., default, root] = call.args else { fail!("too few arguments") };
-    let Some(keys) = keys.iter().map(|key| key.as_bytes()).collect::<Option<Vec<_>>>() else {
+    let Some(keys) = keys.iter().map(Value::as_bytes).collect::<Option<Vec<_>>>() else {
         fail!("the keys must be strings");
     };
-    let mut value = *root;
-    for key in keys {
+    let mut value = root.clone();
+    for (key, number) in keys.into_iter().zip(1..) {
         let Some(map) = value.as_map().filter(|map| map.kind() == MapKind::Any) else {
-            fail!("cannot look for \"{}\" in {}", key.escape_ascii(), value.type_name());
+            fail!("cannot look for key {number} in {}", value.type_name());
         };
-        let Some(member) = map.get(key) else { return Ok(*default) };
+        let Some(member) = map.get(key) else { return Ok(default.clone()) };
         value = member;
     }
     Ok(value)

@@ -15,14 +15,16 @@ pub const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 pub const FUNCTIONS: &[Function] = &[
-    function("toJson", "a", |c| c.text(json::write(c.args[0], Style::Escaped).unwrap_or_default())),
-    function("mustToJson", "a", |c| c.text(json::write(c.args[0], Style::Escaped)?)),
-    function("toPrettyJson", "a", |c| {
-        c.text(json::write(c.args[0], Style::Indented).unwrap_or_default())
+    function("toJson", "a", |c| {
+        c.text(json::write(&c.args[0], Style::Escaped).unwrap_or_default())
     }),
-    function("mustToPrettyJson", "a", |c| c.text(json::write(c.args[0], Style::Indented)?)),
+    function("mustToJson", "a", |c| c.text(json::write(&c.args[0], Style::Escaped)?)),
+    function("toPrettyJson", "a", |c| {
+        c.text(json::write(&c.args[0], Style::Indented).unwrap_or_default())
+    }),
+    function("mustToPrettyJson", "a", |c| c.text(json::write(&c.args[0], Style::Indented)?)),
     function("toRawJson mustToRawJson", "a", |c| {
-        let text = json::write(c.args[0], Style::Plain)?;
+        let text = json::write(&c.args[0], Style::Plain)?;
         c.text(text.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029"))
     }),
     function("fromJson", "s", |c| from_json(c).or(Ok(Value::Nil))),
@@ -36,7 +38,8 @@ pub const FUNCTIONS: &[Function] = &[
         let mut lenient = BASE32.specification();
         lenient.check_trailing_bits = false;
         let text = without_line_ends(c.bytes(0));
-        decoded(c, "base32", lenient.encoding()?.decode(&text).map_err(|_| base32_fault(&text)))
+        let lenient = lenient.encoding().expect("the specification is valid");
+        decoded(c, "base32", lenient.decode(&text).map_err(|_| base32_fault(&text)))
     }),
     function("sha1sum", "s", |c| c.text(HEXLOWER.encode(&sha1::Sha1::digest(c.bytes(0))))),
     function("sha256sum", "s", |c| c.text(HEXLOWER.encode(&sha2::Sha256::digest(c.bytes(0))))),
@@ -44,16 +47,16 @@ pub const FUNCTIONS: &[Function] = &[
     function("adler32sum", "s", |c| c.text(adler2::adler32_slice(c.bytes(0)).to_string())),
 ];
 
-fn from_json<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
-    Ok(json::read(call.arena, call.arena.alloc_str(&call.str(0)), Numbers::Floats)?)
+fn from_json(call: &Call<'_>) -> Result<Value> {
+    json::read(&call.str(0), Numbers::Floats)
 }
 
 /// sprig returns the error's text in place of the data.
-fn decoded<'a>(
-    call: &Call<'_, 'a>,
+fn decoded(
+    call: &Call<'_>,
     name: &str,
     data: std::result::Result<Vec<u8>, usize>,
-) -> Result<Value<'a>> {
+) -> Result<Value> {
     call.text(data.unwrap_or_else(|at| format!("illegal {name} data at input byte {at}").into()))
 }
 

@@ -44,7 +44,7 @@ pub fn below(bound: u64) -> u64 {
     (u128::from_le_bytes(bytes()) % u128::from(bound)) as u64
 }
 
-fn text<'a>(call: &Call<'_, 'a>, allowed: fn(&u8) -> bool) -> Result<Value<'a>> {
+fn text(call: &Call<'_>, allowed: fn(&u8) -> bool) -> Result<Value> {
     let drawn = std::iter::repeat_with(bytes::<256>).flatten().filter(allowed);
     call.text(drawn.take(call.int(0).max(0).try_into()?).collect::<Vec<_>>())
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::{Call, Function, List, ListKind, Result, Value, function};
+use crate::{Call, Function, List, ListKind, Result, Value, fail, function};
 use bulkhead_go::regexp::{self, Regex};
 
 /// Patterns are mostly literals in loops. The bound is for those that are not.
@@ -24,7 +24,8 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("regexFindAll mustRegexFindAll", "ssi", |c| {
         let regex = compiled(c.bytes(0))?;
-        let found = regex.find_iter(subject(c)).take(limit(c)).map(|found| found.as_str());
+        let text = c.str(1);
+        let found = regex.find_iter(&text).take(limit(c)).map(|found| found.as_str());
         strings_or_nil(c, found.collect())
     }),
     function("regexReplaceAll mustRegexReplaceAll", "sss", replace),
@@ -46,39 +47,33 @@ pub fn compiled(pattern: &[u8]) -> Result<Rc<Regex>> {
         if cache.len() == MAX_CACHED {
             cache.clear();
         }
-        let regex = Rc::new(regexp::compile(&regexp::translate(str::from_utf8(pattern)?)?)?);
+        let Ok(text) = str::from_utf8(pattern) else { fail!("the pattern is not UTF-8") };
+        let regex = Rc::new(regexp::compile(&regexp::translate(text)?)?);
         cache.insert(pattern.to_vec(), regex.clone());
         Ok(regex)
     })
 }
 
-fn subject<'a>(call: &Call<'_, 'a>) -> &'a str {
-    call.args[1].as_str().unwrap_or_else(|| call.arena.alloc_str(&call.str(1)))
-}
-
-fn limit(call: &Call<'_, '_>) -> usize {
+fn limit(call: &Call<'_>) -> usize {
     call.int(2).try_into().unwrap_or(usize::MAX)
 }
 
-fn strings_or_nil<'a>(call: &Call<'_, 'a>, parts: Vec<&'a str>) -> Result<Value<'a>> {
-    if parts.is_empty() {
-        Ok(List::nil(call.arena, ListKind::Strings))
-    } else {
-        call.strings(parts.into_iter().map(str::as_bytes))
-    }
+fn strings_or_nil(call: &Call<'_>, parts: Vec<&str>) -> Result<Value> {
+    if parts.is_empty() { Ok(List::nil(ListKind::Strings)) } else { call.strings(parts) }
 }
 
-fn replace_literally<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
-    let parts: Vec<_> = compiled(call.bytes(0))?.split(subject(call)).map(str::as_bytes).collect();
+fn replace_literally(call: &Call<'_>) -> Result<Value> {
+    let text = call.str(1);
+    let parts: Vec<_> = compiled(call.bytes(0))?.split(&text).map(str::as_bytes).collect();
     call.text(parts.join(call.bytes(2)))
 }
 
-fn replace<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn replace(call: &Call<'_>) -> Result<Value> {
     if !call.bytes(2).contains(&b'$') {
         return replace_literally(call);
     }
     let pattern = call.str(0);
-    let text = subject(call);
+    let text = &*call.str(1);
     let template = call.str(2);
     let names = regexp::group_names(&pattern)?;
     let mut out = String::new();
@@ -119,9 +114,9 @@ fn expand<'t>(mut template: &str, out: &mut String, group: impl Fn(&str) -> Opti
     *out += template;
 }
 
-fn split<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn split(call: &Call<'_>) -> Result<Value> {
     let regex = compiled(call.bytes(0))?;
-    let text = subject(call);
+    let text = &*call.str(1);
     let limit = limit(call);
     if limit == 0 {
         return strings_or_nil(call, Vec::new());
@@ -140,5 +135,5 @@ fn split<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
     if last_match != text.len() || text.is_empty() && !call.bytes(0).is_empty() {
         parts.push(&text[start..]);
     }
-    call.strings(parts.into_iter().map(str::as_bytes))
+    call.strings(parts)
 }

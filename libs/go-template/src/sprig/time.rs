@@ -1,6 +1,6 @@
 //! `time.Time` and its companions, with the methods that templates can call.
 
-use crate::{Arena, Call, Class, Form, Result, Value, fail, function};
+use crate::{Call, Class, Form, Result, Value, fail, function};
 use bulkhead_go::time::{Civil, MONTHS, Time, WEEKDAYS, format_duration};
 
 static TIME: Class = Class {
@@ -16,18 +16,14 @@ static TIME: Class = Class {
         function("UnixMicro", "", |c| count(c, 1_000_000)),
         function("UnixNano", "", |c| count(c, 1_000_000_000)),
         function("Year", "", |c| Ok(Value::Int(time(c, 0)?.civil().year))),
-        function("Month", "", |c| {
-            Ok(MONTH.record(c.arena, &[Value::Int(time(c, 0)?.civil().month)]))
-        }),
+        function("Month", "", |c| Ok(MONTH.record([Value::Int(time(c, 0)?.civil().month)]))),
         function("Day", "", |c| Ok(Value::Int(time(c, 0)?.civil().day))),
         function("Hour", "", |c| Ok(Value::Int(time(c, 0)?.civil().hour))),
         function("Minute", "", |c| Ok(Value::Int(time(c, 0)?.civil().minute))),
         function("Second", "", |c| Ok(Value::Int(time(c, 0)?.civil().second))),
         function("Nanosecond", "", |c| Ok(Value::Int(time(c, 0)?.nanoseconds))),
         function("YearDay", "", |c| Ok(Value::Int(time(c, 0)?.year_day()))),
-        function("Weekday", "", |c| {
-            Ok(WEEKDAY.record(c.arena, &[Value::Int(time(c, 0)?.weekday() as i64)]))
-        }),
+        function("Weekday", "", |c| Ok(WEEKDAY.record([Value::Int(time(c, 0)?.weekday() as i64)]))),
         function("IsZero", "", |c| {
             Ok((time(c, 0)?.since(&Time::unix(Time::ZERO_SECONDS, 0)) == 0).into())
         }),
@@ -35,13 +31,13 @@ static TIME: Class = Class {
         function("Before", "a", |c| Ok((difference(c)? < 0).into())),
         function("Equal", "a", |c| Ok((difference(c)? == 0).into())),
         function("Compare", "a", |c| Ok(Value::Int(difference(c)?.signum()))),
-        function("Sub", "a", |c| Ok(DURATION.record(c.arena, &[Value::Int64(difference(c)?)]))),
-        function("Add", "d", |c| Ok(time_value(c.arena, &time(c, 0)?.add_nanoseconds(c.int(1))))),
+        function("Sub", "a", |c| Ok(DURATION.record([Value::Int64(difference(c)?)]))),
+        function("Add", "d", |c| Ok(time_value(&time(c, 0)?.add_nanoseconds(c.int(1))))),
         function("Truncate", "d", |c| round(c, 0)),
         function("Round", "d", |c| round(c, c.int(1) / 2)),
         function("AddDate", "iii", add_date),
         function("UTC Local", "", |c| {
-            time(c, 0).map(|time| time_value(c.arena, &Time::unix(time.seconds, time.nanoseconds)))
+            time(c, 0).map(|time| time_value(&Time::unix(time.seconds, time.nanoseconds)))
         }),
     ],
 };
@@ -49,19 +45,19 @@ static TIME: Class = Class {
 const DISPLAY: &str = "2006-01-02 15:04:05.999999999 -0700 MST";
 
 static MONTH: Class = Class {
-    string: Some(|parts| MONTHS[number(parts[0]) as usize - 1].into()),
+    string: Some(|parts| MONTHS[number(&parts[0]) as usize - 1].into()),
     methods: &[function("String", "", |c| c.text(c.args[0].sprint()))],
     ..Class::plain("time.Month", Form::Scalar)
 };
 
 static WEEKDAY: Class = Class {
-    string: Some(|parts| WEEKDAYS[number(parts[0]) as usize].into()),
+    string: Some(|parts| WEEKDAYS[number(&parts[0]) as usize].into()),
     methods: &[function("String", "", |c| c.text(c.args[0].sprint()))],
     ..Class::plain("time.Weekday", Form::Scalar)
 };
 
 static DURATION: Class = Class {
-    string: Some(|parts| format_duration(number(parts[0]))),
+    string: Some(|parts| format_duration(number(&parts[0]))),
     methods: &[
         function("String", "", |c| c.text(c.args[0].sprint())),
         function("Hours", "", |c| fraction(c, 3_600_000_000_000)),
@@ -75,19 +71,19 @@ static DURATION: Class = Class {
 };
 
 /// A `time.Time` for templates.
-pub fn time_value<'a>(arena: &'a Arena, time: &Time) -> Value<'a> {
+pub fn time_value(time: &Time) -> Value {
     let [seconds, nanoseconds, offset] =
         [time.seconds, time.nanoseconds, time.offset].map(Value::Int64);
-    TIME.record(arena, &[seconds, nanoseconds, offset, Value::text(arena, &time.zone)])
+    TIME.record([seconds, nanoseconds, offset, Value::text(&*time.zone)])
 }
 
 /// The time, if the value is a `time.Time`.
-pub fn time_of(value: Value<'_>) -> Option<Time> {
+pub fn time_of(value: &Value) -> Option<Time> {
     TIME.values(value).map(from_parts)
 }
 
-pub fn time(call: &Call<'_, '_>, index: usize) -> Result<Time> {
-    match time_of(call.args[index]) {
+pub fn time(call: &Call<'_>, index: usize) -> Result<Time> {
+    match time_of(&call.args[index]) {
         Some(time) => Ok(time),
         None => {
             fail!("expected time.Time, got {}; make one with toDate", call.args[index].type_name())
@@ -95,44 +91,44 @@ pub fn time(call: &Call<'_, '_>, index: usize) -> Result<Time> {
     }
 }
 
-fn number(value: Value<'_>) -> i64 {
+fn number(value: &Value) -> i64 {
     value.as_integer().unwrap_or(0) as i64
 }
 
-fn from_parts(parts: &[Value<'_>]) -> Time {
+fn from_parts(parts: &[Value]) -> Time {
     let zone = parts[3].as_str().unwrap_or_default().into();
     Time {
-        seconds: number(parts[0]),
-        nanoseconds: number(parts[1]),
-        offset: number(parts[2]),
+        seconds: number(&parts[0]),
+        nanoseconds: number(&parts[1]),
+        offset: number(&parts[2]),
         zone,
     }
 }
 
-fn difference(call: &Call<'_, '_>) -> Result<i64> {
+fn difference(call: &Call<'_>) -> Result<i64> {
     Ok(time(call, 0)?.since(&time(call, 1)?))
 }
 
-fn count<'a>(call: &Call<'_, 'a>, per_second: i64) -> Result<Value<'a>> {
+fn count(call: &Call<'_>, per_second: i64) -> Result<Value> {
     let Time { seconds, nanoseconds, .. } = time(call, 0)?;
     Ok(Value::Int64(
         seconds.wrapping_mul(per_second).wrapping_add(nanoseconds * per_second / 1_000_000_000),
     ))
 }
 
-fn fraction<'a>(call: &Call<'_, 'a>, unit: i64) -> Result<Value<'a>> {
+fn fraction(call: &Call<'_>, unit: i64) -> Result<Value> {
     Ok(Value::Float((call.int(0) / unit) as f64 + (call.int(0) % unit) as f64 / unit as f64))
 }
 
-fn round<'a>(call: &Call<'_, 'a>, bias: i64) -> Result<Value<'a>> {
+fn round(call: &Call<'_>, bias: i64) -> Result<Value> {
     let time = time(call, 0)?.add_nanoseconds(bias.max(0));
     let unit = call.int(1).max(1);
     let since_zero = i128::from(time.seconds.wrapping_sub(Time::ZERO_SECONDS)) * 1_000_000_000;
     let spare = (since_zero + i128::from(time.nanoseconds)).rem_euclid(unit.into());
-    Ok(time_value(call.arena, &time.add_nanoseconds(-spare as i64)))
+    Ok(time_value(&time.add_nanoseconds(-spare as i64)))
 }
 
-fn add_date<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn add_date(call: &Call<'_>) -> Result<Value> {
     let time = time(call, 0)?;
     let civil = time.civil();
     let by = |index| i32::try_from(call.int(index)).map(i64::from);
@@ -142,5 +138,5 @@ fn add_date<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
         day: civil.day + by(3)?,
         ..civil
     };
-    Ok(time_value(call.arena, &Time { seconds: moved.seconds() - time.offset, ..time }))
+    Ok(time_value(&Time { seconds: moved.seconds() - time.offset, ..time }))
 }

@@ -74,7 +74,7 @@ fn host_name(host: &str) -> Result<&str> {
     Ok(name)
 }
 
-fn parse<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn parse(call: &Call<'_>) -> Result<Value> {
     let url = call.str(0);
     let (url, fragment) = url.split_once('#').unwrap_or((&url, ""));
     if url.starts_with(':') || url.bytes().any(|byte| byte.is_ascii_control()) {
@@ -109,18 +109,18 @@ fn parse<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
         ("opaque", opaque.into()),
         ("fragment", unescape(fragment)?),
     ];
-    Ok(Map::object(call.arena, parts.map(|(key, text)| (key, Value::text(call.arena, text)))))
+    Ok(Map::object(parts.map(|(key, text)| (key, Value::text(text)))))
 }
 
-fn join<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
-    let part = |key| match call.args[0].get(key).map_or(Some(""), Value::as_str) {
-        Some(text) => Ok(text),
+fn join(call: &Call<'_>) -> Result<Value> {
+    let part = |key| match call.args[0].get(key).unwrap_or("".into()).as_str() {
+        Some(text) => Ok(text.to_owned()),
         None => fail!("{key} must be a string"),
     };
-    let scheme = part("scheme")?;
-    let host = part("host")?;
-    let user = part("userinfo")?;
-    let opaque = part("opaque")?;
+    let scheme = &part("scheme")?;
+    let host = &part("host")?;
+    let user = &part("userinfo")?;
+    let opaque = &part("opaque")?;
     let path = if part("path")? == "*" { "*".into() } else { escape(part("path")?, PATH) };
     let framed = |before, text: &str, after| {
         if text.is_empty() { String::new() } else { [before, text, after].concat() }
@@ -139,7 +139,7 @@ fn join<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
         url += &path;
     }
     call.text(
-        url + &framed("?", part("query")?, "")
+        url + &framed("?", &part("query")?, "")
             + &framed("#", &escape(part("fragment")?, FRAGMENT), ""),
     )
 }

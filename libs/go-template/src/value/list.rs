@@ -1,8 +1,11 @@
 //! Slices.
 
-use std::cell::Cell;
+use std::cell::{Ref, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
 
-use crate::{Arena, Value};
+use super::memory::{self, Container};
+use crate::Value;
 
 /// The type of a slice's items.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,74 +32,96 @@ impl ListKind {
 }
 
 /// A slice.
-pub struct List<'a> {
-    kind: ListKind,
-    nil: bool,
-    length: usize,
-    /// The items, then room for more.
-    slots: &'a [Cell<Value<'a>>],
-    /// Whether a longer list has taken that room.
-    extended: Cell<bool>,
+#[derive(Clone)]
+pub struct List {
+    pub(super) array: Rc<Array>,
+    range: Range<usize>,
 }
 
-impl<'a> List<'a> {
-    fn new(kind: ListKind, slots: &'a [Cell<Value<'a>>], length: usize) -> Self {
-        Self { kind, nil: false, length, slots, extended: Cell::new(false) }
+/// The items that slices share.
+pub(super) struct Array {
+    kind: ListKind,
+    nil: bool,
+    items: RefCell<Vec<Value>>,
+}
+
+impl List {
+    fn new(kind: ListKind, nil: bool, items: Vec<Value>) -> Self {
+        let range = 0..items.len();
+        Self { array: Rc::new(Array { kind, nil, items: RefCell::new(items) }), range }
     }
 
     /// A slice of these items.
-    pub fn of(
-        arena: &'a Arena,
-        kind: ListKind,
-        items: impl IntoIterator<Item = Value<'a>>,
-    ) -> Value<'a> {
-        let slots =
-            bumpalo::collections::Vec::from_iter_in(items.into_iter().map(Cell::new), arena)
-                .into_bump_slice();
-        Value::List(arena.alloc(Self::new(kind, slots, slots.len())))
+    pub fn of(kind: ListKind, items: impl IntoIterator<Item = Value>) -> Value {
+        Value::List(Self::new(kind, false, Vec::from_iter(items)))
     }
 
     /// A nil slice, which is empty, and `null` in JSON.
-    pub fn nil(arena: &'a Arena, kind: ListKind) -> Value<'a> {
-        Value::List(arena.alloc(Self { nil: true, ..Self::new(kind, &[], 0) }))
+    pub fn nil(kind: ListKind) -> Value {
+        Value::List(Self::new(kind, true, Vec::new()))
     }
 
     /// The type of its items.
     pub fn kind(&self) -> ListKind {
-        self.kind
+        self.array.kind
     }
 
     /// Whether it is a nil slice.
     pub fn is_nil(&self) -> bool {
-        self.nil
+        self.array.nil
     }
 
-    /// Its items.
-    pub fn items(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = Value<'a>> + ExactSizeIterator + use<'a> {
-        self.slots().iter().map(Cell::get)
+    /// How many items it has.
+    pub fn count(&self) -> usize {
+        self.range.len()
     }
 
-    /// Its items, to change in place.
-    pub fn slots(&self) -> &'a [Cell<Value<'a>>] {
-        &self.slots[..self.length]
+    /// Its items. No template may run while they are borrowed.
+    pub fn items(&self) -> Ref<'_, [Value]> {
+        Ref::map(self.array.items.borrow(), |items| &items[self.range.clone()])
+    }
+
+    /// Replaces its items, in every slice that shares them, by values that hold no others.
+    pub(crate) fn overwrite(&self, items: impl IntoIterator<Item = Value>) {
+        let mut slots = self.array.items.borrow_mut();
+        slots[self.range.clone()].iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
     }
 
     /// A part that shares its items; `None` if that is out of range.
-    pub fn slice(&self, arena: &'a Arena, range: std::ops::Range<usize>) -> Option<Value<'a>> {
-        let slots = self.slots().get(range)?;
-        Some(Value::List(arena.alloc(Self::new(self.kind, slots, slots.len()))))
+    pub(crate) fn slice(&self, part: Range<usize>) -> Option<Value> {
+        self.items().get(part.clone())?;
+        let range = self.range.start + part.start..self.range.start + part.end;
+        Some(Value::List(Self { array: self.array.clone(), range }))
     }
 
-    /// A `[]any` with one more item. Appending in a loop takes linear time and memory.
-    pub fn append(&self, arena: &'a Arena, item: Value<'a>) -> Value<'a> {
-        let mut slots = self.slots;
-        if self.length == slots.len() || self.extended.replace(true) {
-            let copy = |index| Cell::new(self.slots().get(index).map_or(Value::Nil, Cell::get));
-            slots = arena.alloc_slice_fill_with(self.length * 2 + 1, copy);
+    /// A `[]any` with one more item. Appending in a loop takes linear time.
+    pub(crate) fn append(&self, item: Value) -> Value {
+        let is_whole = self.count() == self.array.items.borrow().len();
+        if !is_whole || self.is_nil() || self.kind() != ListKind::Any {
+            return Self::of(ListKind::Any, self.items().iter().cloned().chain([item]));
         }
-        slots[self.length].set(item);
-        Value::List(arena.alloc(Self::new(ListKind::Any, slots, self.length + 1)))
+        if item.container().is_some() {
+            memory::suspect(&self.array);
+        }
+        let mut items = self.array.items.borrow_mut();
+        memory::reserve(&mut items, 1);
+        items.push(item);
+        Value::List(Self { array: self.array.clone(), range: 0..items.len() })
+    }
+}
+
+impl Container for Array {
+    fn for_each_member(&self, visit: &mut dyn FnMut(&Value)) {
+        self.items.borrow().iter().for_each(visit);
+    }
+
+    fn clear(&self) {
+        memory::release(self.items.take());
+    }
+}
+
+impl Drop for Array {
+    fn drop(&mut self) {
+        self.clear();
     }
 }

@@ -1,16 +1,15 @@
 //! Maps with string keys. They are shared and changed in place, as Go's are.
 
 use std::cell::RefCell;
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::rc::Rc;
 
 use bulkhead_go::strings::to_valid_utf8;
-use bumpalo::collections::Vec as ArenaVec;
 
-use crate::{Arena, Value};
-
-/// Above this size, making room in a sorted vector costs more than a tree.
-const FEW: usize = 64;
+use super::entries::Entries;
+use super::memory::{self, Container};
+use crate::{Text, Value};
 
 /// The type of a map's members.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,199 +31,187 @@ impl MapKind {
         }
     }
 
-    pub(crate) fn zero<'a>(self) -> Value<'a> {
+    pub(crate) fn zero(self) -> Value {
         match self {
             Self::Any => Value::Nil,
-            Self::Strings => Value::String(b""),
-            Self::Bytes => Value::Bytes(b""),
+            Self::Strings => Value::String(Text::EMPTY),
+            Self::Bytes => Value::Bytes(Text::EMPTY),
         }
     }
-}
-
-/// Reads a lazy map's member by its key. Each call gives a fresh value.
-pub type Members<'a> = &'a dyn Fn(&str) -> Value<'a>;
-
-type Entry<'a> = (&'a [u8], Value<'a>);
-
-/// Most keys differ in their first byte, which saves the call to `memcmp`.
-#[inline(always)]
-fn by_key(a: &Entry<'_>, b: &Entry<'_>) -> Ordering {
-    a.0.first().cmp(&b.0.first()).then_with(|| a.0.cmp(b.0))
-}
-
-/// A member that is still unread is [`Value::Missing`].
-enum Entries<'a> {
-    Few(ArenaVec<'a, Entry<'a>>),
-    /// The arena never frees the tree; the instance that holds it serves one request.
-    Many(BTreeMap<&'a [u8], Value<'a>>),
 }
 
 /// A map, in the order of its keys' bytes.
-pub struct Map<'a> {
+#[derive(Clone)]
+pub struct Map(pub(super) Rc<Table>);
+
+pub(super) struct Table {
     kind: MapKind,
     nil: bool,
-    entries: RefCell<Entries<'a>>,
-    members: Option<Members<'a>>,
+    /// A member that is still unread is [`Value::Missing`].
+    entries: RefCell<Entries>,
+    source: Option<Rc<Source>>,
+    is_copy: bool,
 }
 
-impl<'a> Map<'a> {
-    fn new(arena: &'a Arena, kind: MapKind, entries: impl IntoIterator<Item = Entry<'a>>) -> Self {
-        let given = entries.into_iter();
-        let mut entries = ArenaVec::with_capacity_in(given.size_hint().0, arena);
-        given.for_each(|entry| entries.push(entry));
-        if !entries.is_sorted_by(|a, b| by_key(a, b).is_lt()) {
-            entries.reverse();
-            entries.sort_by(by_key);
-            entries.dedup_by_key(|entry| entry.0);
-        }
-        Self { kind, nil: false, entries: RefCell::new(Entries::Few(entries)), members: None }
+/// Where a lazy map and its copies get their members.
+struct Source<F: ?Sized = dyn Fn(&str) -> Value> {
+    /// What copies have read, unchanged. So a thousand copies read a member once, and share its texts.
+    originals: RefCell<BTreeMap<Text, Value>>,
+    read: F,
+}
+
+impl Table {
+    fn new(kind: MapKind, entries: Vec<(Text, Value)>) -> Self {
+        let entries = RefCell::new(Entries::new(entries));
+        Self { kind, nil: false, entries, source: None, is_copy: false }
     }
 
+    fn into_value(self) -> Value {
+        Value::Map(Map(Rc::new(self)))
+    }
+}
+
+impl Map {
     /// A map of these entries. Of two with one key, the last wins.
-    pub fn of(
-        arena: &'a Arena,
-        kind: MapKind,
-        entries: impl IntoIterator<Item = Entry<'a>>,
-    ) -> Value<'a> {
-        Value::Map(arena.alloc(Self::new(arena, kind, entries)))
+    pub fn of(kind: MapKind, entries: impl IntoIterator<Item = (Text, Value)>) -> Value {
+        Table::new(kind, Vec::from_iter(entries)).into_value()
     }
 
     /// A `map[string]any` with fixed keys.
-    pub fn object(
-        arena: &'a Arena,
-        entries: impl IntoIterator<Item = (&'a str, Value<'a>)>,
-    ) -> Value<'a> {
-        Self::of(
-            arena,
-            MapKind::Any,
-            entries.into_iter().map(|(key, value)| (key.as_bytes(), value)),
-        )
+    pub fn object(entries: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+        Self::of(MapKind::Any, entries.into_iter().map(|(key, value)| (Text::constant(key), value)))
     }
 
     /// A nil map, which is empty, and `null` in JSON.
-    pub fn nil(arena: &'a Arena, kind: MapKind) -> Value<'a> {
-        Value::Map(arena.alloc(Self { nil: true, ..Self::new(arena, kind, []) }))
+    pub fn nil(kind: MapKind) -> Value {
+        let mut table = Table::new(kind, Vec::new());
+        table.nil = true;
+        table.into_value()
     }
 
-    /// A `map[string]any` that reads each member when it is first used.
+    /// A `map[string]any` that reads each member when it is first used. Each call of `read` must
+    /// give a fresh value.
     pub fn lazy(
-        arena: &'a Arena,
-        keys: impl IntoIterator<Item = impl AsRef<str>>,
-        members: impl Fn(&str) -> Value<'a> + 'a,
-    ) -> Value<'a> {
-        let unread =
-            keys.into_iter().map(|key| (arena.alloc_str(key.as_ref()).as_bytes(), Value::Missing));
-        let members: Members<'a> = arena.alloc(members);
-        Value::Map(
-            arena.alloc(Self { members: Some(members), ..Self::new(arena, MapKind::Any, unread) }),
-        )
+        keys: impl IntoIterator<Item = impl Into<Text>>,
+        read: impl Fn(&str) -> Value + 'static,
+    ) -> Value {
+        let unread = keys.into_iter().map(|key| (key.into(), Value::Missing));
+        let mut table = Table::new(MapKind::Any, unread.collect());
+        table.source = Some(Rc::new(Source { originals: RefCell::default(), read }));
+        table.into_value()
     }
 
     /// A new map with each member converted. Members that are unread stay so.
-    pub fn copy(
-        &self,
-        arena: &'a Arena,
-        kind: MapKind,
-        mut convert: impl FnMut(Value<'a>) -> Value<'a>,
-    ) -> Value<'a> {
-        let entries = self.stored().into_iter().map(|(key, value)| match value {
-            Value::Missing => (key, value),
-            _ => (key, convert(value)),
+    pub fn copy(&self, kind: MapKind, mut convert: impl FnMut(&Value) -> Value) -> Value {
+        let entries = self.0.entries.borrow().map(|key, value| match value {
+            Value::Missing => (key.clone(), Value::Missing),
+            _ => (key.clone(), convert(value)),
         });
-        Value::Map(arena.alloc(Self { members: self.members, ..Self::new(arena, kind, entries) }))
+        let mut table = Table::new(kind, entries);
+        table.source = self.0.source.clone();
+        table.is_copy = true;
+        table.into_value()
     }
 
     /// The type of its members.
     pub fn kind(&self) -> MapKind {
-        self.kind
+        self.0.kind
     }
 
     /// Whether it is a nil map.
     pub fn is_nil(&self) -> bool {
-        self.nil
+        self.0.nil
     }
 
     /// How many members it has.
     pub fn count(&self) -> usize {
-        match &*self.entries.borrow() {
-            Entries::Few(entries) => entries.len(),
-            Entries::Many(entries) => entries.len(),
-        }
+        self.0.entries.borrow().count()
     }
 
     /// Whether it has a key.
     pub fn has(&self, key: &[u8]) -> bool {
-        self.find(key).is_some()
+        self.0.entries.borrow().find(key).is_some()
     }
 
     /// The member under a key.
-    pub fn get(&self, key: &[u8]) -> Option<Value<'a>> {
-        self.find(key).map(|entry| self.read(entry))
+    pub fn get(&self, key: &[u8]) -> Option<Value> {
+        let unread = match self.0.entries.borrow().find(key)? {
+            (key, Value::Missing) => key.clone(),
+            (_, value) => return Some(value.clone()),
+        };
+        Some(self.read(unread))
     }
 
     /// Its keys, with no member read.
-    pub fn keys(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        self.stored().into_iter().map(|(key, _)| key)
+    pub fn keys(&self) -> Vec<Text> {
+        self.0.entries.borrow().map(|key, _| key.clone())
     }
 
     /// Its keys and members as they are now.
-    pub fn entries(&self) -> Vec<Entry<'a>> {
-        let mut entries = self.stored();
-        if self.members.is_some() {
-            entries.iter_mut().for_each(|entry| entry.1 = self.read(*entry));
-        }
-        entries
+    pub fn entries(&self) -> Vec<(Text, Value)> {
+        self.read_all();
+        self.0.entries.borrow().map(|key, value| (key.clone(), value.clone()))
+    }
+
+    /// Visits its keys and members, which must not change meanwhile.
+    #[inline]
+    pub fn try_for_each<E>(
+        &self,
+        visit: impl FnMut(&Text, &Value) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.read_all();
+        self.0.entries.borrow().try_for_each(visit)
     }
 
     /// Adds or replaces a member.
-    pub fn set(&self, key: &'a [u8], value: Value<'a>) {
-        let mut entries = self.entries.borrow_mut();
-        match &mut *entries {
-            Entries::Few(few) => match few.binary_search_by_key(&key, |entry| entry.0) {
-                Ok(index) => few[index].1 = value,
-                Err(index) if few.len() < FEW => few.insert(index, (key, value)),
-                Err(_) => {
-                    *entries = Entries::Many(few.iter().copied().chain([(key, value)]).collect())
-                }
-            },
-            Entries::Many(many) => _ = many.insert(key, value),
+    pub fn set(&self, key: Text, value: Value) {
+        if value.container().is_some() {
+            memory::suspect(&self.0);
         }
+        self.0.entries.borrow_mut().set(key, value);
     }
 
     /// Takes a member out.
     pub fn remove(&self, key: &[u8]) {
-        match &mut *self.entries.borrow_mut() {
-            Entries::Few(few) => {
-                _ = few.binary_search_by_key(&key, |entry| entry.0).map(|index| few.remove(index))
-            }
-            Entries::Many(many) => _ = many.remove(key),
+        self.0.entries.borrow_mut().remove(key);
+    }
+
+    #[inline]
+    fn read_all(&self) {
+        if self.0.source.is_some() {
+            self.keys().iter().for_each(|key| _ = self.get(key));
         }
     }
 
-    fn find(&self, key: &[u8]) -> Option<Entry<'a>> {
-        match &*self.entries.borrow() {
-            // Most keys differ in length, which is quicker to compare than order.
-            Entries::Few(few) if few.len() <= 16 => {
-                few.iter().find(|entry| entry.0 == key).copied()
-            }
-            Entries::Few(few) => {
-                few.binary_search_by_key(&key, |entry| entry.0).ok().map(|index| few[index])
-            }
-            Entries::Many(many) => many.get_key_value(key).map(|(key, value)| (*key, *value)),
-        }
-    }
-
-    fn stored(&self) -> Vec<Entry<'a>> {
-        match &*self.entries.borrow() {
-            Entries::Few(few) => few.to_vec(),
-            Entries::Many(many) => many.iter().map(|(key, value)| (*key, *value)).collect(),
-        }
-    }
-
-    fn read(&self, (key, stored): Entry<'a>) -> Value<'a> {
-        let (Value::Missing, Some(members)) = (stored, self.members) else { return stored };
-        let value = members(&to_valid_utf8(key));
-        self.set(key, value);
+    #[inline(never)]
+    fn read(&self, key: Text) -> Value {
+        let Some(source) = &self.0.source else { return Value::Missing };
+        let fresh = || (source.read)(&to_valid_utf8(&key));
+        let value = if self.0.is_copy {
+            source.originals.borrow_mut().entry(key.clone()).or_insert_with(fresh).deep_copy()
+        } else {
+            fresh()
+        };
+        self.0.entries.borrow_mut().set(key, value.clone());
         value
+    }
+}
+
+impl Container for Table {
+    fn for_each_member(&self, visit: &mut dyn FnMut(&Value)) {
+        let Ok(()) = self.entries.borrow().try_for_each::<Infallible>(|_, value| {
+            visit(value);
+            Ok(())
+        });
+    }
+
+    fn clear(&self) {
+        memory::release(self.entries.take());
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        self.clear();
     }
 }

@@ -1,19 +1,31 @@
 //! Go's `any`, as templates meet it.
 
+mod entries;
 mod list;
 mod map;
+mod memory;
+mod pairs;
 mod print;
 mod record;
+mod text;
+
+use std::rc::Rc;
 
 pub use self::list::{List, ListKind};
-pub use self::map::{Map, MapKind, Members};
+pub use self::map::{Map, MapKind};
+use self::memory::Container;
+pub(crate) use self::memory::reserve;
+pub use self::pairs::Pairs;
+pub(crate) use self::print::sprintf;
 pub(crate) use self::record::COMPLEX;
 pub use self::record::{Class, Form, Record};
-use crate::{Arena, Result, fail};
+pub use self::text::Text;
+use crate::{Result, fail};
 
-/// A value with its Go type, which decides what functions take it and how it prints.
-#[derive(Clone, Copy)]
-pub enum Value<'a> {
+/// A value with its Go type, which decides what functions take it and how it prints. A clone
+/// shares its content, which is freed with the last one.
+#[derive(Clone)]
+pub enum Value {
     /// No value at all: a missing key, or a pipeline that gave `nil`. Its fields are missing too.
     Missing,
     /// A `nil` in a map or a list. It has no fields.
@@ -31,29 +43,27 @@ pub enum Value<'a> {
     /// `float64`.
     Float(f64),
     /// `string`, which need not be UTF-8.
-    String(&'a [u8]),
+    String(Text),
     /// `[]byte`.
-    Bytes(&'a [u8]),
+    Bytes(Text),
     /// Any other slice.
-    List(&'a List<'a>),
+    List(List),
     /// A map with string keys.
-    Map(&'a Map<'a>),
-    /// `map[any]any`, in the order of its keys. Only YAML makes one, and nothing changes it.
-    Pairs(&'a [(Value<'a>, Value<'a>)]),
+    Map(Map),
+    /// `map[any]any`.
+    Pairs(Rc<Pairs>),
     /// A value of a named type.
-    Record(&'a Record<'a>),
+    Record(Rc<Record>),
 }
 
-type Pairs<'a> = Box<dyn Iterator<Item = (Value<'a>, Value<'a>)> + 'a>;
-
-impl<'a> Value<'a> {
-    /// A string, copied into the arena.
-    pub fn text(arena: &'a Arena, text: impl AsRef<[u8]>) -> Self {
-        Self::String(arena.alloc_slice_copy(text.as_ref()))
+impl Value {
+    /// A string.
+    pub fn text(text: impl Into<Text>) -> Self {
+        Self::String(text.into())
     }
 
     /// What `%T` prints.
-    pub fn type_name(self) -> &'static str {
+    pub fn type_name(&self) -> &'static str {
         match self {
             Self::Missing | Self::Nil => "<nil>",
             Self::Bool(_) => "bool",
@@ -72,7 +82,7 @@ impl<'a> Value<'a> {
     }
 
     /// The name of its `reflect.Kind`.
-    pub fn kind_name(self) -> &'static str {
+    pub fn kind_name(&self) -> &'static str {
         match self.underlying() {
             Self::Missing | Self::Nil => "invalid",
             Self::Bytes(_) | Self::List(_) => "slice",
@@ -85,15 +95,15 @@ impl<'a> Value<'a> {
 
     /// The plain value under a named string or number; any other value as it is.
     #[must_use]
-    pub fn underlying(self) -> Self {
+    pub fn underlying(&self) -> &Self {
         match self {
-            Self::Record(record) if record.class.form == Form::Scalar => record.values[0],
+            Self::Record(record) if record.class.form == Form::Scalar => &record.values[0],
             _ => self,
         }
     }
 
     /// Whether it is `nil` with no type.
-    pub fn is_nil(self) -> bool {
+    pub fn is_nil(&self) -> bool {
         matches!(self, Self::Missing | Self::Nil)
     }
 
@@ -102,84 +112,105 @@ impl<'a> Value<'a> {
     }
 
     /// Whether `if` takes it: it is not zero, empty or `nil`.
-    pub fn is_true(self) -> bool {
+    pub fn is_true(&self) -> bool {
         match self.underlying() {
             Self::Missing | Self::Nil => false,
-            Self::Bool(truth) => truth,
+            Self::Bool(truth) => *truth,
             Self::String(text) => !text.is_empty(),
-            Self::Float(number) => number != 0.0,
+            Self::Float(number) => *number != 0.0,
             Self::Record(_) => true,
             other => other.length().map_or(other.as_integer() != Some(0), |length| length > 0),
         }
     }
 
     /// What `len` gives.
-    pub fn length(self) -> Option<usize> {
+    pub fn length(&self) -> Option<usize> {
         match self.underlying() {
             Self::String(bytes) | Self::Bytes(bytes) => Some(bytes.len()),
-            Self::List(list) => Some(list.items().len()),
+            Self::List(list) => Some(list.count()),
             Self::Map(map) => Some(map.count()),
-            Self::Pairs(pairs) => Some(pairs.len()),
+            Self::Pairs(pairs) => Some(pairs.0.len()),
             _ => None,
         }
     }
 
     /// An integer of any type.
-    pub fn as_integer(self) -> Option<i128> {
+    pub fn as_integer(&self) -> Option<i128> {
         match self.underlying() {
-            Self::Int(number) | Self::Int64(number) => Some(number.into()),
-            Self::Uint64(number) => Some(number.into()),
-            Self::Byte(number) => Some(number.into()),
+            Self::Int(number) | Self::Int64(number) => Some((*number).into()),
+            Self::Uint64(number) => Some((*number).into()),
+            Self::Byte(number) => Some((*number).into()),
             _ => None,
         }
     }
 
     /// A `string`.
-    pub fn as_bytes(self) -> Option<&'a [u8]> {
-        if let Self::String(bytes) = self { Some(bytes) } else { None }
+    pub fn as_text(&self) -> Option<&Text> {
+        if let Self::String(text) = self { Some(text) } else { None }
+    }
+
+    /// A `string`'s bytes.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        Some(self.as_text()?)
     }
 
     /// A `string` that is UTF-8.
-    pub fn as_str(self) -> Option<&'a str> {
+    pub fn as_str(&self) -> Option<&str> {
         bulkhead_scan::as_str(self.as_bytes()?)
     }
 
     /// A map with string keys.
-    pub fn as_map(self) -> Option<&'a Map<'a>> {
+    pub fn as_map(&self) -> Option<&Map> {
         if let Self::Map(map) = self { Some(map) } else { None }
     }
 
     /// A member, if this is a map with string keys that has it.
-    pub fn get(self, key: &str) -> Option<Self> {
+    pub fn get(&self, key: &str) -> Option<Self> {
         self.as_map()?.get(key.as_bytes())
     }
 
-    pub(crate) fn look_up(self, pairs: &[(Self, Self)]) -> Option<Self> {
-        pairs.iter().find(|(key, _)| key.deep_equals(self)).map(|(_, value)| *value)
+    /// The keys and members of any map.
+    pub(crate) fn pairs(&self) -> Option<Vec<(Self, Self)>> {
+        match self {
+            Self::Map(map) => Some(
+                map.entries().into_iter().map(|(key, value)| (Self::String(key), value)).collect(),
+            ),
+            Self::Pairs(pairs) => Some(pairs.0.clone()),
+            _ => None,
+        }
+    }
+
+    /// A record is none: it holds no map or list.
+    fn container(&self) -> Option<Rc<dyn Container>> {
+        match self {
+            Self::List(list) => Some(list.array.clone()),
+            Self::Map(map) => Some(map.0.clone()),
+            Self::Pairs(pairs) => Some(pairs.clone()),
+            _ => None,
+        }
     }
 
     /// The keys and items that `range` visits.
-    pub(crate) fn iterate(self) -> Result<Pairs<'a>> {
+    pub(crate) fn iterate(&self) -> Result<Box<dyn Iterator<Item = (Self, Self)> + '_>> {
         let indexes = (0..).map(Self::Int);
         Ok(match self.underlying() {
             Self::Missing | Self::Nil => Box::new(std::iter::empty()),
-            Self::Int(count) => Box::new(indexes.zip((0..count).map(Self::Int))),
-            Self::Int64(count) => Box::new(indexes.zip((0..count).map(Self::Int64))),
-            Self::Uint64(count) => Box::new(indexes.zip((0..count).map(Self::Uint64))),
-            Self::Byte(count) => Box::new(indexes.zip((0..count).map(Self::Byte))),
+            Self::Int(count) => Box::new(indexes.zip((0..*count).map(Self::Int))),
+            Self::Int64(count) => Box::new(indexes.zip((0..*count).map(Self::Int64))),
+            Self::Uint64(count) => Box::new(indexes.zip((0..*count).map(Self::Uint64))),
+            Self::Byte(count) => Box::new(indexes.zip((0..*count).map(Self::Byte))),
             Self::Bytes(bytes) => Box::new(indexes.zip(bytes.iter().copied().map(Self::Byte))),
-            Self::List(list) => Box::new(indexes.zip(list.items())),
-            Self::Map(map) => {
-                Box::new(map.entries().into_iter().map(|(key, value)| (Self::String(key), value)))
+            Self::List(list) => {
+                Box::new(indexes.zip((0..list.count()).map(|at| list.items()[at].clone())))
             }
-            Self::Pairs(pairs) => Box::new(pairs.iter().copied()),
+            other if let Some(pairs) = other.pairs() => Box::new(pairs.into_iter()),
             _ => fail!("range cannot iterate over {}", self.type_name()),
         })
     }
 
     /// `reflect.DeepEqual`, for which `int` and `int64` differ.
-    pub fn deep_equals(self, other: Self) -> bool {
-        let equal = |(a, b): (Self, Self)| a.deep_equals(b);
+    pub fn deep_equals(&self, other: &Self) -> bool {
+        let equal = |a: &[Self], b: &[Self]| a.iter().zip(b).all(|(a, b)| a.deep_equals(b));
         let alike = || self.type_name() == other.type_name() && self.length() == other.length();
         match (self, other) {
             (Self::Missing | Self::Nil, _) => other.is_nil(),
@@ -190,48 +221,48 @@ impl<'a> Value<'a> {
             (Self::Float(a), Self::Float(b)) => a == b,
             (Self::String(a), Self::String(b)) | (Self::Bytes(a), Self::Bytes(b)) => a == b,
             (Self::List(a), Self::List(b)) => {
-                alike() && a.is_nil() == b.is_nil() && a.items().zip(b.items()).all(equal)
+                alike() && a.is_nil() == b.is_nil() && equal(&a.items(), &b.items())
             }
             (Self::Map(a), Self::Map(b)) => {
-                let shared = |(key, value)| b.get(key).is_some_and(|other| equal((value, other)));
-                alike() && a.is_nil() == b.is_nil() && a.entries().into_iter().all(shared)
+                let shared = |(key, value): &(Text, Self)| {
+                    b.get(key).is_some_and(|other| value.deep_equals(&other))
+                };
+                alike() && a.is_nil() == b.is_nil() && a.entries().iter().all(shared)
             }
             (Self::Pairs(a), Self::Pairs(b)) => {
-                alike() && a.iter().zip(b).all(|(a, b)| equal((a.0, b.0)) && equal((a.1, b.1)))
+                let mut pairs = a.0.iter().zip(&b.0);
+                alike() && pairs.all(|(a, b)| a.0.deep_equals(&b.0) && a.1.deep_equals(&b.1))
             }
-            (Self::Record(a), Self::Record(b)) => {
-                alike() && a.values.iter().zip(b.values).all(|(a, b)| equal((*a, *b)))
-            }
+            (Self::Record(a), Self::Record(b)) => alike() && equal(&a.values, &b.values),
             _ => false,
         }
     }
 
     /// A copy that shares no map with this value.
     #[must_use]
-    pub fn deep_copy(self, arena: &'a Arena) -> Self {
+    pub fn deep_copy(&self) -> Self {
         match self {
-            Self::Map(map) if !map.is_nil() => {
-                map.copy(arena, map.kind(), |value| value.deep_copy(arena))
-            }
+            Self::Map(map) if !map.is_nil() => map.copy(map.kind(), Self::deep_copy),
             Self::List(list) if !list.is_nil() => {
-                List::of(arena, list.kind(), list.items().map(|item| item.deep_copy(arena)))
+                List::of(list.kind(), list.items().iter().map(Self::deep_copy))
             }
-            Self::Pairs(pairs) => Self::Pairs(arena.alloc_slice_fill_iter(
-                pairs.iter().map(|(key, value)| (*key, value.deep_copy(arena))),
-            )),
-            _ => self,
+            Self::Pairs(pairs) => {
+                let copies = pairs.0.iter().map(|(key, value)| (key.clone(), value.deep_copy()));
+                Self::Pairs(Rc::new(Pairs(copies.collect())))
+            }
+            _ => self.clone(),
         }
     }
 }
 
-impl From<bool> for Value<'_> {
+impl From<bool> for Value {
     fn from(truth: bool) -> Self {
         Self::Bool(truth)
     }
 }
 
-impl<'a> From<&'a str> for Value<'a> {
-    fn from(text: &'a str) -> Self {
-        Self::String(text.as_bytes())
+impl From<&'static str> for Value {
+    fn from(text: &'static str) -> Self {
+        Self::String(Text::constant(text))
     }
 }

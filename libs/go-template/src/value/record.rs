@@ -1,8 +1,9 @@
 //! Values of named Go types, such as `time.Time`.
 
-use bulkhead_go::fmt;
+use std::rc::Rc;
 
-use crate::{Arena, Function, Value};
+use super::sprintf;
+use crate::{Function, Value};
 
 /// What a named type is made of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub enum Form {
     Opaque,
 }
 
-type Text = fn(&[Value<'_>]) -> String;
+type Format = fn(&[Value]) -> String;
 
 /// A named type.
 #[derive(Debug)]
@@ -25,19 +26,19 @@ pub struct Class {
     /// What it is made of.
     pub form: Form,
     /// Its `String` method.
-    pub string: Option<Text>,
+    pub string: Option<Format>,
     /// The string that stands for it in JSON and YAML, if any does. Empty is `null`.
-    pub marshal: Option<Text>,
+    pub marshal: Option<Format>,
     /// Its methods.
     pub methods: &'static [Function],
 }
 
 /// A value of a named type.
-pub struct Record<'a> {
+pub struct Record {
     /// Its type.
     pub class: &'static Class,
-    /// Its parts.
-    pub values: &'a [Value<'a>],
+    /// Its parts, which are scalars or records.
+    pub values: Vec<Value>,
 }
 
 impl Class {
@@ -47,36 +48,34 @@ impl Class {
     }
 
     /// A value of this type.
-    pub fn record<'a>(&'static self, arena: &'a Arena, values: &[Value<'a>]) -> Value<'a> {
-        Value::Record(arena.alloc(Record { class: self, values: arena.alloc_slice_copy(values) }))
+    pub fn record(&'static self, values: impl Into<Vec<Value>>) -> Value {
+        Value::Record(Rc::new(Record { class: self, values: values.into() }))
     }
 
     /// The parts of a value of this type.
-    pub fn values<'a>(&self, value: Value<'a>) -> Option<&'a [Value<'a>]> {
+    pub fn values<'a>(&self, value: &'a Value) -> Option<&'a [Value]> {
         match value {
-            Value::Record(record) if record.class.name == self.name => Some(record.values),
+            Value::Record(record) if record.class.name == self.name => Some(&record.values),
             _ => None,
         }
     }
 }
 
-impl<'a> Record<'a> {
+impl Record {
     /// Its exported fields: the name in Go, the name in JSON, and the value.
-    pub fn fields(
-        &self,
-    ) -> impl Iterator<Item = (&'static str, &'static str, Value<'a>)> + use<'a> {
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, &'static str, &Value)> {
         let names = if let Form::Struct(names) = self.class.form { names } else { &[] };
-        names.iter().zip(self.values).map(|((name, json), value)| (*name, *json, *value))
+        names.iter().zip(&self.values).map(|((name, json), value)| (*name, *json, value))
     }
 
-    pub(crate) fn field(&self, name: &str) -> Option<Value<'a>> {
-        self.fields().find(|field| field.0 == name).map(|field| field.2)
+    pub(crate) fn field(&self, name: &str) -> Option<Value> {
+        self.fields().find(|field| field.0 == name).map(|field| field.2.clone())
     }
 
     /// A method with its receiver. A struct of one field embeds it, and so has its methods.
-    pub(crate) fn method(&'a self, name: &str) -> Option<(&'static Function, Value<'a>)> {
-        match (self.class.methods.iter().find(|method| method.is_named(name)), self.values) {
-            (Some(method), _) => Some((method, Value::Record(self))),
+    pub(crate) fn method(self: &Rc<Self>, name: &str) -> Option<(&'static Function, Value)> {
+        match (self.class.methods.iter().find(|method| method.is_named(name)), &self.values[..]) {
+            (Some(method), _) => Some((method, Value::Record(self.clone()))),
             (None, [Value::Record(embedded)]) => embedded.method(name),
             (None, _) => None,
         }
@@ -84,6 +83,6 @@ impl<'a> Record<'a> {
 }
 
 pub static COMPLEX: Class = Class {
-    string: Some(|parts| String::from_utf8_lossy(&fmt::sprintf_any("(%g%+gi)", parts).text).into()),
+    string: Some(|parts| String::from_utf8_lossy(&sprintf("(%g%+gi)", parts)).into()),
     ..Class::plain("complex128", Form::Opaque)
 };

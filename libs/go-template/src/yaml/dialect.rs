@@ -1,11 +1,12 @@
 //! Makes the values of templates from scalars and mappings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use bulkhead_go::time::Time;
 use bulkhead_yaml::scalar::{self, Scalar};
 
-use crate::{Arena, Map, MapKind, Value};
+use crate::{Map, MapKind, Pairs, Text, Value};
 
 const TIME_LAYOUTS: [&str; 4] =
     ["2006-1-2T15:4:5Z07:00", "2006-1-2t15:4:5Z07:00", "2006-1-2 15:4:5", "2006-1-2"];
@@ -19,28 +20,26 @@ pub enum Dialect {
 }
 
 /// A mapping's member, or what a `<<` brings in.
-pub enum Member<'a> {
-    Own(Value<'a>, Value<'a>),
-    Merged(Value<'a>, Value<'a>),
+pub enum Member {
+    Own(Value, Value),
+    Merged(Value, Value),
 }
 
 impl Dialect {
-    /// The value of a scalar with no quotes and no tag.
+    /// The value of a scalar with no quotes and no tag. A string is a view of `source`.
     #[inline]
-    pub fn plain<'a>(self, arena: &'a Arena, text: &'a str) -> Value<'a> {
+    pub fn plain(self, text: &str, source: &Text) -> Value {
         match text.as_bytes() {
             // No word that means more than its text is this long.
-            [b'A'..=0xff, _, _, _, _, _, ..] => text.into(),
-            _ => self.resolve(arena, text),
+            [b'A'..=0xff, _, _, _, _, _, ..] => Value::String(source.view(text.as_bytes())),
+            _ => self.resolve(text, source),
         }
     }
 
-    fn resolve<'a>(self, arena: &'a Arena, text: &'a str) -> Value<'a> {
+    fn resolve(self, text: &str, source: &Text) -> Value {
         match self.scalars().plain(text) {
-            Scalar::Text if let Some(time) = self.time(text) => {
-                crate::sprig::time_value(arena, &time)
-            }
-            scalar => value(scalar, text),
+            Scalar::Text if let Some(time) = self.time(text) => crate::sprig::time_value(&time),
+            scalar => value(scalar, text, source),
         }
     }
 
@@ -61,86 +60,95 @@ impl Dialect {
     }
 
     /// The value of a scalar with a tag of the core schema, such as `int`.
-    pub fn tagged<'a>(self, arena: &'a Arena, tag: &str, text: &'a str) -> Option<Value<'a>> {
+    pub fn tagged(self, tag: &str, text: &str) -> Option<Value> {
         match tag {
-            "binary" => {
-                Some(Value::text(arena, crate::sprig::decode_base64(text.as_bytes()).ok()?))
-            }
+            "binary" => Some(Value::text(crate::sprig::decode_base64(text.as_bytes()).ok()?)),
             "timestamp" if let Some(time) = self.time(text) => {
-                Some(crate::sprig::time_value(arena, &time))
+                Some(crate::sprig::time_value(&time))
             }
-            _ => self.scalars().tagged(tag, text).ok().map(|scalar| value(scalar, text)),
+            _ => self
+                .scalars()
+                .tagged(tag, text)
+                .ok()
+                .map(|scalar| value(scalar, text, &Text::EMPTY)),
         }
     }
 
-    pub fn mapping<'a>(
-        self,
-        arena: &'a Arena,
-        members: &[Member<'a>],
-    ) -> Result<Value<'a>, &'static str> {
+    /// Refuses a document that is two objects with no `---` between them. Were the last of each key
+    /// to win, the first object would be lost, and Crossplane would delete its resource.
+    pub fn check_document(self, members: &[Member]) -> Result<(), &'static str> {
+        let own = || {
+            members.iter().filter_map(|member| match member {
+                Member::Own(key, value) => Some((key.as_bytes()?, value)),
+                Member::Merged(..) => None,
+            })
+        };
+        if self != Self::Kubernetes || own().filter(|(key, _)| *key == b"kind").count() < 2 {
+            return Ok(());
+        }
+        let mut seen = BTreeMap::new();
+        if own().all(|(key, value)| seen.entry(key).or_insert(value).deep_equals(value)) {
+            return Ok(());
+        }
+        Err("this document has `kind` twice; put a line with --- between two objects")
+    }
+
+    pub fn mapping(self, members: impl Iterator<Item = Member>) -> Result<Value, &'static str> {
         if self == Self::V3 {
-            return typed_mapping(arena, members);
+            return typed_mapping(members);
         }
         let mut valid = true;
-        let entry = |(Member::Own(key, value) | Member::Merged(key, value)): &Member<'a>| {
-            let key: &[u8] = match *key {
+        let entry = |(Member::Own(key, value) | Member::Merged(key, value)): Member| {
+            let key = match key {
                 Value::String(key) => key,
-                Value::Bool(_) | Value::Int(_) => arena.alloc_slice_copy(&key.sprint()),
+                Value::Bool(_) | Value::Int(_) => key.sprint().into(),
                 Value::Float(number) => {
                     let narrowed = (number as f32).to_string().parse().unwrap_or(number);
-                    arena.alloc_slice_copy(&Value::Float(narrowed).sprint())
+                    Value::Float(narrowed).sprint().into()
                 }
                 _ => {
                     valid = false;
-                    b""
+                    Text::EMPTY
                 }
             };
-            (key, *value)
+            (key, value)
         };
-        let map = Map::of(arena, MapKind::Any, members.iter().map(entry));
+        let map = Map::of(MapKind::Any, members.map(entry));
         if valid { Ok(map) } else { Err("a key must be a string, a number or a boolean") }
     }
 }
 
-fn typed_mapping<'a>(arena: &'a Arena, members: &[Member<'a>]) -> Result<Value<'a>, &'static str> {
+fn typed_mapping(members: impl Iterator<Item = Member>) -> Result<Value, &'static str> {
     let mut pairs = Vec::new();
+    let mut merged = Vec::new();
     let mut seen = BTreeSet::new();
-    let mut add = |key: Value<'a>, value| {
-        let is_new = seen.insert(key.sprint());
-        pairs.extend(is_new.then_some((key, value)));
-        is_new
-    };
+    let mut is_new = |key: &Value| seen.insert(key.sprint().into_owned());
     for member in members {
         match member {
             Member::Own(Value::List(_) | Value::Map(_) | Value::Pairs(_), _) => {
                 return Err("a key must be a scalar");
             }
-            Member::Own(key, value) if !add(*key, *value) => {
-                return Err("a mapping has a key twice");
-            }
-            _ => {}
+            Member::Own(key, value) if is_new(&key) => pairs.push((key, value)),
+            Member::Own(..) => return Err("a mapping has a key twice"),
+            Member::Merged(key, value) => merged.push((key, value)),
         }
     }
-    for member in members.iter().rev() {
-        if let Member::Merged(key, value) = member {
-            add(*key, *value);
-        }
-    }
+    pairs.extend(merged.into_iter().rev().filter(|(key, _)| is_new(key)));
     let named: Option<Vec<_>> =
-        pairs.iter().map(|(key, value)| Some((key.as_bytes()?, *value))).collect();
+        pairs.iter().map(|(key, value)| Some((key.as_text()?.clone(), value.clone()))).collect();
     if let Some(entries) = named {
-        return Ok(Map::of(arena, MapKind::Any, entries));
+        return Ok(Map::of(MapKind::Any, entries));
     }
-    pairs.sort_by_cached_key(|(key, _)| (key.type_name(), key.as_integer(), key.sprint()));
-    Ok(Value::Pairs(arena.alloc_slice_copy(&pairs)))
+    pairs.sort_by_cached_key(|(key, _)| (key.type_name(), key.as_integer(), key.sprint().to_vec()));
+    Ok(Value::Pairs(Rc::new(Pairs(pairs))))
 }
 
-fn value(scalar: Scalar, text: &str) -> Value<'_> {
+fn value(scalar: Scalar, text: &str, source: &Text) -> Value {
     match scalar {
         Scalar::Null => Value::Nil,
         Scalar::Bool(truth) => Value::Bool(truth),
         Scalar::Int(whole) => whole.try_into().map_or(Value::Uint64(whole as u64), Value::Int),
         Scalar::Float(number) => Value::Float(number),
-        Scalar::Text => text.into(),
+        Scalar::Text => Value::String(source.view(text.as_bytes())),
     }
 }

@@ -12,7 +12,7 @@ mod simple;
 mod stream;
 mod write;
 
-use crate::{Arena, Value};
+use crate::{Text, Value};
 
 use self::dialect::Dialect;
 pub use self::stream::{Document, documents};
@@ -30,15 +30,12 @@ pub struct Error {
     pub line: usize,
 }
 
-/// Reads the first document of a text.
-pub fn read<'a>(arena: &'a Arena, text: &'a [u8]) -> Result<Value<'a>, Error> {
-    first_document(arena, text, Dialect::V3)
+/// Reads the first document of a text. Its strings are copies, so that none keeps the text alive.
+pub fn read(text: &[u8]) -> Result<Value, Error> {
+    first_document(text, &Text::EMPTY, Dialect::V3)
 }
 
-fn first_document<'a>(
-    arena: &'a Arena,
-    text: &'a [u8],
-    dialect: Dialect,
-) -> Result<Value<'a>, Error> {
-    simple::read(arena, text, dialect).map_or_else(|| events::read(arena, text, dialect), Ok)
+/// Strings share the memory of `source`, if the text lies in it.
+fn first_document(text: &[u8], source: &Text, dialect: Dialect) -> Result<Value, Error> {
+    simple::read(text, source, dialect).map_or_else(|| events::read(text, dialect), Ok)
 }

@@ -1,26 +1,25 @@
 //! Splits a stream as Kubernetes does: at each line that begins with `---`, wherever it stands.
 
 use crate::json::{self, Numbers};
-use crate::{Arena, Value};
+use crate::{Text, Value};
 use memchr::memmem;
 use serde_json::value::RawValue;
 
 use crate::yaml::{Dialect, Error, first_document};
 
 /// A document that is not null.
-#[derive(Clone, Copy)]
-pub struct Document<'a> {
+pub struct Document {
     /// Its content.
-    pub value: Value<'a>,
+    pub value: Value,
     /// Where in the stream it begins, in bytes.
     pub offset: usize,
 }
 
 /// Reads a stream of YAML documents, or of JSON objects.
-pub fn documents<'a>(arena: &'a Arena, stream: &'a [u8]) -> Result<Vec<Document<'a>>, Error> {
+pub fn documents(stream: &Text) -> Result<Vec<Document>, Error> {
     let line_at = |offset: usize| memchr::memchr_iter(b'\n', &stream[..offset]).count() + 1;
     let mut documents = Vec::new();
-    let mut start = json_prefix(arena, stream, &mut documents)?;
+    let mut start = json_prefix(stream, &mut documents)?;
     let separators = memmem::Finder::new(b"\n---");
     while start < stream.len() {
         let end = separators.find(&stream[start..]).map_or(stream.len(), |at| start + at + 1);
@@ -33,11 +32,11 @@ pub fn documents<'a>(arena: &'a Arena, stream: &'a [u8]) -> Result<Vec<Document<
                 return Err(Error { message: message.into(), line: line_at(separator) });
             }
         }
-        let mut text = &stream[start..end];
+        let mut text = stream.view(&stream[start..end]);
         if !text.ends_with(b"\n") {
-            text = arena.alloc_slice_copy(&[text, b"\n"].concat());
+            text = [&text[..], b"\n"].concat().into();
         }
-        let value = first_document(arena, text, Dialect::Kubernetes)
+        let value = first_document(&text, &text, Dialect::Kubernetes)
             .map_err(|error| Error { line: line_at(start) + error.line - 1, ..error })?;
         documents.push(Document { value, offset: start });
         start = next;
@@ -48,21 +47,18 @@ pub fn documents<'a>(arena: &'a Arena, stream: &'a [u8]) -> Result<Vec<Document<
 
 /// Reads JSON from a stream that begins with `{`, and returns where YAML takes over. After two
 /// values it no longer can.
-fn json_prefix<'a>(
-    arena: &'a Arena,
-    stream: &'a [u8],
-    documents: &mut Vec<Document<'a>>,
-) -> Result<usize, Error> {
+fn json_prefix(stream: &[u8], documents: &mut Vec<Document>) -> Result<usize, Error> {
     if !stream.trim_ascii_start().starts_with(b"{") {
         return Ok(0);
     }
     let mut values = serde_json::Deserializer::from_slice(stream).into_iter::<&RawValue>();
     let mut offset = 0;
     while let Some(text) = values.next() {
-        match text.and_then(|text| json::read(arena, text.get(), Numbers::Kubernetes)) {
-            Ok(value) => documents.push(Document { value, offset }),
-            Err(_) if documents.len() < 2 => return Ok(offset),
-            Err(error) => return Err(Error { message: "invalid JSON".into(), line: error.line() }),
+        let line = text.as_ref().map_or_else(serde_json::Error::line, |_| 1);
+        match text.ok().and_then(|text| json::read(text.get(), Numbers::Kubernetes).ok()) {
+            Some(value) => documents.push(Document { value, offset }),
+            None if documents.len() < 2 => return Ok(offset),
+            None => return Err(Error { message: "invalid JSON".into(), line }),
         }
         offset = values.byte_offset();
     }

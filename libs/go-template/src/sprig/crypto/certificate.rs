@@ -41,8 +41,8 @@ pub const CERTIFICATES: &[Function] = &[
         else {
             fail!("expected a certificate and a key in base64");
         };
-        let pair = PAIR.record(c.arena, &[c.text(certificate)?, c.text(key)?]);
-        read_pair(pair).map(|_| pair)
+        let pair = PAIR.record([c.text(certificate)?, c.text(key)?]);
+        read_pair(&pair).map(|_| pair)
     }),
 ];
 
@@ -53,7 +53,7 @@ enum Role {
     Signed,
 }
 
-fn read_pair(pair: Value<'_>) -> Result<(TbsCertificate, Key)> {
+fn read_pair(pair: &Value) -> Result<(TbsCertificate, Key)> {
     let Some([certificate, key]) = PAIR.values(pair) else {
         fail!("expected a certificate from genCA or buildCustomCert, got {}", pair.type_name());
     };
@@ -62,10 +62,10 @@ fn read_pair(pair: Value<'_>) -> Result<(TbsCertificate, Key)> {
     Ok((certificate.tbs_certificate, Key::parse(key.as_str().unwrap_or_default())?))
 }
 
-fn issue<'a>(call: &Call<'_, 'a>, role: Role, key_argument: Option<usize>) -> Result<Value<'a>> {
+fn issue(call: &Call<'_>, role: Role, key_argument: Option<usize>) -> Result<Value> {
     let is_authority = role == Role::Authority;
     let names = if is_authority { Vec::new() } else { alternative_names(call)? };
-    let parent = (role == Role::Signed).then(|| read_pair(call.args[4])).transpose()?;
+    let parent = (role == Role::Signed).then(|| read_pair(&call.args[4])).transpose()?;
     let key = key_argument.map_or_else(|| Key::rsa(RSA_BITS), |at| Key::parse(&call.str(at)))?;
     let subject = common_name(call.bytes(0))?;
     let public = key.public()?;
@@ -120,8 +120,7 @@ fn issue<'a>(call: &Call<'_, 'a>, role: Role, key_argument: Option<usize>) -> Re
     let signature = BitString::from_bytes(&signer.sign(&tbs_certificate.to_der()?)?)?;
     let der = Certificate { tbs_certificate, signature_algorithm: signer.algorithm(), signature }
         .to_der()?;
-    Ok(PAIR
-        .record(call.arena, &[call.text(to_pem("CERTIFICATE", &der))?, call.text(key.to_pem()?)?]))
+    Ok(PAIR.record([call.text(to_pem("CERTIFICATE", &der))?, call.text(key.to_pem()?)?]))
 }
 
 fn extension<T: AssociatedOid + Encode>(content: &T, critical: bool) -> Result<Extension> {
@@ -136,15 +135,18 @@ fn common_name(name: &[u8]) -> Result<Name> {
     Ok(RdnSequence(vec![vec![part].try_into()?]))
 }
 
-fn alternative_names(call: &Call<'_, '_>) -> Result<Vec<GeneralName>> {
+fn alternative_names(call: &Call<'_>) -> Result<Vec<GeneralName>> {
     let texts = |index| {
-        let Value::List(list) = call.args[index] else { return Ok(Vec::new()) };
-        let texts = list.items().map(Value::as_str).collect::<Option<Vec<_>>>();
+        let Value::List(list) = &call.args[index] else { return Ok(Vec::new()) };
+        let texts: Option<Vec<_>> =
+            list.items().iter().map(|item| item.as_str().map(str::to_owned)).collect();
         texts.map_or_else(|| fail!("addresses and DNS names must be strings"), Ok)
     };
-    let hosts = texts(2)?.into_iter().map(|host| Ok(GeneralName::DnsName(Ia5String::new(host)?)));
-    let addresses =
-        texts(1)?.into_iter().map(|address| Ok(address.parse::<IpAddr>()?.to_canonical().into()));
+    let hosts = texts(2)?.into_iter().map(|host| Ok(GeneralName::DnsName(Ia5String::new(&host)?)));
+    let addresses = texts(1)?.into_iter().map(|address| match address.parse::<IpAddr>() {
+        Ok(address) => Ok(address.to_canonical().into()),
+        Err(_) => fail!("the first list must hold IP addresses"),
+    });
     hosts.chain(addresses).collect()
 }
 

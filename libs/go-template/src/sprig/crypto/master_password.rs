@@ -38,7 +38,7 @@ fn characters(class: u8) -> &'static [u8] {
 }
 
 /// Takes a counter, a kind, the secret, a user and a site.
-pub fn derive<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+pub fn derive(call: &Call<'_>) -> Result<Value> {
     let Some(patterns) = patterns(&call.str(1)) else {
         return call.text(format!("cannot find password template {}", call.str(1)));
     };

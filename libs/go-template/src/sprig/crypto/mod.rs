@@ -5,7 +5,7 @@ mod key;
 mod master_password;
 mod prime;
 
-use crate::{Call, Function, Result, Value, fail, function};
+use crate::{Call, Error, Function, Result, Value, fail, function};
 use aes::Aes256;
 use base64::Engine;
 use cbc::cipher::block_padding::{NoPadding, Pkcs7};
@@ -31,6 +31,24 @@ pub const FUNCTIONS: &[Function] = &[
     function("decryptAES", "ss", decrypt),
 ];
 
+/// These libraries' errors can quote bytes of a key or a certificate, so their text is dropped.
+macro_rules! malformed {
+    ($($error:ty),+) => {$(
+        impl From<$error> for Error {
+            fn from(_: $error) -> Self {
+                Self::new("a key, a certificate, a name or a date is not valid in X.509")
+            }
+        }
+    )+};
+}
+malformed!(
+    rsa::Error,
+    rsa::pkcs1::Error,
+    rsa::pkcs8::Error,
+    x509_cert::der::Error,
+    x509_cert::spki::Error
+);
+
 fn hash(password: &[u8]) -> Result<String> {
     if password.len() > BCRYPT_MAX_BYTES {
         return Ok(
@@ -39,7 +57,7 @@ fn hash(password: &[u8]) -> Result<String> {
     }
     match bcrypt::hash_with_salt(password, BCRYPT_COST, random::bytes()) {
         Ok(parts) => Ok(parts.format_for_version(bcrypt::Version::TwoA)),
-        Err(error) => fail!("{error}"),
+        Err(_) => fail!("bcrypt cannot hash the password"),
     }
 }
 
@@ -48,7 +66,7 @@ fn aes_key(password: &[u8]) -> [u8; 32] {
     std::array::from_fn(|at| password.get(at).copied().unwrap_or(0))
 }
 
-fn encrypt<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn encrypt(call: &Call<'_>) -> Result<Value> {
     if call.bytes(1).is_empty() {
         return call.text("");
     }
@@ -60,7 +78,7 @@ fn encrypt<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
     )
 }
 
-fn decrypt<'a>(call: &Call<'_, 'a>) -> Result<Value<'a>> {
+fn decrypt(call: &Call<'_>) -> Result<Value> {
     let decrypted = || {
         let data = decode_base64(call.bytes(1)).ok()?;
         let (vector, data) = data.split_first_chunk::<BLOCK_BYTES>()?;

@@ -8,7 +8,7 @@ use std::fmt;
 use crate::{Call, Class, Error, Form, Function, Result, Value, fail, function};
 
 pub const FUNCTIONS: &[Function] = &[
-    function("semver", "s", |c| parse(&c.str(0)).map(|_| POINTER.record(c.arena, &c.args[..1]))),
+    function("semver", "s", |c| parse(&c.str(0)).map(|_| POINTER.record(&c.args[..1]))),
     function("semverCompare", "ss", |c| match constraint::admits(&c.str(0), &parse(&c.str(1))?) {
         Some(admitted) => Ok(admitted.into()),
         None => fail!("expected a constraint such as \">=1.2, <2\""),
@@ -115,33 +115,33 @@ fn parse(text: &str) -> Result<Version<'_>> {
     read().ok_or_else(|| Error::new("expected a semantic version such as 1.2.3"))
 }
 
-fn normalized(parts: &[Value<'_>]) -> String {
+fn normalized(parts: &[Value]) -> String {
     parse(parts[0].as_str().unwrap_or_default()).unwrap_or_default().to_string()
 }
 
-fn original<'a>(call: &Call<'_, 'a>, index: usize) -> Result<&'a str> {
-    let value = call.args[index];
+fn original<'a>(call: &Call<'a>, index: usize) -> Result<&'a str> {
+    let value = &call.args[index];
     match POINTER.values(value).or(VALUE.values(value)) {
         Some(parts) => Ok(parts[0].as_str().unwrap_or_default()),
         None => fail!("expected a version, got {}; make one with semver", value.type_name()),
     }
 }
 
-fn version<'a>(call: &Call<'_, 'a>, index: usize) -> Result<Version<'a>> {
+fn version<'a>(call: &Call<'a>, index: usize) -> Result<Version<'a>> {
     parse(original(call, index)?)
 }
 
-fn compare(call: &Call<'_, '_>) -> Result<Ordering> {
+fn compare(call: &Call<'_>) -> Result<Ordering> {
     Ok(version(call, 0)?.compare(&version(call, 1)?))
 }
 
-fn derive<'a>(call: &Call<'_, 'a>, version: Version<'_>) -> Result<Value<'a>> {
+fn derive(call: &Call<'_>, version: Version<'_>) -> Result<Value> {
     let text = format!("{}{version}", if original(call, 0)?.starts_with('v') { "v" } else { "" });
     parse(&text)?;
-    Ok(VALUE.record(call.arena, &[call.text(&text)?]))
+    Ok(VALUE.record([Value::text(text)]))
 }
 
-fn increment<'a>(call: &Call<'_, 'a>, place: usize) -> Result<Value<'a>> {
+fn increment(call: &Call<'_>, place: usize) -> Result<Value> {
     let Version { mut numbers, prerelease, .. } = version(call, 0)?;
     // A prerelease's next patch is its own release.
     numbers[place] = numbers[place].wrapping_add(u64::from(place < 2 || prerelease.is_empty()));

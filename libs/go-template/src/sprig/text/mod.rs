@@ -3,15 +3,15 @@
 mod case;
 mod shorten;
 
-use crate::{Call, Function, Map, MapKind, Result, Value, fail, function};
+use crate::{Call, Function, Map, MapKind, Result, Text, Value, fail, function};
 use bulkhead_go::{strconv, strings};
 use memchr::memmem;
 
 pub const FUNCTIONS: &[Function] = &[
-    function("toString", "a", |c| Ok(Value::String(string_of(c, c.args[0])))),
-    function("toStrings", "a", |c| c.strings(strings_of(c, c.args[0]))),
+    function("toString", "a", |c| Ok(Value::String(string_of(&c.args[0])))),
+    function("toStrings", "a", |c| c.strings(strings_of(&c.args[0]))),
     function("quote", "a*", |c| {
-        words(c, |value| strconv::quote(string_of(c, value), '"', false).into())
+        words(c, |value| strconv::quote(&string_of(value), '"', false).into())
     }),
     function("squote", "a*", |c| words(c, |value| [b"'", &*value.sprint(), b"'"].concat())),
     function("cat", "a*", |c| words(c, |value| value.sprint().into())),
@@ -25,26 +25,28 @@ pub const FUNCTIONS: &[Function] = &[
     function("camelcase", "s", |c| c.text(case::pascal(&c.str(0)))),
     function("snakecase", "s", |c| c.text(case::separated(&c.str(0), '_'))),
     function("kebabcase", "s", |c| c.text(case::separated(&c.str(0), '-'))),
-    function("trim", "s", |c| Ok(trim(c.bytes(0), char::is_whitespace))),
-    function("trimAll trimall", "ss", |c| Ok(trim(c.bytes(1), |cut| c.str(0).contains(cut)))),
+    function("trim", "s", |c| c.part(0, trim(c.bytes(0), char::is_whitespace))),
+    function("trimAll trimall", "ss", |c| {
+        c.part(1, trim(c.bytes(1), |cut| c.str(0).contains(cut)))
+    }),
     function("trimPrefix", "ss", |c| {
-        Ok(c.bytes(1).strip_prefix(c.bytes(0)).map_or(c.args[1], Value::String))
+        c.part(1, c.bytes(1).strip_prefix(c.bytes(0)).unwrap_or(c.bytes(1)))
     }),
     function("trimSuffix", "ss", |c| {
-        Ok(c.bytes(1).strip_suffix(c.bytes(0)).map_or(c.args[1], Value::String))
+        c.part(1, c.bytes(1).strip_suffix(c.bytes(0)).unwrap_or(c.bytes(1)))
     }),
     function("contains", "ss", |c| Ok(memmem::find(c.bytes(1), c.bytes(0)).is_some().into())),
     function("hasPrefix", "ss", |c| Ok(c.bytes(1).starts_with(c.bytes(0)).into())),
     function("hasSuffix", "ss", |c| Ok(c.bytes(1).ends_with(c.bytes(0)).into())),
     function("replace", "sss", |c| c.text(strings::replace_all(c.bytes(2), &c.str(0), &c.str(1)))),
     function("repeat", "is", |c| c.text(repeat(c.bytes(1), c.int(0))?)),
-    function("plural", "ssi", |c| Ok(c.args[usize::from(c.int(2) != 1)])),
-    function("join", "sa", |c| c.text(strings_of(c, c.args[1]).join(c.bytes(0)))),
+    function("plural", "ssi", |c| Ok(c.arg(usize::from(c.int(2) != 1)))),
+    function("join", "sa", |c| c.text(strings_of(&c.args[1]).join(c.bytes(0)))),
     function("splitList", "ss", |c| c.strings(split(c.bytes(1), c.bytes(0), -1))),
-    function("split", "ss", |c| numbered(c, split(c.bytes(1), c.bytes(0), -1))),
-    function("splitn", "sis", |c| numbered(c, split(c.bytes(2), c.bytes(0), c.int(1)))),
-    function("trunc", "is", |c| Ok(Value::String(shorten::truncate(c.bytes(1), c.int(0))))),
-    function("substr", "iis", |c| shorten::part(c.bytes(2), c.int(0), c.int(1)).map(Value::String)),
+    function("split", "ss", |c| Ok(numbered(split(c.bytes(1), c.bytes(0), -1)))),
+    function("splitn", "sis", |c| Ok(numbered(split(c.bytes(2), c.bytes(0), c.int(1))))),
+    function("trunc", "is", |c| c.part(1, shorten::truncate(c.bytes(1), c.int(0)))),
+    function("substr", "iis", |c| c.part(2, shorten::part(c.bytes(2), c.int(0), c.int(1))?)),
     function("abbrev", "is", |c| c.text(shorten::abbreviate(c.bytes(1), 0, c.int(0)))),
     function("abbrevboth", "iis", |c| c.text(shorten::abbreviate(c.bytes(2), c.int(0), c.int(1)))),
     function("wrap", "is", |c| c.text(shorten::wrap(c.bytes(1), c.int(0), b"\n", false))),
@@ -52,7 +54,7 @@ pub const FUNCTIONS: &[Function] = &[
     // These two take each byte for a character, and so garble what is not ASCII.
     function("nospace", "s", |c| match latin1(c.bytes(0)) {
         text if text.contains(char::is_whitespace) => c.text(text.replace(char::is_whitespace, "")),
-        _ => Ok(c.args[0]),
+        _ => Ok(c.arg(0)),
     }),
     function("initials", "s", |c| {
         c.text(
@@ -65,26 +67,26 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 /// What `toString` gives.
-pub fn string_of<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> &'a [u8] {
+pub fn string_of(value: &Value) -> Text {
     match value {
-        Value::String(bytes) | Value::Bytes(bytes) => bytes,
-        _ => call.arena.alloc_slice_copy(&value.sprint()),
+        Value::String(bytes) | Value::Bytes(bytes) => bytes.clone(),
+        _ => value.sprint().into(),
     }
 }
 
 /// What `toStrings` gives.
-pub fn strings_of<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> Vec<&'a [u8]> {
-    let items = match value {
-        Value::List(list) => list.items().collect(),
-        Value::Bytes(bytes) => bytes.iter().copied().map(Value::Byte).collect(),
-        _ => vec![value],
-    };
-    items.into_iter().filter(|item| !item.is_nil()).map(|item| string_of(call, item)).collect()
+pub fn strings_of(value: &Value) -> Vec<Text> {
+    let strings =
+        |items: &[Value]| items.iter().filter(|item| !item.is_nil()).map(string_of).collect();
+    match value {
+        Value::List(list) => strings(&list.items()),
+        Value::Bytes(bytes) => bytes.iter().map(|byte| byte.to_string().into()).collect(),
+        _ => strings(std::slice::from_ref(value)),
+    }
 }
 
-fn words<'a>(call: &Call<'_, 'a>, word: impl Fn(Value<'a>) -> Vec<u8>) -> Result<Value<'a>> {
-    let words: Vec<_> =
-        call.args.iter().copied().filter(|value| !value.is_nil()).map(word).collect();
+fn words(call: &Call<'_>, word: impl Fn(&Value) -> Vec<u8>) -> Result<Value> {
+    let words: Vec<_> = call.args.iter().filter(|value| !value.is_nil()).map(word).collect();
     call.text(words.join(&b' '))
 }
 
@@ -100,23 +102,26 @@ fn repeat(text: &[u8], count: i64) -> Result<Vec<u8>> {
     }
 }
 
-fn indent<'a>(call: &Call<'_, 'a>, skip: usize) -> Result<Value<'a>> {
+fn indent(call: &Call<'_>, skip: usize) -> Result<Value> {
     let margin = repeat(b" ", call.int(0))?;
-    let mut out = Vec::with_capacity(call.bytes(1).len() * 2);
+    let lines = memchr::memchr_iter(b'\n', call.bytes(1)).count() + 1;
+    let margins = lines.saturating_mul(margin.len());
+    let mut out = Vec::with_capacity(margins.saturating_add(call.bytes(1).len() + 1));
     for line in call.bytes(1).split(|byte| *byte == b'\n') {
         out.push(b'\n');
         out.extend_from_slice(&margin);
         out.extend_from_slice(line);
     }
-    call.text(&out[skip..])
+    let out = Text::from(out);
+    call.text(out.view(&out[skip..]))
 }
 
-fn trim<'a>(text: &'a [u8], cut: impl Fn(char) -> bool) -> Value<'a> {
+fn trim(text: &[u8], cut: impl Fn(char) -> bool) -> &[u8] {
     let first = text.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let text = &text[first.len() - first.trim_start_matches(&cut).len()..];
     let last = text.utf8_chunks().last().filter(|chunk| chunk.invalid().is_empty());
     let last = last.map_or("", |chunk| chunk.valid());
-    Value::String(&text[..text.len() - last.len() + last.trim_end_matches(&cut).len()])
+    &text[..text.len() - last.len() + last.trim_end_matches(&cut).len()]
 }
 
 /// `strings.SplitN`. An empty separator splits between characters.
@@ -141,9 +146,7 @@ fn split<'a>(mut text: &'a [u8], separator: &[u8], limit: i64) -> Vec<&'a [u8]> 
     parts
 }
 
-fn numbered<'a>(call: &Call<'_, 'a>, parts: Vec<&'a [u8]>) -> Result<Value<'a>> {
-    let entry = |(index, part)| {
-        (call.arena.alloc_str(&format!("_{index}")).as_bytes(), Value::String(part))
-    };
-    Ok(Map::of(call.arena, MapKind::Strings, parts.into_iter().enumerate().map(entry)))
+fn numbered(parts: Vec<&[u8]>) -> Value {
+    let entry = |(index, part)| (format!("_{index}").into(), Value::text(part));
+    Map::of(MapKind::Strings, parts.into_iter().enumerate().map(entry))
 }

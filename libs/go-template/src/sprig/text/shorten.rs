@@ -18,7 +18,7 @@ pub fn part(text: &[u8], start: i64, end: i64) -> Result<&[u8]> {
         (start.max(0), end)
     };
     if from > to || to > length {
-        fail!("{start} to {end} is out of range for length {length}");
+        fail!("the start or the end is out of range; compare them with len first");
     }
     Ok(&text[from as usize..to as usize])
 }

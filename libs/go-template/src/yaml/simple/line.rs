@@ -1,6 +1,6 @@
 //! What stands on one line: keys, scalars, and lists and mappings in brackets.
 
-use crate::{Arena, List, ListKind, Value};
+use crate::{List, ListKind, Text, Value};
 use bulkhead_scan::find;
 
 use crate::yaml::MAX_DEPTH;
@@ -10,11 +10,12 @@ use crate::yaml::dialect::{Dialect, Member};
 const MAX_KEY_BYTES: usize = 1000;
 
 /// A value, and the text after it.
-type Read<'a> = Option<(Value<'a>, &'a str)>;
+type Read<'a> = Option<(Value, &'a str)>;
 
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
-    pub arena: &'a Arena,
+    /// The text whose memory strings share.
+    pub source: &'a Text,
     pub dialect: Dialect,
 }
 
@@ -52,7 +53,7 @@ impl<'a> Values<'a> {
             b'"' | b'\'' => self.quoted(text)?,
             first if first.is_ascii_alphanumeric() => {
                 let (key, rest) = split_plain(text);
-                (self.dialect.plain(self.arena, key), rest)
+                (self.dialect.plain(key, self.source), rest)
             }
             _ => return None,
         };
@@ -62,11 +63,11 @@ impl<'a> Values<'a> {
     }
 
     /// The value that fills the rest of a line.
-    pub fn value(self, text: &'a str, depth: usize) -> Option<Value<'a>> {
+    pub fn value(self, text: &'a str, depth: usize) -> Option<Value> {
         let first = text.as_bytes().first()?;
         if first.is_ascii_alphanumeric() || b"/._(<$~-".contains(first) && !is_item(text) {
             let (plain, rest) = split_plain(text);
-            return is_blank(rest).then(|| self.dialect.plain(self.arena, plain));
+            return is_blank(rest).then(|| self.dialect.plain(plain, self.source));
         }
         let (value, rest) = self.flow(text, depth)?;
         (rest.is_empty() || rest.starts_with(' ') && is_blank(rest.trim_ascii_start()))
@@ -83,10 +84,13 @@ impl<'a> Values<'a> {
                 // JSON and YAML agree on these escapes.
                 (b'"', [b'\\', b'"' | b'\\' | b'n' | b't', ..]) => from = at + 2,
                 (_, [b'\\', ..]) => return None,
-                _ if from == 1 => return Some((text[1..at].into(), &text[at + 1..])),
+                _ if from == 1 => {
+                    let inside = self.source.view(&bytes[1..at]);
+                    return Some((Value::String(inside), &text[at + 1..]));
+                }
                 _ => {
                     let unescaped: String = serde_json::from_str(&text[..=at]).ok()?;
-                    return Some((Value::text(self.arena, unescaped), &text[at + 1..]));
+                    return Some((Value::text(unescaped), &text[at + 1..]));
                 }
             }
         }
@@ -98,22 +102,22 @@ impl<'a> Values<'a> {
             [b'"' | b'\'', ..] => self.quoted(text),
             [b'[', ..] => {
                 let (items, rest) = parts(text, ']', |text| self.flow(text, depth + 1))?;
-                Some((List::of(self.arena, ListKind::Any, items), rest))
+                Some((List::of(ListKind::Any, items), rest))
             }
             [b'{', ..] => {
                 let (members, rest) = parts(text, '}', |text| self.flow_member(text, depth + 1))?;
-                Some((self.dialect.mapping(self.arena, &members).ok()?, rest))
+                Some((self.dialect.mapping(members.into_iter()).ok()?, rest))
             }
             [b'-', first, ..] | [first, ..] if first.is_ascii_alphanumeric() => {
                 let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"._/-".contains(byte);
                 let (word, rest) = text.split_at(text.bytes().take_while(is_word).count());
-                Some((self.dialect.plain(self.arena, word), rest))
+                Some((self.dialect.plain(word, self.source), rest))
             }
             _ => None,
         }
     }
 
-    fn flow_member(self, text: &'a str, depth: usize) -> Option<(Member<'a>, &'a str)> {
+    fn flow_member(self, text: &'a str, depth: usize) -> Option<(Member, &'a str)> {
         let (key, rest) = self.flow(text, depth).filter(|_| !text.starts_with(['[', '{']))?;
         let colon = if text.starts_with(['"', '\'']) { ":" } else { ": " };
         let rest = rest.strip_prefix(colon).filter(|_| text.len() - rest.len() < MAX_KEY_BYTES)?;

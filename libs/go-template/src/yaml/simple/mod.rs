@@ -5,7 +5,7 @@
 
 mod line;
 
-use crate::{Arena, List, ListKind, Value};
+use crate::{List, ListKind, Text, Value};
 use bulkhead_scan::{Block, find};
 
 use self::line::{Values, is_blank, is_item};
@@ -24,13 +24,13 @@ struct Reader<'a> {
     /// Where the line after `line` begins.
     next: usize,
     line: Option<Line<'a>>,
-    members: Vec<Member<'a>>,
+    members: Vec<Member>,
 }
 
-pub fn read<'a>(arena: &'a Arena, text: &'a [u8], dialect: Dialect) -> Option<Value<'a>> {
+pub fn read(text: &[u8], source: &Text, dialect: Dialect) -> Option<Value> {
     let text = ordinary(text)?;
     let mut reader = Reader {
-        values: Values { arena, dialect },
+        values: Values { source, dialect },
         text: text.strip_prefix("---\n").unwrap_or(text),
         next: 0,
         line: None,
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
         self.line = std::iter::from_fn(|| self.take_line()).find(|line| !is_blank(line.text));
     }
 
-    fn block(&mut self, depth: usize) -> Option<Value<'a>> {
+    fn block(&mut self, depth: usize) -> Option<Value> {
         let Line { indent, text } = self.line.filter(|_| depth < MAX_DEPTH)?;
         let value = if is_item(text) {
             self.list(indent, depth + 1)
@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         value.filter(|_| self.line.is_none_or(|next| next.indent <= indent))
     }
 
-    fn mapping(&mut self, indent: usize, depth: usize) -> Option<Value<'a>> {
+    fn mapping(&mut self, indent: usize, depth: usize) -> Option<Value> {
         let start = self.members.len();
         while let Some(line) = self.line.filter(|line| line.indent == indent) {
             let (key, rest) = self.values.key(line.text)?;
@@ -98,13 +98,13 @@ impl<'a> Reader<'a> {
             };
             self.members.push(Member::Own(key, value));
         }
-        let Values { arena, dialect } = self.values;
-        let mapping = dialect.mapping(arena, &self.members[start..]).ok();
-        self.members.truncate(start);
-        mapping
+        if depth == 1 {
+            self.values.dialect.check_document(&self.members).ok()?;
+        }
+        self.values.dialect.mapping(self.members.drain(start..)).ok()
     }
 
-    fn list(&mut self, indent: usize, depth: usize) -> Option<Value<'a>> {
+    fn list(&mut self, indent: usize, depth: usize) -> Option<Value> {
         let mut items = Vec::new();
         while let Some(line) = self.line.filter(|line| line.indent == indent && is_item(line.text))
         {
@@ -116,12 +116,12 @@ impl<'a> Reader<'a> {
                 items.push(self.value(text, indent, depth)?);
             }
         }
-        Some(List::of(self.values.arena, ListKind::Any, items))
+        Some(List::of(ListKind::Any, items))
     }
 
     /// Reads the value that begins with the rest of the line, and moves past it.
     #[inline]
-    fn value(&mut self, text: &'a str, indent: usize, depth: usize) -> Option<Value<'a>> {
+    fn value(&mut self, text: &'a str, indent: usize, depth: usize) -> Option<Value> {
         let value = match text {
             "|" => self.literal(indent, "\n"),
             "|-" => self.literal(indent, ""),
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The lines below, whose first sets their indentation. `ending` replaces the last line ends.
-    fn literal(&mut self, parent: usize, ending: &str) -> Option<Value<'a>> {
+    fn literal(&mut self, parent: usize, ending: &str) -> Option<Value> {
         let first =
             self.take_line().filter(|line| line.indent > parent && !line.text.is_empty())?;
         let mut text = first.text.to_owned();
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         }
         self.next = end;
         text.truncate(text.trim_end_matches('\n').len());
-        (end <= self.text.len()).then(|| Value::text(self.values.arena, text + ending))
+        (end <= self.text.len()).then(|| Value::text(text + ending))
     }
 }
 
@@ -196,11 +196,10 @@ mod tests {
         &["", " ", "  ", "     ", "  x", "  # y", "    z ", " w", "# v", "k: 1", "- 2"];
 
     fn check_against_libyaml(text: &str) -> Result<(), TestCaseError> {
-        let arena = Arena::new();
         for dialect in [Dialect::Kubernetes, Dialect::V3] {
-            if let Some(value) = read(&arena, text.as_bytes(), dialect) {
-                let other = crate::yaml::events::read(&arena, text.as_bytes(), dialect);
-                prop_assert!(other.is_ok_and(|other| other.deep_equals(value)), "{text:?}");
+            if let Some(value) = read(text.as_bytes(), &Text::EMPTY, dialect) {
+                let other = crate::yaml::events::read(text.as_bytes(), dialect);
+                prop_assert!(other.is_ok_and(|other| other.deep_equals(&value)), "{text:?}");
             }
         }
         Ok(())
@@ -209,16 +208,14 @@ mod tests {
     #[test]
     fn brackets_and_literal_blocks_need_no_libyaml() {
         let text = "a: [b, {\"c\":1, d: 'é'}] # e\nf: |\n  g\n\n   h\n\n\"i\": \"j\\n\"\n";
-        let arena = Arena::new();
-        let value = read(&arena, text.as_bytes(), Dialect::Kubernetes).unwrap();
+        let value = read(text.as_bytes(), &Text::EMPTY, Dialect::Kubernetes).unwrap();
         assert_eq!(&*value.sprint(), "map[a:[b map[c:1 d:é]] f:g\n\n h\n i:j\n]".as_bytes());
     }
 
     #[test]
     fn a_usual_document_needs_no_libyaml() {
         let text = b"---\nkind: A # why\nspec:\n  ports:\n  - port: 80\n    name: \"web\"\n  - x\n";
-        let arena = Arena::new();
-        let value = read(&arena, text, Dialect::Kubernetes).unwrap();
+        let value = read(text, &Text::EMPTY, Dialect::Kubernetes).unwrap();
         assert_eq!(&*value.sprint(), b"map[kind:A spec:map[ports:[map[name:web port:80] x]]]");
     }
 

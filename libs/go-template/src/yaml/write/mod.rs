@@ -3,7 +3,7 @@
 mod order;
 mod text;
 
-use crate::{Arena, List, ListKind, Result, Value, fail};
+use crate::{List, ListKind, Result, Value, fail};
 
 use crate::yaml::MAX_DEPTH;
 
@@ -13,8 +13,8 @@ const INDENT: usize = 4;
 const MAX_SIMPLE_KEY_BYTES: usize = 128;
 
 /// Writes one document.
-pub fn write<'a>(arena: &'a Arena, value: Value<'a>) -> Result<String> {
-    let mut writer = Writer { arena, out: String::new(), depth: 0 };
+pub fn write(value: &Value) -> Result<String> {
+    let mut writer = Writer { out: String::new(), depth: 0 };
     writer.node(value, Place::Root)?;
     writer.new_line(0);
     Ok(writer.out)
@@ -30,8 +30,7 @@ enum Place {
     Explicit(usize),
 }
 
-struct Writer<'a> {
-    arena: &'a Arena,
+struct Writer {
     out: String,
     depth: usize,
 }
@@ -46,7 +45,7 @@ impl Place {
     }
 }
 
-impl<'a> Writer<'a> {
+impl Writer {
     fn new_line(&mut self, indent: usize) {
         if !self.out.is_empty() && !self.out.ends_with('\n') {
             self.out.push('\n');
@@ -54,20 +53,17 @@ impl<'a> Writer<'a> {
         self.out.extend(std::iter::repeat_n(' ', indent));
     }
 
-    fn node(&mut self, value: Value<'a>, place: Place) -> Result<()> {
+    fn node(&mut self, value: &Value, place: Place) -> Result<()> {
         if self.depth == MAX_DEPTH {
             fail!("the value holds itself, or is nested more than {MAX_DEPTH} deep");
         }
         self.depth += 1;
         match (value, self.members(value)) {
             (Value::Bytes(bytes), _) => {
-                self.node(
-                    List::of(self.arena, ListKind::Any, bytes.iter().copied().map(Value::Byte)),
-                    place,
-                )?;
+                self.node(&List::of(ListKind::Any, bytes.iter().copied().map(Value::Byte)), place)?;
             }
             (Value::List(list), _) if value.is_true() => {
-                for (index, item) in list.items().enumerate() {
+                for (index, item) in list.items().iter().enumerate() {
                     self.begin_member(index, place);
                     self.out.push('-');
                     self.node(item, Place::Item(place.indent()))?;
@@ -76,7 +72,7 @@ impl<'a> Writer<'a> {
             (_, members) if !members.is_empty() => {
                 for (index, (key, member)) in members.into_iter().enumerate() {
                     self.begin_member(index, place);
-                    self.member(key, member, place.indent())?;
+                    self.member(&key, &member, place.indent())?;
                 }
             }
             _ => {
@@ -98,7 +94,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn member(&mut self, key: Value<'a>, value: Value<'a>, indent: usize) -> Result<()> {
+    fn member(&mut self, key: &Value, value: &Value, indent: usize) -> Result<()> {
         if key
             .as_bytes()
             .is_some_and(|key| key.len() > MAX_SIMPLE_KEY_BYTES || key.contains(&b'\n'))
@@ -114,32 +110,27 @@ impl<'a> Writer<'a> {
         self.node(value, Place::Value(indent))
     }
 
-    fn members(&self, value: Value<'a>) -> Vec<(Value<'a>, Value<'a>)> {
-        let members = match value {
-            Value::Map(map) => {
-                map.entries().iter().map(|(key, value)| (Value::String(key), *value)).collect()
-            }
-            Value::Pairs(pairs) => pairs.to_vec(),
+    fn members(&self, value: &Value) -> Vec<(Value, Value)> {
+        match value {
             Value::Record(record) if record.class.marshal.is_none() => {
-                let field = |(name, _, value): (&str, _, _)| {
-                    (Value::text(self.arena, name.to_lowercase()), value)
+                let field = |(name, _, value): (&str, _, &Value)| {
+                    (Value::text(name.to_lowercase()), value.clone())
                 };
-                return record.fields().map(field).collect();
+                record.fields().map(field).collect()
             }
-            _ => Vec::new(),
-        };
-        order::sorted(members)
+            _ => order::sorted(value.pairs().unwrap_or_default()),
+        }
     }
 
-    fn scalar(&mut self, value: Value<'a>, indent: usize) {
+    fn scalar(&mut self, value: &Value, indent: usize) {
         let plain = match value.underlying() {
             Value::String(text) => return text::write(text, indent, &mut self.out),
-            Value::Record(record) => match (record.class.marshal, record.values) {
-                (Some(marshal), _) if record.class.name == "time.Time" => marshal(record.values),
+            Value::Record(record) => match (record.class.marshal, &record.values[..]) {
+                (Some(marshal), _) if record.class.name == "time.Time" => marshal(&record.values),
                 // A struct that embeds a time is written by that time's method, as a string.
                 (_, [Value::Record(inner)]) => format!(
                     "\"{}\"",
-                    inner.class.marshal.map(|text| text(inner.values)).unwrap_or_default()
+                    inner.class.marshal.map(|text| text(&inner.values)).unwrap_or_default()
                 ),
                 _ => return text::write(&value.sprint(), indent, &mut self.out),
             },
@@ -148,7 +139,7 @@ impl<'a> Writer<'a> {
             Value::Map(_) | Value::Pairs(_) => "{}".into(),
             Value::Float(number) if number.is_nan() => ".nan".into(),
             Value::Float(number) if number.is_infinite() => {
-                if number < 0.0 { "-.inf" } else { ".inf" }.into()
+                if *number < 0.0 { "-.inf" } else { ".inf" }.into()
             }
             other => String::from_utf8_lossy(&other.sprint()).into(),
         };

@@ -4,16 +4,16 @@ use bulkhead_yaml::order::{self, KeyOrder};
 
 use crate::Value;
 
-type Member<'a> = (Value<'a>, Value<'a>);
+type Member = (Value, Value);
 
-pub fn sorted(members: Vec<Member<'_>>) -> Vec<Member<'_>> {
-    order::sorted(members, |a, b| precedes(a.0, b.0))
+pub fn sorted(members: Vec<Member>) -> Vec<Member> {
+    order::sorted(members, |a, b| precedes(&a.0, &b.0))
 }
 
-fn precedes(a: Value<'_>, b: Value<'_>) -> bool {
-    let number = |key: Value<'_>| match key {
-        Value::Bool(truth) => f64::from(truth),
-        Value::Float(number) => number,
+fn precedes(a: &Value, b: &Value) -> bool {
+    let number = |key: &Value| match key {
+        Value::Bool(truth) => f64::from(*truth),
+        Value::Float(number) => *number,
         _ => key.as_integer().map_or(f64::INFINITY, |number| number as f64),
     };
     match (a.as_str(), b.as_str()) {
