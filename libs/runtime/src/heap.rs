@@ -86,6 +86,8 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: the caller vouches for the block and the size, and a new block overlaps no other.
         unsafe {
             if !self.holds(block) {
+                #[cfg(target_family = "wasm")]
+                crate::growth::make_room(block, layout.size(), size);
                 return System.realloc(block, layout, size);
             }
             if grains(size) == grains(layout.size()) {

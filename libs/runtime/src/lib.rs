@@ -3,12 +3,15 @@
 //! A guest takes them with `use bulkhead_runtime as _;`. A native build keeps its own.
 //!
 //! - `heap` hands out small blocks in a fifth of `malloc`'s instructions.
+//! - `growth` lets a large block grow in place, so that it can fill the memory.
 //! - `compare` is `memcmp`, which in the C library goes byte by byte.
 //! - `output` is `write`, which there needs twelve more imports.
 #![cfg(any(target_family = "wasm", test))]
 #![allow(unsafe_code, reason = "allocators and C functions take raw pointers")]
 
 mod compare;
+#[cfg(target_family = "wasm")]
+mod growth;
 mod heap;
 #[cfg(target_family = "wasm")]
 mod output;
