@@ -139,7 +139,9 @@ impl Function {
     fn route(&self, request: &mut RunFunctionRequest) -> Result<Route, String> {
         let input = request.input.clone().map(Document::from_struct);
         let route = route::route(input, &self.routes).map_err(|error| error.to_string())?;
-        self.apply_policy(route)?.take_pull_credentials(request)
+        let mut route = self.apply_policy(route)?;
+        route.hide_fenced_answers(request);
+        route.take_pull_credentials(request)
     }
 
     async fn chain(&self, calls: &[GuestCall], request: RunFunctionRequest) -> Answer {
@@ -160,10 +162,8 @@ impl Function {
         let limits = self.limits(call);
         let mut answer = Answer::default();
         let mut state = StepState::new(request);
-        let mut fault = self.run_guest(call, &limits, &mut state, &mut answer).await.err();
-        if let Err(refusal) = call.check_after(&mut state, fault.is_some()) {
-            fault = Some(Fault::Forbidden(refusal));
-        }
+        let fault = self.run_guest(call, &limits, &mut state, &mut answer).await.err();
+        let mut fault = call.check_after(&mut state, fault);
 
         answer.response = match &fault {
             None => state.finish(),

@@ -1,10 +1,11 @@
-//! Holds each call to its tenant's rule. With no policy, a call has no grant and nothing is checked.
+//! Holds each call to its tenant's rule. With no policy, only its required Secrets are checked.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Context as _;
 use bulkhead_policy::{Code, Grant, PolicyFile, Refusal, Terms};
-use bulkhead_proto::v1::{RunFunctionResponse, Severity};
+use bulkhead_proto::v1::{RunFunctionRequest, RunFunctionResponse, Severity};
 use bulkhead_sandbox::{Failure, FetchPermit, Limit, Limits};
 use bulkhead_shares::Tenant;
 
@@ -12,7 +13,7 @@ use crate::explain::Fault;
 use crate::guests::Location;
 use crate::route::{GuestCall, Route};
 use crate::state::StepState;
-use crate::{Function, FunctionOptions};
+use crate::{Function, FunctionOptions, chain};
 
 /// Reads the policy file, if there is one. A server goes on to follow it.
 pub fn open(options: &FunctionOptions) -> anyhow::Result<Option<Arc<PolicyFile>>> {
@@ -77,7 +78,25 @@ impl Function {
     }
 }
 
+impl Route {
+    /// Takes out the answers that only a Chain's step can have asked for, if it may no longer ask.
+    /// Crossplane may open a call with answers to the last reconcile's requirements.
+    pub(crate) fn hide_fenced_answers(&mut self, request: &mut RunFunctionRequest) {
+        let Some(call) = self.calls_mut().first() else { return };
+        request.required_resources.retain(|name, answer| {
+            !(chain::is_steps_requirement(name) && call.grant().holds_fenced_secret(answer))
+        });
+    }
+}
+
 impl GuestCall {
+    fn grant(&self) -> Cow<'_, Grant> {
+        match &self.grant {
+            Some(grant) => Cow::Borrowed(grant),
+            None => Cow::Owned(Grant::without_policy(Tenant::current().name())),
+        }
+    }
+
     /// Whether the rule allows the guest. Ask before any cache is asked for it.
     pub(crate) fn terms(&self) -> Result<Option<Terms<'_>>, Refusal> {
         let code = match &self.guest {
@@ -89,9 +108,9 @@ impl GuestCall {
 
     /// Checks the guest and what it would be shown, and takes out the credentials that it may not see.
     pub(crate) fn check_before(&self, state: &mut StepState) -> Result<(), Refusal> {
-        let Some(grant) = &self.grant else { return Ok(()) };
-        let Some(terms) = self.terms()? else { return Ok(()) };
-        grant.check_answers(&state.request)?;
+        let terms = self.terms()?;
+        self.grant().check_answers(&state.request)?;
+        let Some(terms) = terms else { return Ok(()) };
         for name in state.request.credentials.keys() {
             if let Err(refusal) = terms.credential(name) {
                 state.withheld.insert(name.clone(), refusal);
@@ -101,26 +120,56 @@ impl GuestCall {
         Ok(())
     }
 
-    /// Checks what the guest has asked for, even if it failed, and else what it has composed.
-    pub(crate) fn check_after(
-        &self,
-        state: &mut StepState,
-        has_failed: bool,
-    ) -> Result<(), Refusal> {
-        let Some(grant) = &self.grant else { return Ok(()) };
-        let response = &mut state.response;
-        if let Some(requirements) = &response.requirements
-            && let Err(refusal) = grant.check_requirements(requirements)
-        {
-            response.requirements = None;
-            return Err(refusal);
-        }
-        match &response.desired {
-            Some(desired) if !has_failed && response.fatal().is_none() => {
-                grant.check_composed(&state.request, desired)
+    /// Checks what the guest has asked for, even if it failed, and else what it has composed. Gives
+    /// the fault that the call ends with.
+    pub(crate) fn check_after(&self, state: &mut StepState, fault: Option<Fault>) -> Option<Fault> {
+        let grant = self.grant();
+        match check_requirements(&grant, state) {
+            Ok(Answers::Granted) => {}
+            Ok(Answers::Stale) => {
+                state.keep_only_requirements();
+                return None;
             }
-            _ => Ok(()),
+            Err(refusal) => {
+                // Its results may quote an answer from an earlier reconcile.
+                state.response = RunFunctionResponse::default();
+                return Some(Fault::Forbidden(refusal));
+            }
         }
+        if fault.is_some() || state.response.fatal().is_some() {
+            return fault;
+        }
+        let desired = state.response.desired.as_ref()?;
+        let record_label = match &self.guest {
+            Location::Builtin(builtin) => builtin.record_label.as_deref(),
+            Location::File(_) | Location::Oci(_) => None,
+        };
+        grant.check_composed(&state.request, desired, record_label).err().map(Fault::Forbidden)
+    }
+}
+
+/// What a guest was shown under the names of its own requirements.
+enum Answers {
+    Granted,
+    /// One holds a fenced Secret, so it is not the answer to the selector that the guest gave now.
+    /// Crossplane will replace it and call again, and nothing made of it may carry over.
+    Stale,
+}
+
+fn check_requirements(grant: &Grant, state: &StepState) -> Result<Answers, Refusal> {
+    let Some(asked) = &state.response.requirements else { return Ok(Answers::Granted) };
+    grant.check_requirements(asked)?;
+    let is_fenced = |name: &&String| {
+        let answer = state.request.required_resources.get(*name);
+        answer.is_some_and(|answer| grant.holds_fenced_secret(answer))
+    };
+    if asked.resources.keys().any(|name| is_fenced(&name)) {
+        return Ok(Answers::Stale);
+    }
+    // The answer to one of these comes in the other field, so the fenced one would stay.
+    match asked.extra_resources.keys().find(is_fenced) {
+        Some(name) => Err(grant.refuse_answer(name)),
+        None => Ok(Answers::Granted),
     }
 }
 

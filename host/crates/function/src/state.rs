@@ -60,6 +60,14 @@ impl StepState {
         }
     }
 
+    /// Forgets all else that the guest has set.
+    pub fn keep_only_requirements(&mut self) {
+        let requirements = self.response.requirements.take();
+        self.response = RunFunctionResponse { requirements, ..RunFunctionResponse::default() };
+        self.ttl = None;
+        self.context_changed = false;
+    }
+
     /// The response to a guest that returned, which may still have added a Fatal result.
     pub fn finish(&mut self) -> RunFunctionResponse {
         if self.response.fatal().is_some() {

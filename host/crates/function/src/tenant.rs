@@ -6,24 +6,42 @@ use bulkhead_shares::{Share, Tenant};
 
 use crate::Function;
 
-/// Where an XR names its tenant. Only a cluster-scoped XR has no namespace of its own, so a tenant
-/// cannot pass for another by writing a `claimRef`.
-const PLACES: [&[&str]; 2] = [&["metadata", "namespace"], &["spec", "claimRef", "namespace"]];
+const NAMESPACE: &[&str] = &["metadata", "namespace"];
+const CLAIM_REF: &[&str] = &["spec", "claimRef", "namespace"];
+/// Crossplane sets it on a claim's XR and on all that is composed below that, over any other value.
+const CLAIM_LABEL: &[&str] = &["metadata", "labels", "crossplane.io/claim-namespace"];
 
 /// No namespace is longer.
 const MAX_NAME_BYTES: usize = 63;
 
 /// The XR's namespace, else its claim's, else the cluster's own tenant.
+///
+/// A tenant writes all of a namespaced XR, so nothing counts there but its namespace. A guest writes
+/// the `spec` of a nested XR, so there the label counts before a `claimRef`.
 pub fn name_of(request: &RunFunctionRequest) -> String {
     let composite = request.observed.as_ref().and_then(|observed| observed.composite.as_ref());
     let xr = composite.and_then(|composite| composite.resource.clone());
     let xr = Document::from_struct(xr.unwrap_or_default());
     let namespace = |keys: &[&str]| {
-        let value = keys.iter().try_fold(xr.clone(), |parent, key| parent.get(key).ok()?)?;
+        let value = find(&xr, keys)?;
         let name = value.as_str().ok()?.filter(|name| !name.is_empty())?;
         Some(name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned())
     };
-    PLACES.into_iter().find_map(namespace).unwrap_or_else(|| Tenant::CLUSTER.to_owned())
+    let of_claim = || {
+        let places =
+            if is_nested(&xr) { [CLAIM_LABEL, CLAIM_REF] } else { [CLAIM_REF, CLAIM_LABEL] };
+        places.into_iter().find_map(namespace)
+    };
+    namespace(NAMESPACE).or_else(of_claim).unwrap_or_else(|| Tenant::CLUSTER.to_owned())
+}
+
+/// Crossplane makes an XR the owner of all that it composes. A claim cannot own its XR.
+fn is_nested(xr: &Document) -> bool {
+    find(xr, &["metadata", "ownerReferences"]).is_some()
+}
+
+fn find(xr: &Document, keys: &[&str]) -> Option<Document> {
+    keys.iter().try_fold(xr.clone(), |parent, key| parent.get(key).ok()?)
 }
 
 impl Function {
@@ -55,5 +73,30 @@ mod tests {
         assert_eq!(tenant_of(xr(json!(""), json!("claims"))), "claims");
         assert_eq!(tenant_of(xr(Value::Null, json!(7))), Tenant::CLUSTER);
         assert_eq!(name_of(&RunFunctionRequest::default()), Tenant::CLUSTER);
+    }
+
+    #[test]
+    fn only_what_crossplane_sets_names_the_tenant() {
+        let labels = json!({"crossplane.io/claim-namespace": "label"});
+        let owners = json!([{"kind": "XParent", "controller": true}]);
+        let claimed = json!({"claimRef": {"namespace": "claim"}});
+        for (metadata, spec, tenant) in [
+            (json!({"labels": labels, "ownerReferences": owners}), &json!({}), "label"),
+            (json!({"labels": labels, "ownerReferences": owners}), &claimed, "label"),
+            (json!({"labels": labels}), &json!({}), "label"),
+            (json!({"labels": labels}), &claimed, "claim"),
+            (
+                json!({"labels": labels, "ownerReferences": owners, "namespace": "own"}),
+                &claimed,
+                "own",
+            ),
+            (json!({"ownerReferences": owners}), &json!({}), Tenant::CLUSTER),
+        ] {
+            assert_eq!(
+                tenant_of(json!({"metadata": metadata, "spec": spec})),
+                tenant,
+                "{metadata}"
+            );
+        }
     }
 }

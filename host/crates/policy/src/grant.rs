@@ -1,6 +1,6 @@
 //! What one tenant may do, under one version of the policy.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bulkhead_fetch::registry::cosign::Keys;
 use bulkhead_fetch::registry::{Digest, Reference};
@@ -41,9 +41,21 @@ pub struct Terms<'a> {
 /// What a rule does not allow, and where the operator could.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(String);
+pub struct Refusal(pub(crate) String);
+
+/// The rule of every tenant when there is no policy.
+static NO_POLICY: LazyLock<Arc<Rule>> = LazyLock::new(Arc::default);
 
 impl Grant {
+    /// What a tenant may do when there is no policy: all but require other namespaces' Secrets.
+    pub fn without_policy(tenant: &str) -> Self {
+        Self { rule: NO_POLICY.clone(), tenant: tenant.into() }
+    }
+
+    pub(crate) fn has_policy(&self) -> bool {
+        !Arc::ptr_eq(&self.rule, &NO_POLICY)
+    }
+
     /// The rule's name.
     pub fn rule(&self) -> &str {
         &self.rule.name

@@ -6,6 +6,7 @@
 //!   request, so a reload never changes the rule under it. A [`Refusal`] names the rule.
 //! - `pattern` matches names, `place` registries and URLs, and `objects` what a step requires or
 //!   composes. `futile` finds what could never match.
+//! - `secrets` is the one limit that holds with no policy too: see [`Grant::without_policy`].
 //!
 //! ```
 //! # use bulkhead_policy::{Code, Policy};
@@ -25,6 +26,7 @@ mod pattern;
 mod place;
 mod policy;
 mod rule;
+mod secrets;
 
 pub use self::file::{PolicyFile, Reloads};
 pub use self::grant::{Code, Grant, Refusal, Terms};

@@ -28,7 +28,7 @@ pub struct Contents {
     pub rules: Vec<Rule>,
 }
 
-/// A list that is left out allows everything.
+/// A list that is left out allows everything, except the Secrets of other namespaces.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a rule")]
 pub struct Rule {
@@ -44,6 +44,9 @@ pub struct Rule {
     pub sources: Option<Vec<Entry>>,
     pub credentials: Option<Vec<Pattern>>,
     pub require: Option<Vec<Objects>>,
+    /// Namespaces whose Secrets a step may require, besides what `require` or its default allows.
+    #[serde(default)]
+    pub secrets_from: Vec<Pattern>,
     pub compose: Option<Vec<Objects>>,
 }
 
@@ -111,7 +114,7 @@ struct Memory(u64);
 struct Weight(u32);
 
 impl Rule {
-    /// One that restricts nothing.
+    /// One that has only the defaults.
     pub fn open(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
     }

@@ -17,6 +17,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use self::names::StepRequirements;
+pub use self::names::is_steps_requirement;
 use self::progress::{Progress, Resume};
 use crate::Answer;
 use crate::state::{StepState, fatal};

@@ -76,6 +76,11 @@ impl StepRequirements {
     }
 }
 
+/// Whether Crossplane knows a requirement of a chain's step by this name.
+pub fn is_steps_requirement(name: &str) -> bool {
+    name.starts_with(PREFIX)
+}
+
 fn rename<T: Message>(
     step: usize,
     own: BTreeMap<String, T>,
@@ -95,7 +100,7 @@ fn own_name(name: &str) -> &str {
 }
 
 fn show<T: Clone>(asked: &BTreeSet<String>, answers: &BTreeMap<String, T>) -> BTreeMap<String, T> {
-    let declared = answers.iter().filter(|(name, _)| !name.starts_with(PREFIX));
+    let declared = answers.iter().filter(|(name, _)| !is_steps_requirement(name));
     let declared = declared.map(|(name, answer)| (&name[..], answer));
     let own = asked.iter().filter_map(|name| Some((own_name(name), answers.get(name)?)));
     declared.chain(own).map(|(name, answer)| (name.to_owned(), answer.clone())).collect()

@@ -28,6 +28,7 @@ pub struct Builtin {
     pub(crate) group: String,
     pub(crate) kinds: Vec<String>,
     pub(crate) marks: Vec<String>,
+    pub(crate) record_label: Option<String>,
     /// The names of the variables that it sees, its feature gates among them.
     pub(crate) variables: Vec<String>,
     pub(crate) fetches: Option<SourceLogins>,
@@ -50,6 +51,7 @@ struct Row {
     group: String,
     kinds: Vec<String>,
     marks: Vec<String>,
+    record_label: Option<String>,
     environment: Vec<String>,
     feature_gates: Vec<String>,
     fuel: Option<u64>,
@@ -108,6 +110,7 @@ impl Builtin {
             group: row.group,
             kinds: row.kinds,
             marks: row.marks,
+            record_label: row.record_label,
             fetches: row.fetches,
         }
     }

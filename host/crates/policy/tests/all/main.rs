@@ -4,6 +4,7 @@ mod code;
 mod objects;
 mod reading;
 mod reloading;
+mod secrets;
 
 use bulkhead_policy::{Grant, Invalid, Policy};
 

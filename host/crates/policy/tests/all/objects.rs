@@ -11,12 +11,12 @@ const ALLOWED: &str = "
   - {apiGroups: [env.test], kinds: ['*']}";
 
 /// `APIVERSION KIND [NAMESPACE]`.
-fn object(text: &str) -> Value {
+pub fn object(text: &str) -> Value {
     let parts: Vec<_> = text.split(' ').collect();
     json!({"apiVersion": parts[0], "kind": parts[1], "metadata": {"namespace": parts.get(2)}})
 }
 
-fn resource(body: &Value) -> Resource {
+pub fn resource(body: &Value) -> Resource {
     let resource = Some(Document::encode(body).unwrap().to_struct().unwrap());
     Resource { resource, ..Resource::default() }
 }
@@ -31,7 +31,7 @@ fn request(xr: &str) -> RunFunctionRequest {
 }
 
 fn may_compose(request: &RunFunctionRequest, desired: &State) -> bool {
-    grant(&format!("compose: {ALLOWED}")).check_composed(request, desired).is_ok()
+    grant(&format!("compose: {ALLOWED}")).check_composed(request, desired, None).is_ok()
 }
 
 const CASES: [(&str, bool); 10] = [
@@ -85,7 +85,7 @@ fn a_claims_xr_composes_where_the_resource_says() {
 fn only_a_star_covers_no_namespace() {
     for (namespaces, allowed) in [("['*']", true), ("['']", false), ("[a*]", false)] {
         let grant = grant(&format!("compose: [{{kinds: [Node], namespaces: {namespaces}}}]"));
-        let checked = grant.check_composed(&request("x.test/v1 XApp"), &state("v1 Node"));
+        let checked = grant.check_composed(&request("x.test/v1 XApp"), &state("v1 Node"), None);
         assert_eq!(checked.is_ok(), allowed, "{namespaces}");
     }
 }
@@ -130,10 +130,32 @@ fn an_earlier_steps_resource_counts_only_once_its_body_changes() {
 
 #[test]
 fn a_refusal_names_the_rule_the_resource_and_the_field() {
-    let checked = grant("compose: []").check_composed(&request("x/v1 X"), &state("v1 Secret ops"));
+    let checked =
+        grant("compose: []").check_composed(&request("x/v1 X"), &state("v1 Secret ops"), None);
     assert_eq!(
         checked.unwrap_err().to_string(),
         "policy rule \"teams\" does not allow the composed resource \"it\", kind \"Secret\" of \
          \"v1\" in namespace \"ops\"; the operator can add it to the rule's `compose`"
     );
+}
+
+#[test]
+fn a_record_needs_no_entry_unless_it_could_replace_another_object() {
+    let is_allowed = |metadata: Value, observed: Option<&str>, label| {
+        let record = json!({"apiVersion": "env.test/v2", "kind": "Config", "metadata": metadata});
+        let desired =
+            State { resources: [("it".into(), resource(&record))].into(), ..State::default() };
+        let mut request = request("x/v1 XApp");
+        request.observed.as_mut().unwrap().resources =
+            observed.map(state).unwrap_or_default().resources;
+        grant("compose: []").check_composed(&request, &desired, label).is_ok()
+    };
+    let labels = json!({"record": "true"});
+    let label = Some("record");
+    assert!(is_allowed(json!({"labels": labels}), None, label));
+    assert!(is_allowed(json!({"labels": labels}), Some("env.test/v1 Config"), label));
+    assert!(!is_allowed(json!({"labels": labels}), None, None));
+    assert!(!is_allowed(json!({"labels": {}}), None, label));
+    assert!(!is_allowed(json!({"labels": labels, "name": "prod"}), None, label));
+    assert!(!is_allowed(json!({"labels": labels}), Some("v1 ConfigMap team-a"), label));
 }
