@@ -11,6 +11,10 @@ use crate::input::Input;
 /// The host sets this variable from `--feature-gates`.
 const GATE: &str = "CELHealthcheckCustomizations";
 
+/// The compiler's own words would quote the context, which may hold secrets.
+const NOT_CEL: &str = "the text in the context does not compile; to see why, put it under \
+    celHealthCheckCustomization and run `bulkhead validate`";
+
 /// A check that does not compile only warns, and only where it applies.
 type Check<'a> = Result<Program<'a>, Error>;
 
@@ -51,7 +55,7 @@ impl<'a> Checks<'a> {
             self.inline.into_iter().map(|(key, check)| (key.to_owned(), Some(check))).collect();
         let compile_from_context = |key: &String| {
             let source: String = from_context.as_ref()?.get(&pointer::from_keys([key])).ok()??;
-            Some(compile(&arena, &source, Scope::Object))
+            Some(compile(&arena, &source, Scope::Object).map_err(|error| error.reworded(NOT_CEL)))
         };
 
         for name in step.desired_names() {

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use bulkhead_kcl_lang::source::Report;
+use bulkhead_kcl_lang::source::{ErrorKind as ReportKind, Report};
 use bulkhead_kcl_lang::value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,9 @@ use crate::items;
 use crate::program::{self, Flags, Home, INLINE_FILE, Launch, Tree, Version, World};
 use crate::request::Request;
 use crate::targets::{self, Target};
+
+const NO_SUCH_SCHEME: &str = "it looks like an address that cannot be fetched; begin it with \
+    oci://, git::https:// or https://, and give any password in a credential named kcl-registry";
 
 /// What a run needs of the input.
 #[derive(Serialize, Deserialize)]
@@ -112,11 +115,17 @@ pub fn compile(
     let mut tree = Tree::new(sources, origin.home());
     tree.fetching = input.fetch_options(&spec)?;
     let mut flags = Flags::of(spec.config).map_err(|error| error.at("/spec/config"))?;
+    // Any other error would quote it.
+    let is_address = kind != SourceKind::Remote && is_address(&spec.source);
+    let refuse_address = || origin.blame(&Report::new(ReportKind::Import, NO_SUCH_SCHEME));
     let bare_path =
         (kind == SourceKind::Inline && !origin.is_default).then(|| as_path(&spec.source)).flatten();
     let entry = match kind {
         SourceKind::Inline => tree.add_inline(spec.source),
         SourceKind::Local => tree.start().map_err(|cause| {
+            if is_address {
+                return refuse_address();
+            }
             let cause = match cause.kind() {
                 ErrorKind::NotFound if !spec.source.starts_with('/') => {
                     sources.explain_not_found(&spec.source)
@@ -133,6 +142,7 @@ pub fn compile(
     flags.listed = program::listed(&mut tree, &spec.dependencies)
         .map_err(|error| error.at("/spec/dependencies"))?;
     let (launch, code) = program::compile(&mut tree, flags, version).map_err(|report| match bare_path {
+        _ if is_address && kind == SourceKind::Inline => refuse_address(),
         Some(path) if path.ends_with(".k") || path.contains('/') || sources.open(&path).is_ok() => {
             let message = format!(
                 "{path:?} is read as a program, since a path begins with . or /; did you mean \"./{path}\"?"
@@ -142,6 +152,16 @@ pub fn compile(
         _ => origin.blame(&report),
     })?;
     Ok((tree, launch, code))
+}
+
+/// Whether a source begins as a URL does, or is one word with a login outside any quotes.
+fn is_address(source: &str) -> bool {
+    let source = source.trim();
+    let fits_scheme = |c: char| c.is_ascii_alphanumeric() || "+.-:".contains(c);
+    let scheme = source.split_once("://").map(|(scheme, _)| scheme);
+    let unquoted = source.split(['"', '\'']).next().unwrap_or_default();
+    scheme.is_some_and(|scheme| scheme.chars().all(fits_scheme))
+        || (!source.contains(char::is_whitespace) && bulkhead_strict::has_login(unquoted))
 }
 
 /// An inline source, if it has only the characters of a path.

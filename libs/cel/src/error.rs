@@ -17,6 +17,12 @@ impl Error {
     pub fn at(self, pointer: &str) -> bulkhead_sdk::Error {
         bulkhead_sdk::Error::new(self.message).at(pointer).at_position(self.line, self.column)
     }
+
+    /// The same place with another cause, for an expression that must not be quoted.
+    #[must_use]
+    pub fn reworded(self, message: &str) -> Self {
+        Self { message: message.to_owned(), ..self }
+    }
 }
 
 impl fmt::Display for Error {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bulkhead_strict::{Mismatch, pointer, unknown};
+use bulkhead_strict::{Mismatch, pointer, unknown, unknown_value};
 use serde_json::{Map, Value};
 
 use crate::Schema;
@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
         self.expect(false, || {
             let names: Option<Vec<_>> = allowed.iter().map(Value::as_str).collect();
             match (value, names) {
-                (Value::String(text), Some(names)) => unknown("value", text, &names),
+                (Value::String(text), Some(names)) => unknown_value("value", text, &names),
                 _ => format!("expected one of {}", Value::from(allowed)),
             }
         })

@@ -19,6 +19,7 @@ fn each_keyword_takes_one_value_and_refuses_another() {
         [{"type": ["number", "null"]}, 1, "1", ": expected number or null, not string"],
         [{"const": {"a": [1.0]}}, {"a": [1]}, {"a": [2]}, r#": expected one of [{"a":[1.0]}]"#],
         [{"enum": ["small"]}, "small", "smal", r#": unknown value "smal"; did you mean "small"?"#],
+        [{"enum": ["small"]}, "small", "hunter2", ": unknown value; use one of: small"],
         [{"minimum": 1}, 1, 0, ": expected at least 1"],
         [{"maximum": 1}, "not a number", 2, ": expected at most 1"],
         [{"exclusiveMinimum": 1}, 2, 1, ": expected more than 1"],

@@ -1,14 +1,17 @@
 //! Decodes a step's input, with errors that name the field and the likely fix.
 //!
-//! The SDK and the host share this, so that every input is refused in the same words.
+//! The SDK and the host share this, so that every input is refused in the same words. An error
+//! shows keys and types, and no value, which may be a secret.
 
 pub mod pointer;
+mod redact;
 mod suggest;
 
 use serde::Deserialize;
 use serde_path_to_error::Segment;
 
-pub use suggest::{nearest, nearest_within, unknown};
+pub use redact::{has_login, without_value};
+pub use suggest::{nearest, nearest_within, unknown, unknown_value};
 
 /// Why a JSON text does not fit a type.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,18 +48,19 @@ fn explain(error: &serde_json::Error) -> String {
     let text = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
     let text = text.strip_suffix(&position).unwrap_or(&text);
-    suggest(text).unwrap_or_else(|| text.to_owned())
+    suggest(text).unwrap_or_else(|| without_value(text))
 }
 
 /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`".
 fn suggest(text: &str) -> Option<String> {
-    let (what, rest) = match text.strip_prefix("unknown field `") {
-        Some(rest) => ("field", rest),
-        None => ("value", text.strip_prefix("unknown variant `")?),
-    };
+    let (start, rest) = text.split_once(" `")?;
     let (name, expected) = rest.rsplit_once("`, expected ")?;
     let valid: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
-    Some(unknown(what, name, &valid))
+    match start {
+        "unknown field" => Some(unknown("field", name, &valid)),
+        "unknown variant" => Some(unknown_value("value", name, &valid)),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -93,6 +97,28 @@ mod tests {
     fn a_wrong_type_gets_its_path_and_no_position() {
         let (pointer, message) = mismatch(r#"[{"number":true}]"#);
         assert_eq!(pointer, "/0/number");
-        assert_eq!(message, "invalid type: boolean `true`, expected u16");
+        assert_eq!(message, "invalid type: boolean, expected u16");
+    }
+
+    #[test]
+    fn no_mismatch_shows_the_value() {
+        #[derive(Debug, Deserialize)]
+        enum Protocol {
+            Tcp,
+        }
+        let mismatches = [
+            decode::<Port>(r#""7531""#).unwrap_err(),
+            decode::<Port>(r#""a\", expected 7531 `, expected 7531""#).unwrap_err(),
+            decode::<String>("7531").unwrap_err(),
+            decode::<String>("0.7531").unwrap_err(),
+            decode::<u8>("7531").unwrap_err(),
+            decode::<char>(r#""7531""#).unwrap_err(),
+            decode::<Protocol>(r#""7531`, expected `7531""#).unwrap_err(),
+        ];
+        for mismatch in mismatches {
+            assert!(!format!("{mismatch:?}").contains("7531"), "{mismatch:?}");
+        }
+        let misspelt = decode::<Protocol>(r#""TCP""#).unwrap_err();
+        assert_eq!(misspelt.message, r#"unknown value "TCP"; did you mean "Tcp"?"#);
     }
 }

@@ -3,6 +3,9 @@
 /// Below this Jaro-Winkler similarity, a suggestion misleads more than it helps.
 const MIN_SIMILARITY: f64 = 0.75;
 
+/// A text this close to a valid word is a typo, and no secret.
+const MAX_TYPO_EDITS: usize = 2;
+
 /// The candidate that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Names are short; the cut keeps a huge one from costing quadratic time.
@@ -41,6 +44,14 @@ pub fn unknown(what: &str, name: &str, valid: &[&str]) -> String {
         Some(likely) => format!("unknown {what} {name:?}; did you mean {likely:?}?"),
         None => format!("unknown {what} {name:?}; use one of: {}", valid.join(", ")),
     }
+}
+
+/// As [`unknown`], for a text that may be a secret. It is quoted only if it is nearly a valid one.
+pub fn unknown_value(what: &str, text: &str, valid: &[&str]) -> String {
+    if nearest_within(text, MAX_TYPO_EDITS, valid.iter().copied()).is_some() {
+        return unknown(what, text, valid);
+    }
+    format!("unknown {what}; use one of: {}", valid.join(", "))
 }
 
 #[cfg(test)]

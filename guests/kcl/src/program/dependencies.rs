@@ -10,7 +10,7 @@ use bulkhead_sdk::Error;
 use serde::Deserialize;
 
 use super::dependency::{Dependencies, Dependency, Locked, Written, rank};
-use super::module::{MANIFEST, read};
+use super::module::{MANIFEST, parse_toml, read};
 use super::{Flags, Result, Tree};
 
 /// The variable that holds the text of the operator's `--dependencies`.
@@ -64,24 +64,13 @@ pub fn fetch_main(tree: &mut Tree, source: &str) -> Result<String> {
 /// The operator's dependencies and the input's, which replace those of the same name.
 pub fn listed(tree: &mut Tree, text: &str) -> bulkhead_sdk::Result<Externals> {
     let base = std::env::var(BASE_DEPENDENCIES).unwrap_or_default();
-    let mut named = parse(&base).map_err(|e| Error::new(format!("in --dependencies: {e}")))?;
-    named.extend(parse(text).map_err(Error::new)?);
+    let mut named: Dependencies =
+        parse_toml(&base).map_err(|e| Error::new(format!("in --dependencies: {e}")))?;
+    named.extend(parse_toml::<Dependencies>(text).map_err(Error::new)?);
     let home = tree.locate(".");
     let mut resolver = Resolver::new(tree, &[]);
     resolver.follow(&home, named).map_err(|report| Error::new(report.message))?;
     Ok(resolver.finish())
-}
-
-/// The error does not quote the line, as a URL in it may hold a password.
-fn parse(text: &str) -> std::result::Result<Dependencies, String> {
-    if text.is_empty() {
-        return Ok(Dependencies::new());
-    }
-    let text = text.trim_start_matches('\u{feff}');
-    toml::from_str(text).map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim_end())
-    })
 }
 
 /// What a module's `kcl.mod` names, and what the flags' externals need. The externals are not
@@ -186,6 +175,10 @@ impl<'t> Resolver<'t> {
         name: &str,
         mut dependency: Dependency,
     ) -> std::result::Result<String, String> {
+        let fields = dependency.path.iter().chain([&dependency.package, &dependency.version]);
+        if fields.map(String::as_str).any(bulkhead_strict::has_login) {
+            return Err("only the fields git and oci take an address".to_owned());
+        }
         let top = if let Some(written) = &dependency.path {
             let folder = path::join(from, written);
             let mount = self.tree.mount_of(from);

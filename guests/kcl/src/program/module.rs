@@ -89,7 +89,20 @@ pub fn read<T: DeserializeOwned + Default>(tree: &Tree, folder: &str, name: &str
         return Ok(T::default());
     }
     let text = tree.text(&file).map_err(|cause| unusable(&file, cause))?;
-    toml::from_str(&text).map_err(|cause| unusable(&file, cause.to_string().trim_end()))
+    parse_toml(&text).map_err(|cause| unusable(&file, cause))
+}
+
+/// The error quotes neither the line nor a value, as a URL may hold a password.
+pub fn parse_toml<T: DeserializeOwned + Default>(text: &str) -> std::result::Result<T, String> {
+    if text.is_empty() {
+        return Ok(T::default());
+    }
+    let text = text.trim_start_matches('\u{feff}');
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let line = before.matches('\n').count() + 1;
+        format!("line {line}: {}", bulkhead_strict::without_value(error.message().trim_end()))
+    })
 }
 
 impl Profile {

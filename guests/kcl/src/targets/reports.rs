@@ -1,7 +1,7 @@
 //! `Conditions` and `Events`.
 
 use bulkhead_sdk::{Condition, ConditionStatus, Result, Severity, Step, StepResult, Target, bail};
-use bulkhead_strict::unknown;
+use bulkhead_strict::unknown_value;
 use serde::Deserialize;
 
 use crate::input::or_zero;
@@ -82,7 +82,9 @@ impl Reports {
             let severity = match r#type.as_deref() {
                 None | Some("Normal") => Severity::Normal,
                 Some("Warning") => Severity::Warning,
-                Some(other) => bail!("events: {}", unknown("type", other, &["Normal", "Warning"])),
+                Some(other) => {
+                    bail!("events: {}", unknown_value("type", other, &["Normal", "Warning"]))
+                }
             };
             let target = Some(parse_target("events", target.as_deref())?);
             self.events.push(StepResult { severity, message, reason, target });
@@ -101,7 +103,10 @@ fn parse_target(field: &str, target: Option<&str>) -> Result<Target> {
         None | Some("" | "Composite") => Ok(Target::Composite),
         Some("CompositeAndClaim") => Ok(Target::CompositeAndClaim),
         Some(other) => {
-            bail!("{field}: {}", unknown("target", other, &["Composite", "CompositeAndClaim"]))
+            bail!(
+                "{field}: {}",
+                unknown_value("target", other, &["Composite", "CompositeAndClaim"])
+            )
         }
     }
 }

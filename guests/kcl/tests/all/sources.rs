@@ -107,3 +107,27 @@ fn a_folder_s_own_settings_file_applies_unless_another_is_named() {
     let spec = json!({"source": "./app/main.k", "config": {"settings": ["other.yaml"]}});
     assert_eq!(shown(&local(spec, &files)), "other");
 }
+
+#[test]
+fn an_error_in_kcl_mod_has_its_line_and_no_password() {
+    for manifest in [
+        "[dependencies]\nlib = { git = 'https://user:hunter2@g.test/a' ",
+        "\ndependencies = 'https://user:hunter2@g.test/a'",
+    ] {
+        let files = [("app/kcl.mod", manifest), ("app/main.k", "items = []")];
+        let outcome = local(json!({"source": "./app"}), &files);
+        assert_fails(&outcome, &["kcl.mod", "line 2"]);
+        assert!(!outcome.failure().unwrap().contains("hunter2"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn an_address_that_cannot_be_fetched_is_not_quoted_as_a_program() {
+    for source in ["ssh://user:hunter2@g.test/a", "user:hunter2@g.test/a", "//user:hunter2@g.test"]
+    {
+        let outcome = local(json!({"source": source}), &[]);
+        assert_fails(&outcome, &["input.spec.source", "git::https://"]);
+        assert!(!outcome.failure().unwrap().contains("hunter2"), "{outcome:?}");
+    }
+    assert_fails(&run("url='ssh://user@g.test'+missing"), &["missing"]);
+}

@@ -44,6 +44,12 @@ impl Location {
                 "guests are pulled from registries only; write oci://HOST/REPOSITORY:TAG".into()
             );
         }
+        // A path is quoted in errors and logs.
+        if bulkhead_strict::has_login(source) {
+            return Err("a source takes no password; write oci://HOST/REPOSITORY:TAG, and give \
+                the step a credential that `pullCredentials` names"
+                .into());
+        }
         let builtin = builtins.for_steps().find(|builtin| builtin.name == source);
         Ok(builtin.map_or_else(|| Self::File(source.to_owned()), Self::Builtin))
     }
