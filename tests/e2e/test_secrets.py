@@ -137,6 +137,8 @@ def test_a_compose_list_need_not_allow_the_record_of_a_selection(render, tmp_pat
     kept = render({"kind": "Input", "spec": spec}, "--policy=policy.yaml", xr=xr, objects=[config])
     assert "selector-0" in kept.stdout, kept.stderr
 
-    forged = config_type | {"metadata": {"labels": {"bulkhead.fn.crossplane.io/environment-selection": "true"}}}
+    forged = config_type | {
+        "metadata": {"labels": {"bulkhead.fn.crossplane.io/environment-selection": "true"}}
+    }
     given = {"kind": "Resources", "resources": [{"name": "record", "base": forged}]}
     assert "the rule's `compose`" in render(given, "--policy=policy.yaml", xr=xr).stderr
