@@ -34,6 +34,7 @@ class GitServer(ThreadingHTTPServer):
         self.password = PASSWORD if tls else None
         self.speaks_version_2 = True
         self.is_down = False
+        self.gives_packs = True
         # Paths that begin with a key are sent to where its value begins.
         self.moved: dict[str, str] = {}
         self.downloads: list[str] = []
@@ -87,6 +88,8 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(503, {})
         elif self.server.password and login != f"{USERNAME}:{self.server.password}":
             self.answer(401, {"WWW-Authenticate": 'Basic realm="tests"'})
+        elif b"want " in body and not self.server.gives_packs:
+            self.answer(200, {}, b"0011ERR try again")
         elif moved:
             self.answer(301, {"Location": self.server.moved[moved] + self.path.removeprefix(moved)})
         elif path.startswith("/files/"):

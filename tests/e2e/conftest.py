@@ -5,6 +5,7 @@ import pytest
 
 from tests.e2e import caches
 from tests.e2e.certificates import Identity
+from tests.git_server import GitServer
 from tests.registry import Registry
 from tests.server import Server
 
@@ -89,6 +90,13 @@ def private_registry(tmp_path_factory):
     Identity().write_server_files(folder)
     with Registry.with_password(folder, tls=folder) as registry:
         yield registry
+
+
+@pytest.fixture
+def git(tmp_path_factory):
+    """A git and web server that anyone may use, over plain HTTP."""
+    with GitServer(tmp_path_factory.mktemp("git")) as server:
+        yield server
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tarfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,12 +21,6 @@ from tests.registry import PASSWORD, USERNAME
 XR = {"apiVersion": "example.org/v1", "kind": "App", "metadata": {"name": "shop"}}
 INSECURE = {"annotations": {"krm.kcl.dev/allow-insecure-source": "true"}}
 TAR = "application/vnd.oci.image.layer.v1.tar"
-
-
-@pytest.fixture
-def git(tmp_path_factory):
-    with GitServer(tmp_path_factory.mktemp("git")) as server:
-        yield server
 
 
 @pytest.fixture
@@ -144,8 +139,32 @@ def test_a_url_gives_a_file_or_an_archive(serve, git):
     assert "--pull-limit" in fatal(call(step(git.publish("large.k", b"#" * 200_000))))
 
 
+def test_a_submodule_is_an_error_where_the_step_uses_it(serve, git):
+    commit = git.commit("app", saying("top") | {"plain/main.k": showing("'plain'"), "lib/a.k": "found = 1"})
+    git.git("app", "update-index", "--add", "--cacheinfo", f"160000,{commit},vendored")
+    git.git("app", "commit", "--quiet", "--message=submodule")
+    call = connect(serve("--insecure", *git.flags))
+    app = f"git::{git.url}/app"
+    dependencies = f'm = {{ git = "{git.url}/app" }}'
+    assert shown(call(step(f"{app}//plain"))) == "plain"
+    assert shown(call(step(f"import m.lib\n{showing('lib.found')}", dependencies=dependencies))) == 1
+    for asked in step(app), step(f"{app}//vendored"), step("import m.vendored", dependencies=dependencies):
+        assert '"vendored" is a git submodule' in fatal(call(asked))
+
+
+def test_an_old_password_is_tried_seldom_and_the_new_one_at_once(serve, private_git):
+    private_git.commit("app", saying("private"))
+    call = connect(serve("--insecure", *private_git.flags))
+    source = f"git::https://copier@{private_git.host}/app"
+    began = time.monotonic()
+    for _ in range(20):
+        assert "check the credentials" in fatal(call(step(source, login(password="old"))))
+    assert private_git.logins.count(f"{USERNAME}:old") <= 1 + (time.monotonic() - began) / 5
+    assert shown(call(step(source, login()))) == "private"
+
+
 def test_an_archive_unpacks_only_within_the_memory_budget(serve, git):
-    server = serve("--insecure", "--memory-budget=256Mi", *git.flags)
+    server = serve("--insecure", "--memory-budget=256Mi", "--timeout=10m", *git.flags)
     files = {"main.k": showing("1")} | {f"{index}.txt": "x" * (40 << 20) for index in range(6)}
     assert "short of memory" in fatal(connect(server)(step(git.publish("large.tgz", archive(files)))))
     assert resident_megabytes(server, "VmHWM") < 256

@@ -55,6 +55,8 @@ pub struct Fetches {
     pub failure: Option<ErrorKind>,
     count: usize,
     bytes: usize,
+    /// The most that reading a file has taken besides the file itself.
+    read_overhead: u64,
 }
 
 impl FetchPermit {
@@ -70,6 +72,11 @@ impl FetchPermit {
     /// Why `prepare` could not fetch, if it could not.
     pub fn failure(&self) -> Option<ErrorKind> {
         self.failure
+    }
+
+    /// What `prepare` fetched.
+    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+        self.only.iter().flat_map(Pins::iter).map(|(_, pin)| pin)
     }
 
     /// Leaves only the right to open again what `prepare` fetched.
@@ -145,7 +152,7 @@ impl Pins {
 
 impl Fetches {
     pub fn new(permit: Result<FetchPermit, &'static str>) -> Self {
-        Self { permit, pins: Pins::default(), failure: None, count: 0, bytes: 0 }
+        Self { permit, pins: Pins::default(), failure: None, count: 0, bytes: 0, read_overhead: 0 }
     }
 
     pub async fn fetch(
@@ -186,26 +193,30 @@ impl Fetches {
         meter.hold(tree.weight());
         Ok(tree)
     }
+
+    pub fn read(
+        &mut self,
+        tree: &Tree,
+        path: &str,
+        meter: &mut Meter,
+    ) -> wasmtime::Result<Result<Vec<u8>, Error>> {
+        charge_lookup(path, meter);
+        let file = match found(tree.file(path)) {
+            Ok(file) => file,
+            Err(error) => return Ok(Err(error)),
+        };
+        meter.check_fits(file.peak())?;
+        let overhead = file.peak() - file.size();
+        meter.hold(overhead.saturating_sub(self.read_overhead) as usize);
+        self.read_overhead = self.read_overhead.max(overhead);
+        meter.charge_copying(file.cost() as usize);
+        Ok(file.read().map_err(explain))
+    }
 }
 
 pub fn kind(tree: &Tree, path: &str, meter: &mut Meter) -> Result<EntryKind, Error> {
     charge_lookup(path, meter);
     found(tree.kind(path)).map(entry_kind)
-}
-
-pub fn read(
-    tree: &Tree,
-    path: &str,
-    meter: &mut Meter,
-) -> wasmtime::Result<Result<Vec<u8>, Error>> {
-    charge_lookup(path, meter);
-    let file = match found(tree.file(path)) {
-        Ok(file) => file,
-        Err(error) => return Ok(Err(error)),
-    };
-    meter.check_fits(file.size())?;
-    meter.charge_copying(file.cost() as usize);
-    Ok(file.read().map_err(explain))
 }
 
 pub fn entries(tree: &Tree, path: &str, meter: &mut Meter) -> Result<Vec<Entry>, Error> {

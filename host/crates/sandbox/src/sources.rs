@@ -218,7 +218,7 @@ impl HostSource for Context {
     fn read(&mut self, source: Resource<Source>, path: String) -> Result<Result<Vec<u8>, Error>> {
         let dir = match self.table.get(&source)? {
             Source::Local(local) => local.dir,
-            Source::Fetched(tree) => return fetching::read(tree, &path, &mut self.meter),
+            Source::Fetched(tree) => return self.fetches.read(tree, &path, &mut self.meter),
         };
         let size = match self.look(dir, &path) {
             Ok((_, size)) => size,

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use bulkhead_shares::run_blocking;
+use bytes::Bytes;
+use tokio::time::Instant;
 
-use crate::registry::cache::{Cache, Fetched, Key};
+use crate::registry::cache::{Cache, Cached, Entry, Fetched, Key};
 use crate::registry::{Credentials, Digest, Registry, retry};
+use crate::sources::index::Index;
 use crate::sources::remote::{self, Remote};
 use crate::sources::rules::{Rules, SourcePolicy};
-use crate::sources::tree::{Index, Tree};
+use crate::sources::tree::Tree;
 use crate::sources::trees::Trees;
 use crate::sources::web::Web;
 use crate::sources::{Error, Result, archive, git, http, oci};
@@ -43,7 +46,24 @@ pub struct Caller {
 #[derive(Clone)]
 pub struct Pin {
     request: Arc<Request>,
-    content: Digest,
+    entry: Entry,
+}
+
+impl Pin {
+    /// Whether its reference may come to mean other content, as a tag, a branch or a URL may.
+    pub fn is_mutable(&self) -> bool {
+        !self.request.key.is_pinned()
+    }
+
+    /// Of what it got.
+    pub fn digest(&self) -> Digest {
+        self.entry.digest
+    }
+
+    /// Its reference, without any secret.
+    pub fn name(&self) -> String {
+        self.request.remote.to_string()
+    }
 }
 
 struct Request {
@@ -74,6 +94,61 @@ impl Fetcher {
             return Err(Error::invalid("a reference is longer than 8 KiB"));
         }
         let (remote, path) = remote::parse(reference)?;
+        let (request, index, entry) = self.load_first(remote, path, caller).await?;
+        let tree = Tree::at(index, &request.path).and_then(|tree| {
+            // A dependency's files are only imported, and an import of a submodule fails by itself.
+            if caller.is_main {
+                tree.refuse_submodules()?;
+            }
+            Ok(tree)
+        });
+        Ok((tree.map_err(|error| error.context(&request.remote))?, Pin { request, entry }))
+    }
+
+    /// The tree of an earlier fetch, or what has since taken its place.
+    pub async fn reopen(&self, Pin { request, .. }: &Pin) -> Result<Tree> {
+        let (index, _) = self.load(request).await?;
+        Tree::at(index, &request.path).map_err(|error| error.context(&request.remote))
+    }
+
+    /// Whether the same caller may still have it, and would get the same content.
+    pub async fn is_current(&self, Pin { request, entry }: &Pin) -> bool {
+        let now = self.cache.entry(&request.key, |cached| request.clone().download(cached)).await;
+        now.is_ok_and(|now| now.digest == entry.digest)
+    }
+
+    /// The same, by a check that began at `since` or later. See [`Cache::confirm`].
+    pub async fn confirm(&self, Pin { request, entry }: &Pin, since: Instant) -> Result<bool> {
+        let download = |cached| request.clone().download(cached);
+        self.cache.confirm(&request.key, entry, since, download).await
+    }
+
+    /// Loads a source, or else the first repository that exists in the subgroups along its path.
+    async fn load_first(
+        &self,
+        remote: Remote,
+        path: String,
+        caller: &Caller,
+    ) -> Result<(Arc<Request>, Arc<Index>, Entry)> {
+        let load = async |remote, path| {
+            let request = self.request(remote, path, caller)?;
+            let (index, entry) = self.load(&request).await?;
+            Result::<_>::Ok((request, index, entry))
+        };
+        let in_subgroups = remote.in_subgroups(&path);
+        let error = match load(remote, path).await {
+            Err(error) if !in_subgroups.is_empty() => error,
+            loaded => return loaded,
+        };
+        for (remote, path) in in_subgroups {
+            if let Ok(loaded) = load(remote, path).await {
+                return Ok(loaded);
+            }
+        }
+        Err(error.hint("if the repository is in a subgroup, end its name with .git"))
+    }
+
+    fn request(&self, remote: Remote, path: String, caller: &Caller) -> Result<Arc<Request>> {
         let rules = Rules::of(&remote, caller.policy.as_ref());
         let rules = rules.map_err(|refusal| refusal.context(&remote))?;
         let credentials = credentials_for(&remote, caller);
@@ -90,66 +165,53 @@ impl Fetcher {
         let ruled = rules.fingerprint.iter().map(|digest| &digest.as_bytes()[..]);
         let access = Digest::of_parts(access.into_iter().chain(ruled));
         let key = Key::new(&remote, access).pinned(remote.is_pinned());
-        let request = Arc::new(Request { remote, path, credentials, registry, rules, key });
-        let (tree, content) = self.open(&request).await?;
-        Ok((tree, Pin { request, content }))
+        Ok(Arc::new(Request { remote, path, credentials, registry, rules, key }))
     }
 
-    /// The tree of an earlier fetch, or what has since taken its place.
-    pub async fn reopen(&self, pin: &Pin) -> Result<Tree> {
-        Ok(self.open(&pin.request).await?.0)
-    }
-
-    /// Whether the same caller may still have it, and would get the same content.
-    pub async fn is_current(&self, Pin { request, content }: &Pin) -> bool {
-        let entry = self.cache.entry(&request.key, |known| request.clone().download(known)).await;
-        entry.is_ok_and(|entry| entry.digest == *content)
-    }
-
-    async fn open(&self, request: &Arc<Request>) -> Result<(Tree, Digest)> {
-        let open = async {
-            let download = |known| request.clone().download(known);
-            let content = self.cache.entry(&request.key, download).await?.digest;
-            let (index, content) = match self.trees.get(request.tree_key(content)) {
-                Some(index) => (index?, content),
-                None => Box::pin(self.unpack(request.clone())).await?,
-            };
-            Ok((Tree::at(index, &request.path)?, content))
+    async fn load(&self, request: &Arc<Request>) -> Result<(Arc<Index>, Entry)> {
+        let load = async {
+            let download = |cached| request.clone().download(cached);
+            let entry = self.cache.entry(&request.key, download).await?;
+            match self.trees.get(request.tree_key(entry.digest)) {
+                Some(index) => Ok((index?, entry)),
+                None => Box::pin(self.unpack(request.clone())).await,
+            }
         };
-        open.await.map_err(|error: Error| error.context(&request.remote))
+        load.await.map_err(|error| error.context(&request.remote))
     }
 
-    async fn unpack(&self, request: Arc<Request>) -> Result<(Arc<Index>, Digest)> {
-        let download = |known| request.clone().download(known);
+    async fn unpack(&self, request: Arc<Request>) -> Result<(Arc<Index>, Entry)> {
+        let download = |cached| request.clone().download(cached);
         let (entry, content) = self.cache.get(&request.key, download).await?;
         let key = request.tree_key(entry.digest);
         let index = move || match &request.remote {
             Remote::Git { .. } => git::index(&content),
-            Remote::Http { file: Some(name), .. } => archive::single(name, content),
+            Remote::Http { file: Some(name), .. } => archive::single(name, Bytes::clone(&content)),
             Remote::Http { .. } | Remote::Oci(_) => archive::index(&content),
         };
-        Ok((self.trees.unpack(key, index).await?, entry.digest))
+        Ok((self.trees.unpack(key, index).await?, entry))
     }
 }
 
 impl Request {
-    async fn download(self: Arc<Self>, known: Option<String>) -> Result<Fetched> {
+    async fn download(self: Arc<Self>, cached: Cached) -> Result<Fetched> {
         let Self { registry, credentials, rules, .. } = &*self;
-        let known = known.as_deref();
+        let cached = &cached;
         // The operator's credentials are for pulling, and a URL could ask their host for anything.
         let web = |url, or_operator| {
             Web::new(registry, rules.redirects.clone(), url, credentials, or_operator)
         };
         match &self.remote {
             Remote::Oci(at) => {
-                oci::fetch(registry.repository(at, credentials), &rules.signers, known).await
+                oci::fetch(registry.repository(at, credentials), &rules.signers, cached).await
             }
             Remote::Git { url, revision, .. } => {
                 let revision = revision.as_deref();
-                retry(|| async { git::fetch(web(url, true).await?, revision, known).await }).await
+                retry(|| async { git::fetch(web(url, true).await?, revision, cached).await }).await
             }
-            Remote::Http { url, checksum, .. } => {
-                retry(|| async { http::fetch(web(url, false).await?, *checksum, known).await })
+            Remote::Http { url, file, checksum } => {
+                let expected = http::Expected { is_archive: file.is_none(), checksum: *checksum };
+                retry(|| async { http::fetch(web(url, false).await?, expected, cached).await })
                     .await
             }
         }
@@ -171,10 +233,8 @@ fn credentials_for(remote: &Remote, caller: &Caller) -> Credentials {
     let Credentials::Password { host, username, password } = caller.credentials.clone() else {
         return caller.credentials.clone();
     };
-    // One token often serves a forge and its registry, and is given with the registry's name.
-    let is_on_forge = matches!(remote, Remote::Git { is_on_forge: true, .. });
     let here = Some(remote.host());
-    if host == here || caller.is_main && (host.is_none() || is_on_forge) {
+    if host == here || caller.is_main && host.is_none() {
         Credentials::Password { host: here, username, password }
     } else {
         Credentials::Operator

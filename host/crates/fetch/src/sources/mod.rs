@@ -2,14 +2,18 @@
 //!
 //! - `remote` reads a reference. `oci`, `git` and `http` download what it names, within
 //!   the `rules` of a policy.
-//! - `archive` and `git` index a download as a [`Tree`], in memory: no file is ever written under
+//! - `archive` and `git` make the `index` behind a [`Tree`], in memory: no file is ever written under
 //!   a name that a source chose.
 //! - [`Fetcher`] puts the cache of downloads before them, and keeps the `trees` in use.
 
 mod archive;
+mod buffer;
 mod fetcher;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod fuzzing;
 mod git;
 mod http;
+mod index;
 mod oci;
 mod remote;
 mod rules;
@@ -20,4 +24,5 @@ mod web;
 pub use self::fetcher::{Caller, Fetcher, Pin};
 pub use self::rules::SourcePolicy;
 pub use self::tree::{File, Kind, Tree};
+use crate::registry::ErrorKind;
 pub use crate::registry::{Error, Result};

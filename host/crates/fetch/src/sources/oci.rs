@@ -1,6 +1,6 @@
 //! Downloads the archive of an OCI artifact.
 
-use crate::registry::cache::Fetched;
+use crate::registry::cache::{Cached, Fetched};
 use crate::registry::cosign::Keys;
 use crate::registry::{Repository, no_progress};
 use crate::sources::{Error, Result};
@@ -12,11 +12,7 @@ const ARCHIVE_TYPES: [&str; 3] = [
 ];
 
 /// A version is the manifest's digest.
-pub async fn fetch(
-    mut repository: Repository,
-    signers: &Keys,
-    known: Option<&str>,
-) -> Result<Fetched> {
+pub async fn fetch(mut repository: Repository, signers: &Keys, cached: &Cached) -> Result<Fetched> {
     let reference = repository.reference();
     if reference.tag().is_none()
         && reference.digest().is_none()
@@ -26,7 +22,7 @@ pub async fn fetch(
     }
     let digest = repository.resolve().await?;
     let version = digest.to_string();
-    if known == Some(&version) {
+    if cached.confirm(&version) {
         return Ok(Fetched::Unchanged);
     }
     signers.verify(&repository, digest).await?;

@@ -10,6 +10,10 @@ use crate::sources::{Error, Result};
 /// Hosts whose repositories may be written as `HOST/OWNER/REPOSITORY/FOLDER`.
 const FORGES: [&str; 3] = ["github.com", "gitlab.com", "bitbucket.org"];
 
+/// The one of them that has groups within groups, and how deep it lets them go.
+const GITLAB: &str = "gitlab.com";
+const MAX_SUBGROUPS: usize = 20;
+
 const TAR: [&str; 3] = ["tar", "tar.gz", "tgz"];
 const OTHER_ARCHIVES: [&str; 10] =
     ["zip", "gz", "bz2", "tbz2", "xz", "txz", "zst", "tzst", "tar.bz2", "tar.xz"];
@@ -22,8 +26,8 @@ pub enum Remote {
         url: Url,
         /// A branch, a tag or a commit; with none, the default branch.
         revision: Option<String>,
-        /// Whether it was written in the short form for a well-known host.
-        is_on_forge: bool,
+        /// Whether it may be a group, with the repository's name further along the path.
+        may_be_group: bool,
     },
     Http {
         url: Url,
@@ -52,18 +56,22 @@ pub fn parse(reference: &str) -> Result<(Remote, String)> {
             }
         }
         "" if FORGES.iter().any(|forge| place.split('/').next() == Some(forge)) => {
-            let [host, owner, name, ref folder @ ..] = place.splitn(4, '/').collect::<Vec<_>>()[..]
-            else {
+            let parts: Vec<_> = place.trim_end_matches('/').split('/').collect();
+            if parts.len() < 3 {
                 return Err(Error::invalid("write HOST/OWNER/REPOSITORY, then a folder if any"));
-            };
+            }
+            let is_gitlab = parts[0] == GITLAB;
+            let marked = (2..parts.len()).find(|at| is_gitlab && parts[*at].ends_with(".git"));
+            let (repository, folder) = parts.split_at(marked.unwrap_or(2) + 1);
             path = [folder, &[&path]].concat().join("/").trim_matches('/').to_owned();
             let url =
-                url(&format!("https://{host}/{owner}/{}.git", name.trim_end_matches(".git")))?;
-            Remote::Git { url, revision: query.take("ref"), is_on_forge: true }
+                url(&format!("https://{}.git", repository.join("/").trim_end_matches(".git")))?;
+            let may_be_group = is_gitlab && marked.is_none() && !folder.is_empty();
+            Remote::Git { url, revision: query.take("ref"), may_be_group }
         }
         "http" | "https" if is_git || place.ends_with(".git") => {
             let url = url(&format!("{scheme}://{place}"))?;
-            Remote::Git { url, revision: query.take("ref"), is_on_forge: false }
+            Remote::Git { url, revision: query.take("ref"), may_be_group: false }
         }
         "http" | "https" => http(url(&format!("{scheme}://{place}"))?, query)?,
         _ if is_git => {
@@ -77,6 +85,11 @@ pub fn parse(reference: &str) -> Result<(Remote, String)> {
 }
 
 fn url(text: &str) -> Result<Url> {
+    // The host would end within the password, and the rest of that would show as the path.
+    let authority = text.split(['/', '#', '\\']).nth(2).unwrap_or_default();
+    if authority.ends_with(':') {
+        return Err(Error::invalid("not a URL: write a password's /, ? and # as %2F, %3F and %23"));
+    }
     Url::parse(text).map_err(|cause| Error::invalid(format!("not a URL: {cause}")))
 }
 
@@ -124,6 +137,22 @@ impl Remote {
             Self::Oci(reference) => reference.host().to_owned(),
             Self::Git { url, .. } | Self::Http { url, .. } => host_of(url),
         }
+    }
+
+    /// What else a short form may mean: each longer name of a repository, with the rest of the path.
+    /// At most one of them exists, as a group and a repository cannot share a name.
+    pub fn in_subgroups(&self, path: &str) -> Vec<(Self, String)> {
+        let Self::Git { url, revision, may_be_group: true } = self else { return Vec::new() };
+        let group = url.path().trim_end_matches(".git");
+        let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+        let reading = |end| {
+            let (name, rest) = path.split_at(end);
+            let mut url = url.clone();
+            url.set_path(&format!("{group}/{name}.git"));
+            let remote = Self::Git { url, revision: revision.clone(), may_be_group: false };
+            (remote, rest.trim_start_matches('/').to_owned())
+        };
+        ends.take(MAX_SUBGROUPS).map(reading).collect()
     }
 
     /// Whether it always means the same content.
@@ -178,6 +207,7 @@ mod tests {
             ("github.com/o/r", "git::https://github.com/o/r.git []"),
             ("github.com/o/r/a/b/?ref=v1%2B2", "git::https://github.com/o/r.git?ref=v1+2 [a/b]"),
             ("git::gitlab.com/o/r.git/a//b", "git::https://gitlab.com/o/r.git [a/b]"),
+            ("gitlab.com/g/s/r.git/a?ref=x", "git::https://gitlab.com/g/s/r.git?ref=x [a]"),
             ("git::https://u:secret@g.test/r//a?ref=x&depth=1", "git::https://g.test/r?ref=x [a]"),
             ("https://h.test/m.tgz//a?token=secret", "https://h.test/m.tgz [a]"),
         ] {
@@ -189,6 +219,9 @@ mod tests {
     fn says_what_it_cannot_fetch_without_quoting_it() {
         for (reference, words) in [
             ("git::secret@g.test:o/r.git", "not SSH"),
+            ("ssh://u:secret@g.test/r.git", "begins with"),
+            ("git::ssh://u:secret@g.test/r.git", "not SSH"),
+            ("https://u:/secret@h.test/m.k", "%2F"),
             ("git::file:///secret", "only over HTTP(S)"),
             ("https://u:secret@h.test/m.zip", "cannot unpack zip"),
             ("https://u:secret@h.test:port/m.k", "not a URL"),
@@ -198,6 +231,26 @@ mod tests {
         ] {
             let said = read(reference);
             assert!(said.contains(words) && !said.contains("secret"), "{said}");
+        }
+    }
+
+    #[test]
+    fn only_on_gitlab_may_a_repository_be_further_along_the_path() {
+        let others = |reference| {
+            let (remote, path) = parse(reference).unwrap();
+            let shown = |(remote, path)| format!("{remote} [{path}]");
+            remote.in_subgroups(&path).into_iter().map(shown).collect::<Vec<_>>()
+        };
+        for reference in ["gitlab.com/g/s/r/a?ref=x", "gitlab.com/g/s/r//a?ref=x"] {
+            assert_eq!(read(reference), "git::https://gitlab.com/g/s.git?ref=x [r/a]");
+            let wanted = [
+                "git::https://gitlab.com/g/s/r.git?ref=x [a]",
+                "git::https://gitlab.com/g/s/r/a.git?ref=x []",
+            ];
+            assert_eq!(others(reference), wanted);
+        }
+        for reference in ["gitlab.com/g/r//a", "gitlab.com/g/r.git/a", "github.com/o/r/a"] {
+            assert!(others(reference).is_empty(), "{reference}");
         }
     }
 

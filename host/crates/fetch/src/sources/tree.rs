@@ -1,24 +1,17 @@
 //! A read-only tree of files, in memory.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bytes::Bytes;
-
-use crate::sources::git::Pack;
+use crate::sources::index::{Content, Folder, Index, Node};
 use crate::sources::{Error, Result};
 
 /// Files and folders in a source. All of KCL's public modules together have a tenth of this.
 pub const MAX_ENTRIES: usize = 250_000;
 /// The largest generated schemas take a few megabytes a file.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
-/// Linux's limits, so that a source which fits a disk fits here.
-const MAX_NAME_BYTES: usize = 255;
-const MAX_PATH_BYTES: usize = 4096;
+/// Linux's limit, so that a source which fits a disk fits here.
+pub const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS_FOLLOWED: usize = 8;
-
-/// What an entry takes in memory besides its name and content.
-const ENTRY_OVERHEAD: usize = 96;
 
 /// What is at a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,91 +33,17 @@ pub struct Tree {
 /// A file that was found, and is not read yet.
 pub struct File<'a>(&'a Content);
 
-/// All that a download holds.
-pub struct Index {
-    folders: Vec<BTreeMap<Box<str>, Node>>,
-    entries: usize,
-    weight: usize,
-}
-
-/// A position in [`Index::folders`].
-pub type Folder = usize;
-
-pub enum Node {
-    Folder(Folder),
-    File(Content),
-    Link(Box<str>),
-}
-
-pub enum Content {
-    Plain(Bytes),
-    /// An object of a pack, which stays compressed until it is read.
-    Packed(Arc<Pack>, usize),
-}
-
 enum Found<'a> {
     Folder(Folder),
     File(&'a Content),
+    Submodule(&'a str),
 }
 
-impl Index {
-    pub const TOP: Folder = 0;
-
-    /// `held` is the bytes that its files will share.
-    pub fn new(held: usize) -> Self {
-        Self { folders: vec![BTreeMap::new()], entries: 0, weight: held }
-    }
-
-    /// About the bytes that it keeps in memory.
-    pub fn weight(&self) -> usize {
-        self.weight
-    }
-
-    /// The folder of this name, which is made if there is none.
-    pub fn folder(&mut self, parent: Folder, name: &str) -> Result<Folder> {
-        match self.folders[parent].get(name) {
-            Some(Node::Folder(folder)) => Ok(*folder),
-            _ => self.add_folder(parent, name),
-        }
-    }
-
-    /// A new, empty folder.
-    pub fn add_folder(&mut self, parent: Folder, name: &str) -> Result<Folder> {
-        self.add(parent, name, Node::Folder(self.folders.len()))?;
-        self.folders.push(BTreeMap::new());
-        Ok(self.folders.len() - 1)
-    }
-
-    /// A later entry replaces an earlier one of its name.
-    pub fn add(&mut self, parent: Folder, name: &str, node: Node) -> Result<()> {
-        if name.len() > MAX_NAME_BYTES {
-            return Err(Error::invalid(format!("a name is longer than {MAX_NAME_BYTES} bytes")));
-        }
-        if matches!(name, "" | "." | "..") || name.contains('/') {
-            return Err(Error::invalid(format!("it holds an entry named {name:?}")));
-        }
-        self.entries += 1;
-        if self.entries > MAX_ENTRIES {
-            return Err(too_many_entries());
-        }
-        self.weight += ENTRY_OVERHEAD + name.len();
-        self.weight += match &node {
-            Node::File(Content::Plain(content)) => content.len(),
-            Node::Link(target) => target.len(),
-            _ => 0,
-        };
-        self.folders[parent].insert(name.into(), node);
-        Ok(())
-    }
-}
-
-impl Node {
-    pub fn link(target: &[u8]) -> Result<Self> {
-        match target.len() <= MAX_NAME_BYTES {
-            true => Ok(Self::Link(String::from_utf8_lossy(target).into())),
-            // No module needs one, and following it would be slow. It leads nowhere.
-            false if target.len() <= MAX_PATH_BYTES => Ok(Self::Link("/".into())),
-            false => Err(Error::invalid(format!("a link is longer than {MAX_PATH_BYTES} bytes"))),
+impl Found<'_> {
+    fn kind(self) -> Kind {
+        match self {
+            Self::Folder(_) | Self::Submodule(_) => Kind::Folder,
+            Self::File(_) => Kind::File,
         }
     }
 }
@@ -137,6 +56,13 @@ pub fn too_large(what: &str, limit: u64) -> Error {
     Error::invalid(format!("{what} unpacks to more than the limit of {} MiB", limit >> 20))
 }
 
+fn submodule(name: &str) -> Error {
+    Error::invalid(format!(
+        "{name:?} is a git submodule, whose files are not fetched; name its repository as a \
+         dependency or as the source, or name a folder that holds no submodule"
+    ))
+}
+
 impl Tree {
     /// The part of a download that is at `path`: a folder, or the folder that holds a file.
     pub(crate) fn at(index: Arc<Index>, path: &str) -> Result<Self> {
@@ -147,8 +73,14 @@ impl Tree {
         };
         match whole.find(folder)? {
             Some(Found::Folder(root)) => Ok(Self { root, start: start.into(), ..whole }),
+            Some(Found::Submodule(name)) => Err(submodule(name)),
             _ => Err(Error::invalid(format!("it holds no file or folder {path:?}"))),
         }
+    }
+
+    /// A program that looks for its own files would take those of a submodule for absent.
+    pub(crate) fn refuse_submodules(&self) -> Result<()> {
+        self.index.submodule_under(self.root).map_or(Ok(()), |name| Err(submodule(name)))
     }
 
     /// The path of the file or folder that the reference named.
@@ -158,22 +90,19 @@ impl Tree {
 
     /// About the bytes that it keeps in memory.
     pub fn weight(&self) -> usize {
-        self.index.weight
+        self.index.weight()
     }
 
     /// What is at a path, if anything.
     pub fn kind(&self, path: &str) -> Result<Option<Kind>> {
-        Ok(self.find(path)?.map(|found| match found {
-            Found::Folder(_) => Kind::Folder,
-            Found::File(_) => Kind::File,
-        }))
+        Ok(self.find(path)?.map(Found::kind))
     }
 
     /// The file at a path, if there is one.
     pub fn file(&self, path: &str) -> Result<Option<File<'_>>> {
         match self.find(path)? {
             Some(Found::File(content)) => Ok(Some(File(content))),
-            Some(Found::Folder(_)) => Err(Error::invalid(format!("{path:?} is a folder"))),
+            Some(_) => Err(Error::invalid(format!("{path:?} is a folder"))),
             None => Ok(None),
         }
     }
@@ -181,19 +110,16 @@ impl Tree {
     /// The members of the folder at a path, sorted by name, without links that lead nowhere.
     pub fn entries(&self, path: &str) -> Result<Option<impl Iterator<Item = (&str, Kind)>>> {
         let mut above = Vec::new();
-        let Some(Found::Folder(folder)) = self.walk(&mut above, self.root, path, &mut 0)? else {
-            return Ok(None);
+        let folder = match self.walk(&mut above, self.root, path, &mut 0)? {
+            Some(Found::Folder(folder)) => folder,
+            Some(Found::Submodule(name)) => return Err(submodule(name)),
+            Some(Found::File(_)) | None => return Ok(None),
         };
-        Ok(Some(self.index.folders[folder].iter().filter_map(move |(name, node)| {
+        Ok(Some(self.index.members(folder).iter().filter_map(move |(name, node)| {
             let kind = match node {
-                Node::Folder(_) => Kind::Folder,
+                Node::Folder(_) | Node::Submodule => Kind::Folder,
                 Node::File(_) => Kind::File,
-                Node::Link(_) => {
-                    match self.walk(&mut above.clone(), folder, name, &mut 0).ok()?? {
-                        Found::Folder(_) => Kind::Folder,
-                        Found::File(_) => Kind::File,
-                    }
-                }
+                Node::Link(_) => self.walk(&mut above.clone(), folder, name, &mut 0).ok()??.kind(),
             };
             Some((&**name, kind))
         })))
@@ -220,16 +146,21 @@ impl Tree {
         }
         let mut here = Found::Folder(from);
         for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            let Found::Folder(folder) = here else { return Ok(None) };
-            here = match self.index.folders[folder].get(name) {
+            let folder = match here {
+                Found::Folder(folder) => folder,
+                Found::Submodule(name) => return Err(submodule(name)),
+                Found::File(_) => return Ok(None),
+            };
+            here = match self.index.members(folder).get_key_value(name) {
                 None if name == ".." => Found::Folder(above.pop().ok_or_else(outside)?),
                 None => return Ok(None),
-                Some(Node::File(content)) => Found::File(content),
-                Some(Node::Folder(below)) => {
+                Some((name, Node::Submodule)) => Found::Submodule(name),
+                Some((_, Node::File(content))) => Found::File(content),
+                Some((_, Node::Folder(below))) => {
                     above.push(folder);
                     Found::Folder(*below)
                 }
-                Some(Node::Link(target)) => {
+                Some((_, Node::Link(target))) => {
                     *links += 1;
                     if *links > MAX_LINKS_FOLLOWED {
                         return Err(Error::invalid("a path leads through too many links"));
@@ -259,6 +190,14 @@ impl File<'_> {
         match self.0 {
             Content::Plain(content) => content.len() as u64,
             Content::Packed(pack, object) => pack.cost(*object),
+        }
+    }
+
+    /// The most memory that reading it takes at once. A small file may be built on a large one.
+    pub fn peak(&self) -> u64 {
+        match self.0 {
+            Content::Plain(content) => content.len() as u64,
+            Content::Packed(pack, object) => pack.peak(*object),
         }
     }
 

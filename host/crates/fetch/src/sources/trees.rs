@@ -9,7 +9,7 @@ use bulkhead_shares::{FairCache, JobQueue};
 use crate::registry::{Digest, ErrorKind};
 use crate::sources::Result;
 use crate::sources::fetcher::{blocking, broke};
-use crate::sources::tree::Index;
+use crate::sources::index::Index;
 
 /// Memory for trees. One is needed only while a program is compiled, or if a run reads its files.
 const MEMORY: u64 = 384 << 20;

@@ -35,7 +35,7 @@ impl PullOptions {
     /// The process's client and cache, for everything that it downloads.
     pub(crate) fn open(&self, cache_dir: Option<&Path>) -> anyhow::Result<(Registry, Cache)> {
         let registry = Registry::new(&self.registry)?;
-        let cache = Cache::new(&self.cache, cache_dir);
+        let cache = Cache::new(&self.cache, cache_dir).watching_logins_of(&registry);
         if self.serving {
             return Ok((registry, cache));
         }

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_fetch::registry::cache::{Cache, Fetched, Key};
+use bulkhead_fetch::registry::cache::{Cache, Cached, Fetched, Key};
 use bulkhead_fetch::registry::{
     Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm,
 };
 use bulkhead_sandbox::Guest;
-use bulkhead_shares::CacheStats;
-use bytes::Bytes;
+use bulkhead_shares::{CacheStats, Reservation};
 
 use super::loader::{self, Loaded, Loader, Variables};
 use super::location::Artifact;
@@ -39,7 +38,7 @@ impl Pulled {
         variables: Variables,
     ) -> Result<Arc<Guest>> {
         let key = self.key(artifact);
-        let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
+        let fetch = |cached| self.clone().fetch(artifact.clone(), variables, cached);
         let entry = self.cache.entry(&key, fetch).await?;
         if let Some(loaded) = self.loader.get(&loader::Key::Pulled(entry.digest, variables)) {
             return loaded.map_err(Error::invalid);
@@ -55,7 +54,7 @@ impl Pulled {
         variables: Variables,
     ) {
         let key = self.key(artifact);
-        let fetch = |known| self.clone().fetch(artifact.clone(), variables, known);
+        let fetch = |cached| self.clone().fetch(artifact.clone(), variables, cached);
         while let Err(error) = self.cache.get(&key, fetch).await
             && error.kind() == ErrorKind::Unavailable
         {
@@ -77,12 +76,10 @@ impl Pulled {
         self: Arc<Self>,
         artifact: Arc<Artifact>,
         variables: Variables,
-        known: Option<String>,
+        cached: Cached,
     ) -> Result<Fetched> {
         let repository = self.registry.repository(&artifact.reference, &artifact.credentials);
-        if let Some(known) = known
-            && known == repository.resolve().await?.to_string()
-        {
+        if cached.version().is_some() && cached.confirm(&repository.resolve().await?.to_string()) {
             return Ok(Fetched::Unchanged);
         }
         let manifest = repository.manifest().await?;
@@ -91,14 +88,22 @@ impl Pulled {
             signers.verify(&repository, manifest.digest).await?;
         }
         let content = wasm::pull_layer(&repository, &manifest, &no_progress).await?;
+        // It may wait long for a compiler.
+        let mut reservation = Reservation::default();
+        reservation.cover(content.len() as u64)?;
         // Here, so that a tag's old guest serves until the new one is ready. The loader keeps a failure.
         _ = self.compile(Digest::of(&content), content.clone(), variables).await;
         Ok(Fetched::New { version: manifest.digest.to_string(), content })
     }
 
-    async fn compile(&self, digest: Digest, wasm: Bytes, variables: Variables) -> Loaded {
+    async fn compile(
+        &self,
+        digest: Digest,
+        wasm: impl AsRef<[u8]> + Send + 'static,
+        variables: Variables,
+    ) -> Loaded {
         let key = loader::Key::Pulled(digest, variables);
-        let size = wasm.len() as u64;
+        let size = wasm.as_ref().len() as u64;
         self.loader.compile(key, size, || Ok(wasm)).await
     }
 }

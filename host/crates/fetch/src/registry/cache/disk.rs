@@ -18,6 +18,10 @@ impl Disk {
         FairFolder::open(folder, limit, weigh).map(Self)
     }
 
+    pub fn size(&self, name: &str) -> Option<u64> {
+        Some(self.0.path().join(name).metadata().ok()?.len())
+    }
+
     /// Reads a file, and removes it if `check` makes nothing of it.
     pub fn read<T>(&self, name: &str, check: impl FnOnce(Vec<u8>) -> Option<T>) -> Option<T> {
         let checked = check(fs::read(self.0.path().join(name)).ok()?);

@@ -5,21 +5,23 @@
 //!
 //! - However many callers ask for a key, one fetch runs, in a task that outlives them.
 //! - A key that is in use is checked again in the background, each `--refresh-interval`.
-//! - If the check finds the server [`Unavailable`](crate::registry::ErrorKind::Unavailable), the old content goes on
-//!   serving. Any other error, such as a revoked password, ends that.
+//! - If the check fails, the old content goes on serving. Only a clear denial, such as a revoked
+//!   password, ends that, or a new version that is refused.
+//! - A failure is remembered for a while, and for as long as the server asks.
+//! - Before a step that cannot be undone, [`Cache::confirm`] checks at once.
 //! - Content that is lost, torn or corrupt is fetched again.
 //! - Memory, disk and the places for fetches are shared fairly between tenants.
 //!
 //! ```no_run
-//! # use bulkhead_fetch::registry::cache::{Cache, Fetched, Key};
+//! # use bulkhead_fetch::registry::cache::{Cache, Cached, Fetched, Key};
 //! # use bulkhead_fetch::registry::{Credentials, Repository, Result, no_progress, wasm};
 //! # async fn pull(cache: Cache, repository: Repository, credentials: Credentials) -> Result<()> {
 //! let key = Key::new(repository.reference(), credentials.fingerprint());
-//! let fetch = |known: Option<String>| {
+//! let fetch = |cached: Cached| {
 //!     let repository = repository.clone();
 //!     async move {
 //!         let digest = repository.resolve().await?;
-//!         if known == Some(digest.to_string()) {
+//!         if cached.confirm(&digest.to_string()) {
 //!             return Ok(Fetched::Unchanged);
 //!         }
 //!         let (_, content) = wasm::pull(&repository.at_digest(digest), &no_progress).await?;
@@ -30,7 +32,9 @@
 //! # Ok(()) }
 //! ```
 
+mod content;
 mod disk;
+mod failure;
 mod slot;
 mod store;
 
@@ -42,10 +46,13 @@ use std::time::Duration;
 use bulkhead_shares::{CacheStats, FairCache, JobQueue};
 use bytes::Bytes;
 use bytesize::ByteSize;
+use tokio::time::Instant;
 
+pub use self::content::Content;
+pub use self::slot::Cached;
 use self::slot::{Found, Slot};
 use self::store::Store;
-use crate::registry::{Digest, Error, Result};
+use crate::registry::{Digest, Error, Registry, Result};
 
 /// Keys that are remembered in memory. Each takes a few hundred bytes.
 const MAX_KEYS: u64 = 4096;
@@ -55,7 +62,7 @@ const MAX_KEYS: u64 = 4096;
 const MAX_FETCHES: usize = 32;
 const MAX_FETCHES_PER_TENANT: usize = 4;
 
-/// How long a server's call waits to hear of a key that has long gone unchecked.
+/// How long a server's call waits for a check.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// The operator's settings for a [`Cache`].
@@ -108,6 +115,11 @@ impl Key {
     pub fn pinned(self, pinned: bool) -> Self {
         Self { pinned, ..self }
     }
+
+    /// See [`Key::pinned`].
+    pub fn is_pinned(&self) -> bool {
+        self.pinned
+    }
 }
 
 /// What a fetch found.
@@ -131,6 +143,8 @@ pub struct Entry {
     pub version: Arc<str>,
     /// Of the content: the key for whatever is made from it.
     pub digest: Digest,
+    /// When the fetch that brought it began, if that was in this process.
+    fetched: Option<Instant>,
 }
 
 /// The cache. Clones share it.
@@ -142,6 +156,7 @@ pub struct Cache {
     store: Arc<Store>,
     refresh_interval: Duration,
     patience: Duration,
+    docker_config: Option<Arc<Path>>,
 }
 
 impl Cache {
@@ -155,7 +170,14 @@ impl Cache {
             store: Arc::new(Store::new(flags, dir)),
             refresh_interval: flags.refresh_interval,
             patience: PATIENCE,
+            docker_config: None,
         }
+    }
+
+    /// Forgets a failure as soon as the operator's logins for this registry client change.
+    #[must_use]
+    pub fn watching_logins_of(self, registry: &Registry) -> Self {
+        Self { docker_config: registry.shared.docker_config.as_deref().map(Arc::from), ..self }
     }
 
     /// For a command that runs once: a tag from an earlier run is checked to the end before it serves.
@@ -171,9 +193,9 @@ impl Cache {
 
     /// What `key` leads to, without reading the content: for a caller who keeps what it made from it.
     ///
-    /// `fetch` is called only when a fetch is due, with the version that is known, if any. It must
-    /// only make the future, and leave the work to that.
-    pub async fn entry<F>(&self, key: &Key, fetch: impl Fn(Option<String>) -> F) -> Result<Entry>
+    /// `fetch` is called only when a fetch is due, with what is cached. It must only make the
+    /// future, and leave the work to that.
+    pub async fn entry<F>(&self, key: &Key, fetch: impl Fn(Cached) -> F) -> Result<Entry>
     where
         F: Future<Output = Result<Fetched>> + Send + 'static,
     {
@@ -181,11 +203,7 @@ impl Cache {
     }
 
     /// The same, with the content.
-    pub async fn get<F>(
-        &self,
-        key: &Key,
-        fetch: impl Fn(Option<String>) -> F,
-    ) -> Result<(Entry, Bytes)>
+    pub async fn get<F>(&self, key: &Key, fetch: impl Fn(Cached) -> F) -> Result<(Entry, Content)>
     where
         F: Future<Output = Result<Fetched>> + Send + 'static,
     {
@@ -195,7 +213,7 @@ impl Cache {
             let found = slot.find(self, &fetch).await?;
             let content = match found.content {
                 Some(content) => Some(content),
-                None => self.store.content(found.entry.digest).await,
+                None => self.store.content(found.entry.digest).await?,
             };
             match content {
                 Some(content) => return Ok((found.entry, content)),
@@ -203,6 +221,30 @@ impl Cache {
             }
         }
         Err(Error::unavailable("the cache cannot hold it").hint("raise --cache-memory-limit"))
+    }
+
+    /// Whether `used` is still what `key` leads to, by a check that began at `since` or later.
+    ///
+    /// Concurrent callers share one check. If it fails or is slow, `used` counts as current. But once
+    /// the server has named another version, this waits for the download, and fails if that does.
+    pub async fn confirm<F>(
+        &self,
+        key: &Key,
+        used: &Entry,
+        since: Instant,
+        fetch: impl Fn(Cached) -> F,
+    ) -> Result<bool>
+    where
+        F: Future<Output = Result<Fetched>> + Send + 'static,
+    {
+        if key.pinned || used.fetched >= Some(since) {
+            return Ok(true);
+        }
+        self.slot(key).await.confirm(self, used, since, &fetch).await
+    }
+
+    fn docker_config(&self) -> Option<&Path> {
+        self.docker_config.as_deref()
     }
 
     async fn slot(&self, key: &Key) -> Arc<Slot> {

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bulkhead_shares::{CacheStats, FairCache, JobQueue, run_blocking};
+use bulkhead_shares::{CacheStats, FairCache, JobQueue, Reservation, run_blocking};
 use bytes::Bytes;
 
 use super::disk::Disk;
-use super::{Entry, Flags};
-use crate::registry::Digest;
+use super::slot::broke;
+use super::{Content, Entry, Flags};
+use crate::registry::{Digest, Result};
 
 /// What an item of the memory cache weighs beside its content.
 const ITEM_OVERHEAD: usize = 256;
@@ -18,7 +19,7 @@ const MAX_READS_PER_TENANT: usize = 2;
 
 pub struct Store {
     memory: FairCache<Digest, Bytes>,
-    reads: JobQueue<Digest, Option<Bytes>>,
+    reads: JobQueue<Digest, Result<Option<Content>>>,
     disk: Option<Arc<Disk>>,
 }
 
@@ -40,37 +41,42 @@ impl Store {
         self.memory.stats()
     }
 
-    pub async fn content(self: &Arc<Self>, digest: Digest) -> Option<Bytes> {
-        if let Some(content) = self.memory.get(&digest) {
-            return Some(content);
+    /// `None` if it is lost or corrupt.
+    pub async fn content(self: &Arc<Self>, digest: Digest) -> Result<Option<Content>> {
+        if let Some(bytes) = self.memory.get(&digest) {
+            return Ok(Some(Content::cached(bytes)));
         }
-        self.reads.join(digest, || self.clone().read(digest)).end().await?
+        self.reads.join(digest, || self.clone().read(digest)).end().await.ok_or_else(broke)?
     }
 
-    async fn read(self: Arc<Self>, digest: Digest) -> Option<Bytes> {
-        let check =
-            move |content: Vec<u8>| (Digest::of(&content) == digest).then(|| content.into());
-        let content: Bytes =
-            self.on_disk(move |disk| disk.read(&content_file(digest), check)).await??;
-        self.remember(digest, content.clone());
-        Some(content)
+    async fn read(self: Arc<Self>, digest: Digest) -> Result<Option<Content>> {
+        let read = move |disk: &Disk| {
+            let name = content_file(digest);
+            let mut reservation = Reservation::default();
+            reservation.cover(disk.size(&name).unwrap_or_default())?;
+            let bytes = disk.read(&name, |bytes| (Digest::of(&bytes) == digest).then_some(bytes));
+            Result::<_>::Ok(bytes.map(|bytes| Content::reserved(bytes.into(), reservation)))
+        };
+        let content = self.on_disk(read).await.transpose()?.flatten();
+        Ok(content.inspect(|content| self.remember(digest, content)))
     }
 
     pub async fn entry(&self, key: Digest) -> Option<Entry> {
         self.on_disk(move |disk| disk.read(&entry_file(key), |text| decode(key, &text))).await?
     }
 
-    pub async fn keep(&self, key: Digest, version: String, content: Bytes) -> Entry {
-        let entry = Entry { version: version.into(), digest: Digest::of(&content) };
-        self.remember(entry.digest, content.clone());
-        let digest = entry.digest;
+    pub async fn keep(&self, key: Digest, version: String, content: Content) -> Result<Entry> {
+        let hashed = content.clone();
+        let digest = run_blocking(move || Digest::of(&hashed)).await.map_err(|_| broke())?;
+        let entry = Entry { version: version.into(), digest, fetched: None };
+        self.remember(digest, &content);
         let text = encode(key, &entry);
         self.on_disk(move |disk| {
             disk.write(&content_file(digest), &content);
             disk.write(&entry_file(key), text.as_bytes());
         })
         .await;
-        entry
+        Ok(entry)
     }
 
     /// What is in use is read from memory, and would otherwise be the oldest on disk.
@@ -86,9 +92,9 @@ impl Store {
         self.on_disk(move |disk| disk.remove(&entry_file(key))).await;
     }
 
-    fn remember(&self, digest: Digest, content: Bytes) {
+    fn remember(&self, digest: Digest, content: &Bytes) {
         let weight = (content.len() + ITEM_OVERHEAD) as u64;
-        self.memory.insert(digest, content, weight);
+        self.memory.insert(digest, content.clone(), weight);
     }
 
     async fn on_disk<T: Send + 'static>(
@@ -109,13 +115,14 @@ fn entry_file(key: Digest) -> String {
 }
 
 /// Three lines: a checksum that covers the key too, the content's digest, and the version.
-fn encode(key: Digest, Entry { version, digest }: &Entry) -> String {
+fn encode(key: Digest, Entry { version, digest, .. }: &Entry) -> String {
     let checksum = Digest::of_parts([key.as_bytes(), digest.as_bytes(), version.as_bytes()]);
     format!("{checksum}\n{digest}\n{version}")
 }
 
 fn decode(key: Digest, text: &[u8]) -> Option<Entry> {
     let mut lines = str::from_utf8(text).ok()?.splitn(3, '\n').skip(1);
-    let entry = Entry { digest: lines.next()?.parse().ok()?, version: lines.next()?.into() };
+    let digest = lines.next()?.parse().ok()?;
+    let entry = Entry { digest, version: lines.next()?.into(), fetched: None };
     (encode(key, &entry).as_bytes() == text).then_some(entry)
 }

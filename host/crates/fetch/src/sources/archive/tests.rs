@@ -30,6 +30,11 @@ fn link(path: &str, target: &str) -> Vec<u8> {
     header(EntryType::Symlink, path, 0, target)
 }
 
+/// These entries, and the two blocks of zeros that end an archive.
+fn ended(entries: &[Vec<u8>]) -> Vec<u8> {
+    [entries.concat(), vec![0; 1024]].concat()
+}
+
 fn gzip(plain: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(plain).unwrap();
@@ -54,8 +59,10 @@ fn refusal(archive: &[u8]) -> String {
 
 #[test]
 fn reads_plain_and_compressed_archives() {
-    let plain = [file("./b/c.k", "old"), file("a.k", "a"), file("b/c.k", "c")].concat();
-    for archive in [gzip(&plain), plain] {
+    let plain = ended(&[file("./b/c.k", "old"), file("a.k", "a"), file("b/c.k", "c")]);
+    let in_members = [gzip(&plain[..700]), gzip(&plain[700..])].concat();
+    let padded = [gzip(&plain), vec![0; 999]].concat();
+    for archive in [gzip(&plain), in_members, padded, plain] {
         let tree = tree(&archive, "");
         let top: Vec<_> = tree.entries(".").unwrap().unwrap().collect();
         assert_eq!(top, [("a.k", Kind::File), ("b", Kind::Folder)]);
@@ -72,7 +79,7 @@ fn refuses_an_entry_that_leads_outside() {
 
 #[test]
 fn follows_links_only_within_the_tree() {
-    let archive = [
+    let archive = ended(&[
         file("top.k", "top"),
         file("a/b/c.k", "c"),
         link("a/in", "b"),
@@ -82,8 +89,7 @@ fn follows_links_only_within_the_tree() {
         link("a/loop", "loop"),
         header(EntryType::Link, "a/b/hard", 0, "top.k"),
         header(EntryType::Fifo, "a/pipe", 0, ""),
-    ]
-    .concat();
+    ]);
     let whole = tree(&archive, "");
     assert_eq!(
         ["a/in/c.k", "a/up", "a/b/hard"].map(|path| text(&whole, path)),
@@ -115,6 +121,55 @@ fn refuses_what_unpacks_to_too_much() {
 
 #[test]
 fn refuses_what_is_cut_short_or_no_archive() {
-    assert!(refusal(&file("a.k", "content")[..515]).contains("not a whole tar archive"));
-    assert!(refusal(&b"<html>".repeat(200)).contains("not a whole tar archive"));
+    let plain = ended(&[file("a.k", "a"), file("b.k", "b")]);
+    let packed = gzip(&plain);
+    // One block of zeros is enough to show that no entry is missing.
+    let cuts = (0..plain.len() - 512).map(|at| &plain[..at]);
+    let page = b"<html>".repeat(200);
+    let cut_before_packing = gzip(&plain[..1024]);
+    let others = [&page[..], &cut_before_packing];
+    for archive in cuts.chain((0..packed.len()).map(|at| &packed[..at])).chain(others) {
+        assert!(refusal(archive).contains("not a whole tar archive"), "{}", archive.len());
+        assert!(verify(archive).is_err());
+    }
+}
+
+#[test]
+fn refuses_a_wrong_checksum() {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::none());
+    encoder.write_all(&ended(&[file("a.k", "replicas = 3")])).unwrap();
+    let mut packed = encoder.finish().unwrap();
+    assert_eq!(text(&tree(&packed, ""), "a.k"), "replicas = 3");
+    let at = packed.windows(3).position(|bytes| bytes == b"= 3").unwrap();
+    packed[at + 2] = b'0';
+    assert!(refusal(&packed).contains("damaged"));
+}
+
+#[test]
+fn refuses_what_would_lose_a_file() {
+    let blanked = ended(&[file("a.k", "a"), vec![0; 512], file("b.k", "b")]);
+    assert!(refusal(&blanked).contains("damaged"));
+
+    let record = "22 GNU.sparse.major=1\n";
+    let mut pax = header(EntryType::XHeader, "x", record.len() as u64, "");
+    pax.extend(record.bytes());
+    pax.resize(1024, 0);
+    assert!(refusal(&ended(&[pax, file("a.k", "a")])).contains("sparse file"));
+}
+
+#[test]
+fn refuses_an_archive_with_no_files() {
+    for entries in [vec![], vec![header(EntryType::Directory, "templates/", 0, "")]] {
+        assert_eq!(refusal(&ended(&entries)), "it holds no files");
+    }
+}
+
+#[test]
+fn reads_a_long_name() {
+    let path = format!("{0}/{0}/a.k", "n".repeat(200));
+    let mut builder = tar::Builder::new(Vec::new());
+    let mut header = Header::new_gnu();
+    header.set_size(1);
+    builder.append_data(&mut header, &path, &b"a"[..]).unwrap();
+    assert_eq!(text(&tree(&builder.into_inner().unwrap(), ""), &path), "a");
 }

@@ -32,6 +32,12 @@ pub fn within_limit(size: u64) -> Result<usize> {
     }
 }
 
+/// The length of what a delta makes.
+pub fn result_length(mut delta: &[u8]) -> Result<usize> {
+    let _of_base = size(&mut delta)?;
+    within_limit(size(&mut delta)?)
+}
+
 pub fn apply(base: &[u8], mut delta: &[u8]) -> Result<Vec<u8>> {
     if size(&mut delta)? != base.len() as u64 {
         return Err(damaged());

@@ -1,23 +1,28 @@
 //! Downloads one commit of a git repository, and indexes its files.
 //!
-//! `protocol` speaks smart HTTP, `pack` reads the answer, and `delta` applies its deltas. A
-//! download is the commit's ID and then the pack.
+//! `protocol` speaks smart HTTP, `answer` reads its lines, `pack` reads the pack that they carry,
+//! and `delta` applies its deltas. A download is the commit's ID and then the pack.
 
-mod delta;
+pub mod answer;
+pub mod delta;
+mod inflater;
 mod pack;
 mod protocol;
 
 use std::sync::Arc;
 
+use bulkhead_shares::Reservation;
 use bytes::Bytes;
 
 use self::pack::ObjectKind;
 pub use self::pack::Pack;
 use self::protocol::{Server, Wanted};
 use crate::registry::ErrorKind;
-use crate::registry::cache::Fetched;
+use crate::registry::cache::{Cached, Fetched};
+use crate::sources::buffer::Buffer;
 use crate::sources::fetcher::blocking;
-use crate::sources::tree::{Content, Index, Node};
+use crate::sources::index::{Builder, Content, Index, Node};
+use crate::sources::tree::MAX_PATH_BYTES;
 use crate::sources::web::Web;
 use crate::sources::{Error, Result};
 
@@ -32,20 +37,19 @@ pub fn parse_id(text: &str) -> Option<Id> {
 }
 
 /// A version is the commit's ID.
-pub async fn fetch(web: Web, revision: Option<&str>, known: Option<&str>) -> Result<Fetched> {
+pub async fn fetch(web: Web, revision: Option<&str>, cached: &Cached) -> Result<Fetched> {
     let revision = revision.unwrap_or("HEAD");
     let names = ["", "refs/", "refs/tags/", "refs/heads/"].map(|at| format!("{at}{revision}"));
     let is_id = revision.len() >= MIN_ID_DIGITS && revision.bytes().all(|c| c.is_ascii_hexdigit());
     let mut server = Server::connect(web).await?;
     // This also shows that the caller may still read the repository.
-    let refs = server.refs(&names).await?;
+    let named = server.find_ref(names.into()).await?;
 
-    let named = || names.iter().find_map(|name| refs.get(name).copied());
-    let commit = match parse_id(revision).or_else(named) {
+    let commit = match parse_id(revision).or(named) {
         Some(commit) => commit,
         None if is_id => {
             let start = revision.to_ascii_lowercase();
-            match known.filter(|known| known.starts_with(&start)).and_then(parse_id) {
+            match cached.version().filter(|known| known.starts_with(&start)).and_then(parse_id) {
                 Some(commit) => commit,
                 None => expand(&mut server, start).await?,
             }
@@ -53,33 +57,38 @@ pub async fn fetch(web: Web, revision: Option<&str>, known: Option<&str>) -> Res
         None => return Err(Error::new(ErrorKind::NotFound, "it has no such branch or tag")),
     };
     let version = hex::encode(commit);
-    if known == Some(&version) {
+    if cached.confirm(&version) {
         return Ok(Fetched::Unchanged);
     }
-    let is_whole_history = !server.serves(commit);
-    let pack = server.pack(Wanted::Commit(commit)).await?;
-    let content = Bytes::from([&commit[..], &pack].concat());
-    let pack = content.slice(commit.len()..);
+    let is_served = server.serves(commit).await?;
+    let wanted = if is_served { Wanted::Commit(commit) } else { Wanted::Everything };
+    let mut download = Buffer::default();
+    download.push(&commit)?;
+    let download = server.pack(wanted, download).await?;
     // A download that is damaged, or came before the commit was pushed, must not be kept.
-    let check = move || {
+    blocking(move || {
+        let (content, _reservation) = download.into_parts();
+        let pack = content.slice(commit.len()..);
         Pack::check_sum(&pack)?;
-        if is_whole_history {
-            Pack::open(pack)?.find(&commit, ObjectKind::Commit)?;
+        if !is_served {
+            Pack::open(pack, &mut Reservation::default())?.find(&commit, ObjectKind::Commit)?;
         }
-        Ok(())
-    };
-    blocking(check).await?;
-    Ok(Fetched::New { version, content })
+        Ok(Fetched::New { version, content })
+    })
+    .await
 }
 
 /// No server takes an abbreviated ID, so it is looked for in the history.
 async fn expand(server: &mut Server, start: String) -> Result<Id> {
     let search = async {
-        let history = server.pack(Wanted::History).await?;
+        let history = server.pack(Wanted::History, Buffer::default()).await?;
         blocking(move || {
-            let pack = Pack::open(history.into())?;
+            let (history, _reservation) = history.into_parts();
+            Pack::check_sum(&history)?;
+            let mut tables = Reservation::default();
+            let pack = Pack::open(history, &mut tables)?;
             let found: Vec<_> =
-                pack.commits().filter(|id| hex::encode(id).starts_with(&start)).collect();
+                pack.commits().filter(|id| hex::encode(id).starts_with(&start)).take(2).collect();
             match found[..] {
                 [commit] => Ok(commit),
                 [] => Err(Error::new(ErrorKind::NotFound, "it has no such branch, tag or commit")),
@@ -96,30 +105,31 @@ async fn expand(server: &mut Server, start: String) -> Result<Id> {
 
 pub fn index(download: &Bytes) -> Result<Index> {
     let commit: &Id = download.first_chunk().ok_or_else(damaged)?;
-    let pack = Arc::new(Pack::open(download.slice(commit.len()..))?);
+    let mut tables = Reservation::default();
+    let pack = Arc::new(Pack::open(download.slice(commit.len()..), &mut tables)?);
     let mut budget = pack::Budget::default();
     let mut read = |id: &Id, kind| {
         let object = pack.find(id, kind)?;
         budget.spend(pack.cost(object))?;
-        pack.read(object)
+        pack.read_reserved(object)
     };
-    let commit = read(commit, ObjectKind::Commit)?;
-    let top = commit.strip_prefix(b"tree ").and_then(|rest| rest.get(..40));
-    let top = top.and_then(|id| parse_id(str::from_utf8(id).ok()?)).ok_or_else(damaged)?;
+    let top = tree_of(&read(commit, ObjectKind::Commit)?.0).ok_or_else(damaged)?;
 
-    let mut index = Index::new(pack.weight());
+    let mut index = Builder::new(pack.weight());
     let mut pending = vec![(Index::TOP, top)];
     while let Some((folder, id)) = pending.pop() {
-        let listing = read(&id, ObjectKind::Tree)?;
+        let (listing, _reservation) = read(&id, ObjectKind::Tree)?;
         let mut rest = &listing[..];
         while !rest.is_empty() {
             let (mode, name, id) = next_entry(&mut rest).ok_or_else(damaged)?;
-            let name = String::from_utf8_lossy(name);
+            // Cut, as a name may take the whole listing. The builder refuses it all the same.
+            let name = String::from_utf8_lossy(&name[..name.len().min(MAX_PATH_BYTES)]);
             match mode & 0o170000 {
                 0o040000 => pending.push((index.add_folder(folder, &name)?, id)),
-                0o120000 => index.add(folder, &name, Node::link(&read(&id, ObjectKind::Blob)?)?)?,
-                // A submodule is an empty folder, as after a plain clone.
-                0o160000 => _ = index.add_folder(folder, &name)?,
+                0o120000 => {
+                    index.add(folder, &name, Node::link(&read(&id, ObjectKind::Blob)?.0)?)?
+                }
+                0o160000 => index.add(folder, &name, Node::Submodule)?,
                 _ => {
                     let content = Content::Packed(pack.clone(), pack.find(&id, ObjectKind::Blob)?);
                     index.add(folder, &name, Node::File(content))?;
@@ -127,7 +137,11 @@ pub fn index(download: &Bytes) -> Result<Index> {
             }
         }
     }
-    Ok(index)
+    index.finish()
+}
+
+fn tree_of(commit: &[u8]) -> Option<Id> {
+    parse_id(str::from_utf8(commit.strip_prefix(b"tree ")?.get(..40)?).ok()?)
 }
 
 /// A tree's entry is `MODE NAME`, a zero byte, and an ID.

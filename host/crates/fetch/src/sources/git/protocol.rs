@@ -1,39 +1,45 @@
 //! Git's smart HTTP, in version 2 and in the original version, as far as one fetch needs it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use bytes::Bytes;
+use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 
-use super::{Id, parse_id};
+use super::Id;
+use super::answer::{self, Greeting, HISTORY, not_git};
 use crate::registry::ErrorKind;
+use crate::sources::buffer::Buffer;
+use crate::sources::fetcher::blocking;
 use crate::sources::web::Web;
 use crate::sources::{Error, Result};
 
 const DISCOVERY: &str = "/info/refs";
 /// Some hosts give the smart protocol only to a client whose name begins as git's does.
 const USER_AGENT: &str = concat!("git/2.0 (bulkhead/", env!("CARGO_PKG_VERSION"), ")");
-const HISTORY: [&str; 2] = ["refs/heads/", "refs/tags/"];
 const FLUSH: &str = "0000";
 const DELIMITER: &str = "0001";
-/// How much of what a server says goes into a message.
-const MAX_QUOTED_CHARS: usize = 200;
 
-/// The commit of each ref.
-pub type Refs = BTreeMap<String, Id>;
+/// What the original version is asked for, where it has it.
+const WANTED_CAPABILITIES: [&str; 6] =
+    ["side-band-64k", "multi_ack_detailed", "ofs-delta", "no-progress", "shallow", "filter"];
 
+#[derive(Clone, Copy)]
 pub enum Wanted {
     /// With its files, and without its parents.
     Commit(Id),
+    /// All branches and tags, for a server that gives no other commit by itself.
+    Everything,
     /// The commits of all branches and tags, without their files if the server can leave them out.
     History,
 }
 
 pub struct Server {
     web: Web,
-    capabilities: BTreeSet<String>,
+    capabilities: BTreeSet<&'static str>,
     /// The original version lists all refs at once; version 2 lists those that are asked for.
-    advertised: Option<Refs>,
+    advertised: Option<Arc<Buffer>>,
 }
 
 impl Server {
@@ -56,24 +62,9 @@ impl Server {
         moved.set_query(None);
         web.move_to(moved)?;
 
-        let body = web.body(response).await?;
-        let mut lines = text_lines(&body)?;
-        lines.retain(|line| !line.starts_with("# service=") && *line != "version 1");
-        let (capabilities, advertised) = match &mut lines[..] {
-            ["version 2", capabilities @ ..] => {
-                let words = capabilities
-                    .iter()
-                    .flat_map(|line| line.trim_start_matches("fetch=").split(' '));
-                (words.map(str::to_owned).collect(), None)
-            }
-            [first, ..] => {
-                let capabilities;
-                (*first, capabilities) = first.split_once('\0').ok_or_else(not_git)?;
-                (capabilities.split(' ').map(str::to_owned).collect(), Some(parse_refs(&lines)))
-            }
-            [] => (BTreeSet::new(), Some(Refs::new())),
-        };
-        let server = Self { web, capabilities, advertised };
+        let body = Arc::new(web.body(response).await?);
+        let Greeting { is_version_2, capabilities } = read(&body, answer::greeting).await?;
+        let server = Self { web, capabilities, advertised: (!is_version_2).then_some(body) };
         if server.can("object-format=sha256") {
             return Err(Error::invalid("repositories that use SHA-256 are not supported"));
         }
@@ -84,80 +75,81 @@ impl Server {
         self.capabilities.contains(capability)
     }
 
-    /// At least the refs that begin with one of these.
-    pub async fn refs(&mut self, prefixes: &[impl AsRef<str>]) -> Result<Refs> {
-        if let Some(refs) = &self.advertised {
-            return Ok(refs.clone());
-        }
-        let mut request = line("command=ls-refs") + DELIMITER + &line("peel");
-        request
-            .extend(prefixes.iter().map(|prefix| line(&format!("ref-prefix {}", prefix.as_ref()))));
-        Ok(parse_refs(&text_lines(&self.post(request + FLUSH).await?)?))
-    }
-
-    pub async fn pack(&mut self, wanted: Wanted) -> Result<Vec<u8>> {
-        let (wants, limit) = match wanted {
-            Wanted::Commit(commit) if self.serves(commit) => {
-                ([commit].into(), self.can("shallow").then_some("deepen 1"))
-            }
-            Wanted::Commit(_) => (self.tips().await?, None),
-            Wanted::History => (self.tips().await?, self.can("filter").then_some("filter tree:0")),
-        };
-        if wants.is_empty() {
-            return Err(Error::new(ErrorKind::NotFound, "the repository is empty"));
-        }
-        let mut wants: Vec<_> =
-            wants.iter().map(|id| format!("want {}", hex::encode(id))).collect();
-        let limit = limit.map(line).unwrap_or_default();
-        let lines = |all: &[String]| all.iter().map(|text| line(text)).collect::<String>();
-        let request = if self.advertised.is_some() {
-            let used = [
-                "side-band-64k",
-                "multi_ack_detailed",
-                "ofs-delta",
-                "no-progress",
-                "shallow",
-                "filter",
-            ];
-            wants[0].extend(
-                used.iter()
-                    .filter(|capability| self.can(capability))
-                    .map(|capability| format!(" {capability}")),
-            );
-            lines(&wants) + &limit + FLUSH + &line("done")
-        } else {
-            wants.extend(["ofs-delta", "no-progress"].map(str::to_owned));
-            line("command=fetch") + DELIMITER + &lines(&wants) + &limit + &line("done") + FLUSH
-        };
-        let answer = self.post(request).await?;
-
-        let mut rest = &answer[..];
-        let mut pack = Vec::with_capacity(answer.len());
-        while !rest.is_empty() {
-            // Without side bands, the pack follows the last line as it is.
-            if rest.starts_with(b"PACK") {
-                return Ok(rest.to_vec());
-            }
-            if let [1, data @ ..] = next_line(&mut rest)? {
-                pack.extend_from_slice(data);
-            }
-        }
-        Ok(pack)
+    /// The commit of the first of these refs that the repository has.
+    pub async fn find_ref(&mut self, names: Vec<String>) -> Result<Option<Id>> {
+        let list = self.refs(&names).await?;
+        read(&list, move |list| answer::find_ref(list, &names)).await
     }
 
     /// Whether the server takes this commit as the one thing wanted.
-    pub fn serves(&self, commit: Id) -> bool {
-        self.can("allow-reachable-sha1-in-want")
-            || self.advertised.as_ref().is_none_or(|refs| refs.values().any(|tip| *tip == commit))
+    pub async fn serves(&self, commit: Id) -> Result<bool> {
+        match &self.advertised {
+            Some(list) if !self.can("allow-reachable-sha1-in-want") => {
+                read(list, move |list| answer::is_tip(list, commit)).await
+            }
+            _ => Ok(true),
+        }
     }
 
-    async fn tips(&mut self) -> Result<BTreeSet<Id>> {
-        let refs = self.refs(&HISTORY).await?.into_iter();
-        let tips = refs.filter(|(name, _)| HISTORY.iter().any(|prefix| name.starts_with(prefix)));
-        Ok(tips.map(|(_, commit)| commit).collect())
+    /// Downloads a pack, and appends it to `buffer`.
+    pub async fn pack(&mut self, wanted: Wanted, mut buffer: Buffer) -> Result<Buffer> {
+        let wants = match wanted {
+            Wanted::Commit(commit) => [commit].into(),
+            Wanted::Everything | Wanted::History => {
+                read(&self.refs(&HISTORY).await?, answer::tips).await?
+            }
+        };
+        let limit = match wanted {
+            Wanted::Commit(_) if self.can("shallow") => Some("deepen 1"),
+            Wanted::History if self.can("filter") => Some("filter tree:0"),
+            _ => None,
+        };
+        let (request, _reservation) = self.fetch_request(wants, limit)?.into_parts();
+        let response = self.post(request).await?;
+        let start = buffer.len();
+        self.web.append_body(response, &mut buffer).await?;
+        blocking(move || answer::keep_pack(&mut buffer, start).map(|()| buffer)).await
     }
 
-    async fn post(&mut self, body: String) -> Result<Bytes> {
+    fn fetch_request(&self, wants: BTreeSet<Id>, limit: Option<&str>) -> Result<Buffer> {
+        if wants.is_empty() {
+            return Err(Error::new(ErrorKind::NotFound, "the repository is empty"));
+        }
+        let mut request = Buffer::default();
+        let mut push = |text: String| request.push(text.as_bytes());
+        let mut after_first = String::new();
+        if self.advertised.is_some() {
+            let used = WANTED_CAPABILITIES.into_iter().filter(|capability| self.can(capability));
+            after_first.extend(used.flat_map(|capability| [" ", capability]));
+        } else {
+            push(line("command=fetch") + DELIMITER + &line("ofs-delta") + &line("no-progress"))?;
+        }
+        for id in wants {
+            push(line(&format!("want {}{}", hex::encode(id), std::mem::take(&mut after_first))))?;
+        }
+        let limit = limit.map(line).unwrap_or_default();
+        if self.advertised.is_some() {
+            push(limit + FLUSH + &line("done"))?;
+        } else {
+            push(limit + &line("done") + FLUSH)?;
+        }
+        Ok(request)
+    }
+
+    /// A list of at least the refs that begin with one of these.
+    async fn refs(&mut self, prefixes: &[impl AsRef<str>]) -> Result<Arc<Buffer>> {
+        if let Some(list) = &self.advertised {
+            return Ok(list.clone());
+        }
+        let mut request = line("command=ls-refs") + DELIMITER + &line("peel");
+        for prefix in prefixes {
+            request += &line(&format!("ref-prefix {}", prefix.as_ref()));
+        }
+        let response = self.post((request + FLUSH).into()).await?;
+        self.web.body(response).await.map(Arc::new)
+    }
+
+    async fn post(&mut self, body: Bytes) -> Result<Response> {
         let version = if self.advertised.is_some() { "version=0" } else { "version=2" };
         let response = self.web.send(|client, url| {
             client
@@ -168,52 +160,19 @@ impl Server {
                 .header("user-agent", USER_AGENT)
                 .body(body.clone())
         });
-        let response = response.await?;
-        self.web.body(response).await
+        response.await
     }
 }
 
-/// An annotated tag stands for its commit: version 2 names that on its line, the original after it.
-fn parse_refs(lines: &[&str]) -> Refs {
-    let parse = |line: &&str| {
-        let mut words = line.split(' ');
-        let id = words.next()?;
-        let name = words.next()?.trim_end_matches("^{}");
-        let id = words.find_map(|word| word.strip_prefix("peeled:")).unwrap_or(id);
-        Some((name.to_owned(), parse_id(id)?))
-    };
-    lines.iter().filter_map(parse).collect()
+/// On a thread of its own, since an answer may be long.
+async fn read<T: Send + 'static>(
+    answer: &Arc<Buffer>,
+    reader: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let answer = answer.clone();
+    blocking(move || reader(&answer)).await
 }
 
 fn line(text: &str) -> String {
     format!("{:04x}{text}\n", text.len() + 5)
-}
-
-fn text_lines(mut data: &[u8]) -> Result<Vec<&str>> {
-    let mut lines = Vec::new();
-    while !data.is_empty() {
-        let line = str::from_utf8(next_line(&mut data)?).unwrap_or_default().trim_end_matches('\n');
-        lines.extend(Some(line).filter(|line| !line.is_empty()));
-    }
-    Ok(lines)
-}
-
-/// A line begins with its length, in four hexadecimal digits. A shorter length is only a mark.
-fn next_line<'a>(data: &mut &'a [u8]) -> Result<&'a [u8]> {
-    let cut_short = || Error::unavailable("the git server's answer is cut short");
-    let length = str::from_utf8(data.split_off(..4).ok_or_else(cut_short)?).ok();
-    let length =
-        length.and_then(|digits| usize::from_str_radix(digits, 16).ok()).ok_or_else(not_git)?;
-    match data.split_off(..length.saturating_sub(4)).ok_or_else(cut_short)? {
-        [b'E', b'R', b'R', b' ', said @ ..] | [3, said @ ..] => {
-            let said = String::from_utf8_lossy(said);
-            let said: String = said.trim().chars().take(MAX_QUOTED_CHARS).collect();
-            Err(Error::invalid(format!("the git server answers {said:?}")))
-        }
-        line => Ok(line),
-    }
-}
-
-fn not_git() -> Error {
-    Error::invalid("the server does not answer as git does; check the repository's URL")
 }

@@ -74,7 +74,41 @@ fn applies_deltas_in_any_order() {
     let tree = Tree::at(Arc::new(index(&with_deltas()).unwrap()), "").unwrap();
     let file = tree.file("b.k").unwrap().unwrap();
     assert_eq!((file.size(), &file.read().unwrap()[..]), (2, &b"ly"[..]));
-    assert_eq!(tree.entries("c").unwrap().unwrap().count(), 0);
+}
+
+#[test]
+fn a_submodule_is_never_taken_for_an_empty_folder() {
+    let mut pack = Writer::default();
+    let file = pack.blob(b"a = 1");
+    let app = pack.tree(&[("100644 main.k", file)]);
+    let vendor = pack.tree(&[("160000 lib", [7; 20])]);
+    let top = pack.tree(&[("40000 app", app), ("40000 vendor", vendor)]);
+    let index = Arc::new(index(&pack.finish(top)).unwrap());
+    let at = |path| Tree::at(index.clone(), path);
+    let whole = at("").unwrap();
+    for refusal in [
+        at("vendor/lib").err(),
+        at("vendor/lib/main.k").err(),
+        whole.entries("vendor/lib").err(),
+        whole.file("vendor/lib/main.k").err(),
+        whole.refuse_submodules().err(),
+    ] {
+        assert!(refusal.unwrap().to_string().starts_with("\"lib\" is a git submodule"));
+    }
+    assert!(at("app").unwrap().refuse_submodules().is_ok());
+}
+
+#[test]
+fn a_list_of_refs_that_is_cut_short_does_not_say_that_a_branch_is_gone() {
+    let line = |text: &str| format!("{:04x}{text}", text.len() + 4);
+    let first = line(&format!("{} HEAD\0shallow\n", "11".repeat(20)));
+    let second = line(&format!("{} refs/heads/main\n", "22".repeat(20)));
+    let list = line("# service=git-upload-pack\n") + "0000" + &first + &second + "0000";
+    let names = ["refs/heads/main".to_owned()];
+    assert_eq!(answer::find_ref(list.as_bytes(), &names).unwrap(), Some([0x22; 20]));
+    for at in 0..list.len() {
+        assert!(answer::find_ref(&list.as_bytes()[..at], &names).unwrap_err().is_transient());
+    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ pub struct Asked {
     pub authorization: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct Reply(pub u16, pub String, pub Vec<u8>);
 
 pub fn ok(body: impl Into<Vec<u8>>) -> Reply {

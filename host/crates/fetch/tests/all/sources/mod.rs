@@ -2,6 +2,7 @@
 
 mod mock;
 mod registries;
+mod weather;
 mod web;
 
 use bulkhead_fetch::registry::cache::{self, Cache};
@@ -16,7 +17,8 @@ fn fetcher(servers: &[&Mock], change: impl FnOnce(&mut Flags)) -> Fetcher {
     let mut flags = Flags::default();
     flags.plain_http_registry.extend(servers.iter().map(|server| server.host.clone()));
     change(&mut flags);
-    Fetcher::new(Registry::new(&flags).unwrap(), Cache::new(&cache::Flags::default(), None), None)
+    let cache = Cache::new(&cache::Flags::default(), None).patient();
+    Fetcher::new(Registry::new(&flags).unwrap(), cache, None)
 }
 
 fn allowing(sources: &[&str]) -> Caller {

@@ -1,7 +1,7 @@
-use bulkhead_fetch::registry::Flags;
+use bulkhead_fetch::registry::{Credentials, Flags};
 use bulkhead_fetch::sources::Caller;
 
-use crate::sources::mock::{Mock, ok, redirect};
+use crate::sources::mock::{Mock, Reply, ok, redirect};
 use crate::sources::{allowing, assert_says, fetch, fetcher};
 
 /// A server that redirects everything to another, and that other.
@@ -58,6 +58,31 @@ async fn a_password_does_not_follow_a_redirect_to_another_server() {
     assert_eq!(fetch(&fetcher, &source, &Caller::default()).await, "a = 1");
     assert!(first.asked()[0].authorization.is_some());
     assert_eq!(target.asked()[0].authorization, None);
+}
+
+#[tokio::test]
+async fn a_url_with_only_a_user_name_takes_the_steps_password_or_is_a_token_or_is_public() {
+    let me_and_password = Some("Basic bWU6cHc=");
+    let me_alone = Some("Basic bWU6");
+    for (password, accepted, tries) in [
+        (Some("pw"), me_and_password, 1),
+        (None, me_alone, 1),
+        (Some("other"), me_alone, 2),
+        (None, None, 2),
+    ] {
+        let server = Mock::new(move |asked| {
+            let is_accepted = asked.authorization.as_deref() == accepted;
+            if is_accepted { ok("a = 1") } else { Reply(401, String::new(), Vec::new()) }
+        });
+        let server = server.await;
+        let credentials = password.map_or(Credentials::Operator, |password| {
+            Credentials::Password { host: None, username: String::new(), password: password.into() }
+        });
+        let caller = Caller { credentials, is_main: true, ..Caller::default() };
+        let source = format!("http://me@{}/main.k", server.host);
+        assert_eq!(fetch(&fetcher(&[&server], |_| ()), &source, &caller).await, "a = 1");
+        assert_eq!(server.asked().len(), tries);
+    }
 }
 
 #[tokio::test]
