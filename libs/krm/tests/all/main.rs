@@ -1,4 +1,6 @@
 //! Tests of the public API.
 
 mod list;
+mod mutants;
+mod oracle;
 mod round_trip;

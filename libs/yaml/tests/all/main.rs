@@ -1,5 +1,7 @@
 //! Tests of the public API.
 
+mod mutants;
+mod oracle;
 mod read;
 mod rules;
 mod text;
