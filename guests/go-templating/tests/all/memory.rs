@@ -104,6 +104,7 @@ fn cycles_that_nothing_holds_are_freed() {
     assert_small_in_a_loop(&[
         r#"{{ $d := dict "a" (print $big .) }}{{ $_ := set $d "self" $d }}"#,
         r#"{{ $d := dict "a" (print $big .) }}{{ $_ := merge $d (dict "b" (list (dict "c" $d))) }}"#,
+        r#"{{ $d := dict }}{{ $_ := set $d "a" (list (until 100) (print $big .) $d) }}"#,
         r#"{{ $l := list (print $big .) }}{{ $_ := append $l $l }}"#,
         r#"{{ $p := fromYaml "1: {}" }}{{ $_ := set (index $p 1) "a" (list $p (print $big .)) }}"#,
     ]);

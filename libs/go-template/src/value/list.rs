@@ -96,13 +96,11 @@ impl List {
 
     /// A `[]any` with one more item. Appending in a loop takes linear time.
     pub(crate) fn append(&self, item: Value) -> Value {
-        let is_whole = self.count() == self.array.items.borrow().len();
+        let is_whole = self.count() == self.array.count();
         if !is_whole || self.is_nil() || self.kind() != ListKind::Any {
             return Self::of(ListKind::Any, self.items().iter().cloned().chain([item]));
         }
-        if item.container().is_some() {
-            memory::suspect(&self.array);
-        }
+        memory::watch(&self.array, &item);
         let mut items = self.array.items.borrow_mut();
         memory::reserve(&mut items, 1);
         items.push(item);
@@ -111,6 +109,10 @@ impl List {
 }
 
 impl Container for Array {
+    fn count(&self) -> usize {
+        self.items.borrow().len()
+    }
+
     fn for_each_member(&self, visit: &mut dyn FnMut(&Value)) {
         self.items.borrow().iter().for_each(visit);
     }

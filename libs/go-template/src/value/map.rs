@@ -55,7 +55,7 @@ pub(super) struct Table {
 
 /// Where a lazy map and its copies get their members.
 struct Source<F: ?Sized = dyn Fn(&str) -> Value> {
-    /// What copies have read, unchanged. So a thousand copies read a member once, and share its texts.
+    /// What copies have read, unchanged. So all copies read a member once, and share its texts.
     originals: RefCell<BTreeMap<Text, Value>>,
     read: F,
 }
@@ -125,7 +125,7 @@ impl Map {
 
     /// How many members it has.
     pub fn count(&self) -> usize {
-        self.0.entries.borrow().count()
+        self.0.count()
     }
 
     /// Whether it has a key.
@@ -165,9 +165,7 @@ impl Map {
 
     /// Adds or replaces a member.
     pub fn set(&self, key: Text, value: Value) {
-        if value.container().is_some() {
-            memory::suspect(&self.0);
-        }
+        memory::watch(&self.0, &value);
         self.0.entries.borrow_mut().set(key, value);
     }
 
@@ -198,6 +196,10 @@ impl Map {
 }
 
 impl Container for Table {
+    fn count(&self) -> usize {
+        self.entries.borrow().count()
+    }
+
     fn for_each_member(&self, visit: &mut dyn FnMut(&Value)) {
         let Ok(()) = self.entries.borrow().try_for_each::<Infallible>(|_, value| {
             visit(value);

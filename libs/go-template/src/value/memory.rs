@@ -1,4 +1,4 @@
-//! What counting references leaves to do: growing large buffers, and freeing deep values and cycles.
+//! What counting references leaves to do: to grow large buffers, and free deep values and cycles.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -13,21 +13,26 @@ const MAX_DOUBLED_BYTES: usize = 1 << 20;
 /// How many containers inside each other are freed by recursion.
 const MAX_DROP_DEPTH: usize = 32;
 
+/// How many values a quick look passes to rule out a new cycle. Most stored values are smaller.
+const QUICK_LOOK: usize = 64;
+
 /// A search for cycles waits for this many more suspects, and for one more for each
 /// [`MEMBERS_PER_SUSPECT`] live members that the last search passed. So all take linear time.
 const MIN_NEW_SUSPECTS: usize = 32;
-const MEMBERS_PER_SUSPECT: usize = 8;
+const MEMBERS_PER_SUSPECT: usize = 4;
 
 thread_local! {
     static DROP_DEPTH: Cell<usize> = const { Cell::new(0) };
     static POSTPONED: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
-    /// The containers that took another after they were made. Every cycle has one.
+    /// The containers that took a member which may lead back to them. Every cycle has one.
     static SUSPECTS: RefCell<Vec<Weak<dyn Container>>> = const { RefCell::new(Vec::new()) };
     static NEXT_SEARCH: Cell<usize> = const { Cell::new(MIN_NEW_SUSPECTS) };
 }
 
 /// What holds values, and so can be part of a cycle.
 pub trait Container {
+    fn count(&self) -> usize;
+
     fn for_each_member(&self, visit: &mut dyn FnMut(&Value));
 
     /// Lets go of the members, if it can change.
@@ -67,10 +72,11 @@ pub fn release(members: impl Any) {
     DROP_DEPTH.set(depth);
 }
 
-/// Notes that a container has taken another, and now and then frees the cycles that nothing holds.
-pub fn suspect<T: Container + 'static>(container: &Rc<T>) {
-    let is_known = Rc::weak_count(container) > 0;
-    if is_known {
+/// Notes that a container takes a member, and now and then frees the cycles that nothing holds.
+pub fn watch<T: Container + 'static>(container: &Rc<T>, member: &Value) {
+    let is_suspect = Rc::weak_count(container) > 0;
+    let mut budget = QUICK_LOOK;
+    if is_suspect || !may_lead_to(member, Rc::as_ptr(container).addr(), &mut budget) {
         return;
     }
     let container: Weak<T> = Rc::downgrade(container);
@@ -82,6 +88,18 @@ pub fn suspect<T: Container + 'static>(container: &Rc<T>) {
             NEXT_SEARCH.set(suspects.len() + MIN_NEW_SUSPECTS + live_members / MEMBERS_PER_SUSPECT);
         }
     });
+}
+
+fn may_lead_to(value: &Value, target: usize, budget: &mut usize) -> bool {
+    let Some(container) = value.container() else { return false };
+    if address(&container) == target || container.count() > *budget {
+        return true;
+    }
+    *budget -= container.count();
+    let mut may_lead = false;
+    container
+        .for_each_member(&mut |member| may_lead = may_lead || may_lead_to(member, target, budget));
+    may_lead
 }
 
 struct Reached {

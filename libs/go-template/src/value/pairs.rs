@@ -14,6 +14,10 @@ impl Pairs {
 }
 
 impl Container for Pairs {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
     fn for_each_member(&self, visit: &mut dyn FnMut(&Value)) {
         self.0.iter().for_each(|(_, value)| visit(value));
     }
