@@ -1,5 +1,7 @@
 import base64
+import json
 import os
+import subprocess
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
@@ -77,6 +79,27 @@ def test_a_template_can_hold_most_of_its_memory_limit(serve):
         ("{{ $v := list }}{{ range 3250000 }}{{ $v = append $v . }}{{ end }}", 3_250_000),
     ]:
         assert shown(call(template(text + OUT + "{{ len $v }}"))) == length
+
+
+def test_only_render_shows_the_values_around_bad_yaml_and_only_if_asked(binary, serve, tmp_path):
+    text = "password: {{ .context.password }}\nnote: a: b"
+    step = {"kind": "GoTemplate", "source": "Inline", "inline": {"template": text}}
+    env = {**os.environ, "BULKHEAD_SHOW_VALUES": "true"}
+    call = connect(serve("--insecure", env=env))
+    assert "1 | password: ***\n" in fatal(call(request(input=step, context={"password": "hunter2"})))
+
+    xr_type = {"apiVersion": "example.org/v1", "kind": "App"}
+    pipeline = [{"step": "a", "functionRef": {"name": "function-bulkhead"}, "input": step}]
+    spec = {"compositeTypeRef": xr_type, "mode": "Pipeline", "pipeline": pipeline}
+    composition = {"apiVersion": "apiextensions.crossplane.io/v1", "kind": "Composition", "spec": spec}
+    (tmp_path / "xr.json").write_text(json.dumps({**xr_type, "metadata": {"name": "a"}}))
+    (tmp_path / "composition.json").write_text(json.dumps({**composition, "metadata": {"name": "a"}}))
+    command = [binary, "render", "xr.json", "composition.json", "--context-values=password=hunter2"]
+    for flags, value in [([], "***"), (["--show-values"], "hunter2")]:
+        ran = subprocess.run(
+            command + flags, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
+        )
+        assert f"1 | password: {value}\n" in ran.stderr
 
 
 def test_includes_nest_as_deep_as_the_original_allows(serve):

@@ -6,11 +6,18 @@ use bulkhead_function::Function;
 
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 
+/// The variable in which guests get `--show-values`.
+const SHOW_VALUES: &str = "BULKHEAD_SHOW_VALUES";
+
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Args {
     #[command(flatten)]
     pipeline: bulkhead_compose::render::Args,
+
+    /// Show the rendered text in a template's errors, though it may hold secrets
+    #[arg(long, help_heading = None)]
+    show_values: bool,
 
     #[command(flatten)]
     guests: GuestFlags,
@@ -22,9 +29,14 @@ pub fn show_warnings() {
     _ = warnings.without_time().with_target(false).with_writer(io::stderr).try_init();
 }
 
-pub async fn run(Args { mut pipeline, guests }: Args) -> anyhow::Result<()> {
+pub async fn run(Args { mut pipeline, show_values, guests }: Args) -> anyhow::Result<()> {
     show_warnings();
     pipeline.has_kcl_version = guests.kcl_version.is_some();
-    let function = Function::new(guests.into_options(pipeline.timeout, CROSSPLANE_MAX_RESPONSE))?;
+    let mut options = guests.into_options(pipeline.timeout, CROSSPLANE_MAX_RESPONSE);
+    if show_values {
+        options.guest_env.push(SHOW_VALUES.into());
+        options.feature_gates.push((SHOW_VALUES, true));
+    }
+    let function = Function::new(options)?;
     bulkhead_compose::render::run(pipeline, &function, io::stdout(), io::stderr()).await
 }
