@@ -141,6 +141,11 @@ fn files(sources: Sources, reference: &str, pointer: &str) -> Result<Source> {
             );
         }
     }
+    // No template composes nothing, and Crossplane would delete every resource.
+    if text.parts.is_empty() {
+        let message = "the folder holds no files but hidden ones; name the one with the templates";
+        return Err(Error::new(message).at(pointer));
+    }
     Ok(Source::Known(text))
 }
 

@@ -20,6 +20,15 @@ fn a_folder_in_a_registry_is_fetched() {
 }
 
 #[test]
+fn a_folder_with_no_templates_is_an_error() {
+    let from = |path| with_input(json!({"source": "FileSystem", "fileSystem": {"dirPath": path}}));
+    let pulled = from("oci://a.example/t:1").remote_file("oci://a.example/t:1", "t/.keep", "");
+    for case in [pulled, from("t").file("t/.keep", "")] {
+        assert_failure(&case.run(run), "input.fileSystem.dirPath: the folder holds no files");
+    }
+}
+
+#[test]
 fn a_template_can_come_from_the_environment() {
     let input = json!({"source": "Environment", "environment": {"key": "t"}, "delims": {"left": "[[", "right": "]]"}});
     let environment = json!({"t": format!("{OUT}size: [[ add 1 1 ]]")});
