@@ -41,6 +41,17 @@ def test_a_program_that_cannot_end_well_costs_one_fatal_result(serve):
         assert shown(call(program(showing("option('params').oxr.metadata.name")))) == "shop"
 
 
+def test_memory_follows_what_is_live_up_to_the_default_limit(serve):
+    call = connect(serve("--insecure", "--timeout=1h"))
+    lines = "['user-${i} ' + 'k' * 100 + '\\n' for i in range(2000)]"
+    for expression, length in [
+        (f"reduce(lambda text, line {{ text + line }}, {lines}, '')", 220_890),
+        ("reduce(lambda made, i { made | {'r${i}' = i} }, range(2500), {})", 2500),
+        ("[i * j for i in range(1000) for j in range(1000)]", 1_000_000),
+    ]:
+        assert shown(call(program(showing(f"len({expression})")))) == length
+
+
 def test_the_operator_gives_the_default_source_the_variables_and_the_files(serve, tmp_path):
     (tmp_path / "main.k").write_text(showing("'from a file'"))
     default = showing("[option('env').LISTED, option('env').UNLISTED or 'hidden']")

@@ -78,9 +78,8 @@ fn evaluate(
 ) -> Result<String, Box<Report>> {
     let tree =
         Tree::new(step.sources(), Home::Folder(workdir.to_owned())).with_mounts(&launch.mounts);
-    let arena = &program::arena();
-    let world = World { tree, option: |name: &str| launch.argument(arena, name) };
-    let output = launch.run(code, arena, &world)?;
+    let world = World { tree, option: |name: &str| launch.argument(name) };
+    let output = launch.run(code, &world)?;
     match format {
         Format::Yaml => output.to_yaml(&launch.style()),
         Format::Json => output.to_json(&Style { indent: JSON_INDENT, ..launch.style() }),

@@ -1,7 +1,7 @@
 //! Plain data, as KCL values and as JSON.
 
 use bulkhead_kcl_lang::formats::{Style, json};
-use bulkhead_kcl_lang::value::{Arena, Dict, DictBuilder, Value};
+use bulkhead_kcl_lang::value::{Dict, Entry, Merge, Str, Value};
 use bulkhead_sdk::{Error, Result, pointer};
 use serde::de::DeserializeOwned;
 
@@ -13,7 +13,7 @@ pub fn refused(error: bulkhead_kcl_lang::value::Error) -> Error {
     Error::new(error.0.message)
 }
 
-pub fn to_json(value: Value) -> Result<String> {
+pub fn to_json(value: &Value) -> Result<String> {
     let mut text = String::with_capacity(1024);
     json::write_compact(value, &Style::default(), &mut text).map_err(refused)?;
     Ok(text)
@@ -26,47 +26,39 @@ pub fn decode<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
     })
 }
 
-pub fn as_dict<'a>(value: Option<Value<'a>>) -> Option<&'a Dict<'a>> {
+pub fn as_dict<'a>(value: Option<Value<'a>>) -> Option<Dict<'a>> {
     match value? {
         Value::Dict(dict) => Some(dict),
         _ => None,
     }
 }
 
-pub fn as_str<'a>(value: Option<Value<'a>>) -> Option<&'a str> {
+pub fn as_str<'a>(value: Option<Value<'a>>) -> Option<Str<'a>> {
     match value? {
         Value::Str(text) => Some(text),
         _ => None,
     }
 }
 
-pub fn dict<'a>(
-    arena: &'a Arena,
-    members: impl IntoIterator<Item = (&'a str, Value<'a>)>,
-) -> &'a Dict<'a> {
-    let members = members.into_iter();
-    let mut dict = DictBuilder::new(arena, members.size_hint().1.unwrap_or_default());
-    members.for_each(|(key, value)| dict.insert(key, value));
-    dict.finish()
+/// A dict of members whose keys all differ.
+pub fn dict<'a>(members: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> Dict<'a> {
+    Dict::new(
+        members.into_iter().map(|(key, value)| Entry::new(key, Merge::Union, value)).collect(),
+    )
 }
 
-pub fn members<'a>(dict: &Dict<'a>) -> impl Iterator<Item = (&'a str, Value<'a>)> + use<'a> {
-    dict.entries().iter().map(|entry| (entry.key, entry.value))
+pub fn members<'a>(dict: &Dict<'a>) -> impl Iterator<Item = (Str<'a>, Value<'a>)> {
+    dict.iter().map(|entry| (entry.key, entry.value))
 }
 
 /// A copy with a key set or, for `None`, taken out.
-pub fn with<'a>(
-    arena: &'a Arena,
-    from: &Dict<'a>,
-    key: &'a str,
-    value: Option<Value<'a>>,
-) -> &'a Dict<'a> {
+pub fn with<'a>(from: &Dict<'a>, key: &'a str, value: Option<Value<'a>>) -> Dict<'a> {
     let Some(value) = value else {
-        return dict(arena, members(from).filter(|member| member.0 != key));
+        return Dict::new(from.iter().filter(|entry| entry.key != key).collect());
     };
-    let mut copy = DictBuilder::from_dict(arena, from, 1);
+    let copy = Dict::new(from.entries().to_vec());
     copy.insert(key, value);
-    copy.finish()
+    copy
 }
 
 /// Lays one value over another. Objects merge; any other value, null too, replaces.

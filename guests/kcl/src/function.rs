@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 
+use bulkhead_kcl_lang::Arena;
 use bulkhead_kcl_lang::source::{ErrorKind as ReportKind, Report};
 use bulkhead_kcl_lang::value::Value;
 use bulkhead_sdk::{Error, Result, Sources, Step};
@@ -178,12 +179,12 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
     if let Some(ttl) = plan.ttl {
         step.set_ttl_nanoseconds(ttl);
     }
-    let arena = &program::arena();
+    let arena = &Arena::new();
     let request = Request::new(*step, arena, &plan.params);
     let tree = Tree::new(step.sources(), plan.origin.home());
     let tree = tree.with_mounts(&plan.launch.mounts).within(&plan.launch.folders);
     let option = |name: &str| -> Option<Value> {
-        let argument = || plan.launch.argument(arena, name);
+        let argument = || plan.launch.argument(name);
         if plan.arguments_win {
             argument().or_else(|| request.option(name))
         } else {
@@ -191,11 +192,11 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
         }
     };
     let world = World { tree, option };
-    let output = plan.launch.run(code, arena, &world);
+    let output = plan.launch.run(code, &world);
     request.check()?;
     let output = output.map_err(|report| plan.origin.blame(&report))?;
 
-    let items = items::of(arena, output, plan.launch.style())?;
+    let items = items::of(&output, plan.launch.style())?;
     targets::apply(step, &plan.target, &items)?;
     request.check()
 }

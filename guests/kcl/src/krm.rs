@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use bulkhead_kcl_lang::Arena;
 use bulkhead_kcl_lang::formats::json as kcl_json;
-use bulkhead_kcl_lang::value::{Arena, Dict, Value};
+use bulkhead_kcl_lang::value::{Dict, Str, Value};
 use bulkhead_sdk::krm::{Finding, Id, Item, Reference, ResourceList};
 use bulkhead_sdk::{Error, Result, decode_input, json};
 use serde::Deserialize;
@@ -82,19 +83,20 @@ fn transform(list: &ResourceList, config: &Json) -> Result<()> {
     let (shown, dropped): (Vec<_>, Vec<_>) =
         others.into_iter().partition(|item| constraints.admit(item.reference()));
 
-    let arena = &program::arena();
+    let arena = &Arena::new();
     let mut inputs = Inputs::default();
     let values = shown.iter().enumerate().map(|(at, item)| inputs.show(arena, item, at));
-    let items = Value::List(arena.alloc_slice_copy(&values.collect::<Result<Vec<_>>>()?));
-    let options = options(arena, config, items)?;
-    let option = |name: &str| options.get(name).or_else(|| launch.argument(arena, name));
+    let items = Value::list(values.collect::<Result<_>>()?);
+    // In the arena, since the values borrow from `world`, which borrows this.
+    let options = &*arena.alloc(options(arena, config, items)?);
+    let option = |name: &str| options.get(name).or_else(|| launch.argument(name));
     let world = World { tree: tree.within(&launch.folders), option };
-    let output = launch.run(&code, arena, &world);
+    let output = launch.run(&code, &world);
     let output = output.map_err(|report| origin.blame(&report))?;
 
     let mut kept = Vec::new();
-    for (body, tidy) in items::of_krm(arena, output, launch.style())? {
-        kept.push(inputs.hand_back(list, body, tidy)?);
+    for (body, tidy) in items::of_krm(&output, launch.style())? {
+        kept.push(inputs.hand_back(list, &body, &tidy)?);
     }
     // krm-kcl drops these too, which in a package would delete the function's own config.
     kept.extend(programs.iter().filter(|item| item.file().is_some()).map(Item::id));
@@ -126,38 +128,38 @@ fn shared_input(list: &ResourceList, config: &Json) -> Result<Input> {
     decode_input(&input.to_string())
 }
 
-fn options<'a>(arena: &'a Arena, config: &Json, items: Value<'a>) -> Result<&'a Dict<'a>> {
+fn options<'a>(arena: &'a Arena, config: &Json, items: Value<'a>) -> Result<Dict<'a>> {
     let params = match &config["spec"]["params"] {
         Json::Null => &json!({}),
         params => params,
     };
     let environment: BTreeMap<_, _> = program::environment().collect();
-    let path = environment.get("PATH").map_or("", |path| arena.alloc_str(path));
+    let path = environment.get("PATH").cloned().unwrap_or_default();
     let resource_list = [
-        ("apiVersion", Value::Str("config.kubernetes.io/v1")),
+        ("apiVersion", Value::string("config.kubernetes.io/v1")),
         ("functionConfig", value(arena, config)?),
-        ("items", items),
-        ("kind", Value::Str("ResourceList")),
+        ("items", items.clone()),
+        ("kind", Value::string("ResourceList")),
     ];
     let options = [
-        ("resource_list", Value::Dict(data::dict(arena, resource_list))),
+        ("resource_list", Value::Dict(data::dict(resource_list))),
         ("items", items),
         ("params", value(arena, params)?),
-        ("PATH", Value::Str(path)),
+        ("PATH", Value::string(path)),
         ("env", value(arena, &json!(environment))?),
     ];
-    Ok(data::dict(arena, options))
+    Ok(data::dict(options))
 }
 
 /// With sorted keys, as Go writes it.
 fn value<'a>(arena: &'a Arena, json: &Json) -> Result<Value<'a>> {
-    kcl_json::read(arena, arena.alloc_str(&serde_json::to_string(json)?)).map_err(refused)
+    kcl_json::read(arena.alloc_str(&serde_json::to_string(json)?)).map_err(refused)
 }
 
 /// The items that the program saw, by file and index, so that its output can be laid over them.
 /// With each is whether the index is its own.
 #[derive(Default)]
-struct Inputs<'a>(HashMap<(&'a str, &'a str), (&'a Item, bool)>);
+struct Inputs<'a>(HashMap<(Str<'a>, Str<'a>), (&'a Item, bool)>);
 
 impl<'a> Inputs<'a> {
     fn show(&mut self, arena: &'a Arena, item: &'a Item, position: usize) -> Result<Value<'a>> {
@@ -172,19 +174,14 @@ impl<'a> Inputs<'a> {
         }
         let blame = |e: Error| Error::new(format!("{}/{}: {e}", item.kind(), item.name()));
         let value = value(arena, &body).map_err(blame)?;
-        if let Some(place) = as_dict(Some(value)).and_then(place) {
+        if let Some(place) = as_dict(Some(value.clone())).as_ref().and_then(place) {
             self.0.entry(place).or_insert((item, is_numbered));
         }
         Ok(value)
     }
 
-    fn hand_back(
-        &mut self,
-        list: &ResourceList,
-        body: &'a Dict<'a>,
-        tidy: &'a Dict<'a>,
-    ) -> Result<Id> {
-        let json = |body| data::to_json(Value::Dict(body));
+    fn hand_back(&mut self, list: &ResourceList, body: &Dict<'a>, tidy: &Dict<'a>) -> Result<Id> {
+        let json = |body: &Dict<'a>| data::to_json(&Value::Dict(body.clone()));
         let Some((item, is_numbered)) = place(body).and_then(|place| self.0.remove(&place)) else {
             return Ok(list.add_json(&json(tidy)?));
         };
@@ -193,7 +190,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-fn place<'a>(body: &Dict<'a>) -> Option<(&'a str, &'a str)> {
+fn place<'a>(body: &Dict<'a>) -> Option<(Str<'a>, Str<'a>)> {
     let annotations = as_dict(as_dict(body.get("metadata"))?.get("annotations"))?;
     let first = |keys: [&str; 2]| keys.iter().find_map(|key| as_str(annotations.get(key)));
     Some((first(PATH).unwrap_or_default(), first(INDEX)?))

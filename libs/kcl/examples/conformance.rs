@@ -7,7 +7,7 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use bulkhead_kcl_lang::{Arena, Layout, MemoryFiles, Report, Settings, Style, compile, run};
+use bulkhead_kcl_lang::{Layout, MemoryFiles, Report, Settings, Style, compile, run};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use support::Outside;
@@ -131,10 +131,9 @@ fn judge(case: Case, tally: &mut Tally) {
 fn evaluate(Case { files, entries, options, flags, .. }: &Case) -> Result<Answer, Box<Report>> {
     let files = &MemoryFiles::from_iter(files);
     let code = compile(files, &Layout { entries: entries.clone(), ..Layout::default() })?;
-    let arena = &Arena::new();
-    let outside = Outside { arena, files, options, printed: Default::default() };
+    let outside = Outside { files, options, printed: Default::default() };
     let settings = Settings { strict_range_check: flags.strict_range_check, ..Settings::default() };
-    let output = run(&code, arena, &outside, settings)?.select(arena, &flags.path_selector)?;
+    let output = run(&code, &outside, settings)?.select(&flags.path_selector)?;
     let style = Style {
         sort_keys: flags.sort_keys,
         skip_none: flags.disable_none,

@@ -6,7 +6,7 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use bulkhead_kcl_lang::{Arena, Layout, MemoryFiles, Settings, Style, compile, run};
+use bulkhead_kcl_lang::{Layout, MemoryFiles, Settings, Style, compile, run};
 use support::Outside;
 
 fn main() -> ExitCode {
@@ -26,11 +26,10 @@ fn evaluate() -> Result<(), Box<dyn Error>> {
     let files = &files.collect::<Result<MemoryFiles, _>>()?;
     let code = compile(files, &Layout { entries, ..Layout::default() })?;
 
-    let arena = &Arena::new();
     let options = &Default::default();
-    let outside = Outside { arena, files, options, printed: Default::default() };
+    let outside = Outside { files, options, printed: Default::default() };
     let has = |flag: &str| flags.iter().any(|given| given == flag);
-    let output = run(&code, arena, &outside, Settings::default());
+    let output = run(&code, &outside, Settings::default());
     print!("{}", outside.printed.borrow());
     let style = Style { skip_private: true, ..Style::default() };
     println!(

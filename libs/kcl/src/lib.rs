@@ -1,12 +1,11 @@
 //! The KCL language as a library: [`compile`] a program once, and [`run`] it many times.
 //!
 //! ```
-//! use bulkhead_kcl_lang::{Arena, Layout, MemoryFiles, NoHost, Settings, Style, compile, run};
+//! use bulkhead_kcl_lang::{Layout, MemoryFiles, NoHost, Settings, Style, compile, run};
 //!
 //! let files = MemoryFiles::from_iter([("main.k", "zones = ['eu-${n}' for n in [1, 2]]")]);
 //! let code = compile(&files, &Layout { entries: vec!["main.k".into()], ..Layout::default() })?;
-//! let arena = Arena::new();
-//! let output = run(&code, &arena, &NoHost, Settings::default())?;
+//! let output = run(&code, &NoHost, Settings::default())?;
 //! assert_eq!(output.to_json(&Style::default())?, r#"{"zones": ["eu-1", "eu-2"]}"#);
 //! # Ok::<(), Box<bulkhead_kcl_lang::Report>>(())
 //! ```
@@ -32,7 +31,9 @@ pub use crate::formats::Style;
 pub use crate::packages::Layout;
 pub use crate::source::{Files, MemoryFiles, Report};
 pub use crate::stdlib::Stream;
-pub use crate::value::{Arena, Host, NoHost, Value};
+pub use crate::value::{Host, NoHost, Value};
+/// Holds a syntax tree.
+pub use bumpalo::Bump as Arena;
 
 /// Parses, checks and compiles a program, to bytes that only this build's [`run`] can use.
 pub fn compile(files: &dyn Files, layout: &Layout) -> Result<Vec<u8>, Box<Report>> {

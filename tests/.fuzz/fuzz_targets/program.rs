@@ -18,9 +18,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Default::default()
     });
     let code = bulkhead_kcl_lang::compile::compile(&program, &type_names);
-    let arena = Arena::new();
     let style = Style::default();
-    let output = run(&code, &arena, &NoHost, Settings::default());
+    let output = run(&code, &NoHost, Settings::default());
     let written = output.and_then(|output| output.to_yaml(&style).and(output.to_json(&style)));
     drop(written.unwrap_or_else(|report| report.to_string()));
 });

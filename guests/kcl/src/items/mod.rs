@@ -7,10 +7,10 @@ mod plain;
 
 use bulkhead_kcl_lang::Output;
 use bulkhead_kcl_lang::formats::Style;
-use bulkhead_kcl_lang::value::{Arena, Dict, Value};
+use bulkhead_kcl_lang::value::{Dict, List, Str, Value};
 use bulkhead_sdk::{Error, Result, bail};
 
-use crate::data::{self, as_dict, as_str};
+use crate::data::{self, as_str};
 
 /// What kustomize's YAML library keeps its own notes in, and takes out.
 const READER_ANNOTATIONS: [&str; 3] = [
@@ -20,26 +20,25 @@ const READER_ANNOTATIONS: [&str; 3] = [
 ];
 
 /// One object of the output. It may hold large parts of the request that nothing has read yet.
-#[derive(Clone, Copy)]
 pub struct Item<'a> {
     /// Its place among the items.
     pub index: usize,
-    body: &'a Dict<'a>,
-    view: View<'a>,
+    body: Dict<'a>,
+    view: View,
 }
 
 /// Sees values as they would be written.
 #[derive(Clone, Copy)]
-struct View<'a> {
-    arena: &'a Arena,
+struct View {
     style: Style,
 }
 
-pub fn of<'a>(arena: &'a Arena, output: Output<'a>, style: Style) -> Result<Vec<Item<'a>>> {
+pub fn of<'a>(output: &Output<'a>, style: Style) -> Result<Vec<Item<'a>>> {
     let style = if let Output::Stream(stream) = output { stream.style } else { style };
-    let view = View { arena, style };
-    let values = view.unwrap(output.documents())?;
-    if let [Value::Dict(only)] = *output.documents()
+    let view = View { style };
+    let documents = output.documents();
+    let values = view.unwrap(&documents)?;
+    if let [Value::Dict(only)] = &documents[..]
         && matches!(only.get("items"), Some(Value::None))
         && only.get("metadata").is_none()
     {
@@ -57,57 +56,54 @@ pub fn of<'a>(arena: &'a Arena, output: Output<'a>, style: Style) -> Result<Vec<
 }
 
 /// The items as krm-kcl takes them, as plain data: each as it is, and without the reader's notes.
-pub fn of_krm<'a>(
-    arena: &'a Arena,
-    output: Output<'a>,
-    style: Style,
-) -> Result<Vec<(&'a Dict<'a>, &'a Dict<'a>)>> {
+pub fn of_krm<'a>(output: &Output<'a>, style: Style) -> Result<Vec<(Dict<'a>, Dict<'a>)>> {
     let style = if let Output::Stream(stream) = output { stream.style } else { style };
-    let view = View { arena, style };
-    let values = view.unwrap(output.documents())?;
+    let view = View { style };
+    let values = view.unwrap(&output.documents())?;
     let item = |(index, value): (usize, Value<'a>)| {
         let Value::Dict(body) = value else {
             bail!("items[{index}] is a {}; each item must be a dict", value.type_name());
         };
-        let body = plain::dict(view, body)?;
-        let tidy = view.tidy(body);
+        let body = plain::dict(view, &body)?;
+        let tidy = view.tidy(body.clone());
         Ok((body, tidy.map_err(|e| Error::new(format!("items[{index}].{}", e.message())))?))
     };
     values.into_iter().enumerate().filter(|(_, value)| !value.is_nullish()).map(item).collect()
 }
 
-impl<'a> View<'a> {
-    fn get(self, dict: &Dict<'a>, key: &str) -> Option<Value<'a>> {
-        dict.get(key).filter(|value| self.style.shows(*value))
+impl View {
+    fn get<'a>(self, dict: &Dict<'a>, key: &str) -> Option<Value<'a>> {
+        dict.get(key).filter(|value| self.style.shows(value))
     }
 
-    fn text(self, value: Value<'a>, key: &str) -> &'a str {
-        as_str(as_dict(Some(value)).and_then(|dict| dict.get(key))).unwrap_or_default()
+    fn text<'a>(self, value: &Value<'a>, key: &str) -> Str<'a> {
+        let Value::Dict(dict) = value else { return Str::default() };
+        as_str(dict.get(key)).unwrap_or_default()
     }
 
-    fn shows_nothing_of(self, dict: &Dict<'a>) -> bool {
+    fn shows_nothing_of(self, dict: &Dict) -> bool {
         !dict.entries().iter().any(|entry| self.style.shows_entry(entry))
     }
 
-    fn shown(self, items: &[Value<'a>]) -> Vec<Value<'a>> {
-        items.iter().copied().filter(|item| self.style.shows(*item)).collect()
+    fn shown<'a>(self, items: &List<'a>) -> Vec<Value<'a>> {
+        items.iter().filter(|item| self.style.shows(item)).collect()
     }
 
     /// The items among the documents of an output.
-    fn unwrap(self, documents: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
+    fn unwrap<'a>(self, documents: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
         let mut values: Vec<_> =
-            documents.iter().copied().filter(|document| !document.is_nullish()).collect();
-        if let [only] = *documents
-            && matches!(self.text(only, "kind"), "List" | "ResourceList")
+            documents.iter().filter(|document| !document.is_nullish()).cloned().collect();
+        if let [only] = documents
+            && matches!(&*self.text(only, "kind"), "List" | "ResourceList")
             && let Some(listed) = self.items_in(only)?
         {
             values = listed;
         }
         let is_program = |value: &Value<'a>| {
-            self.text(*value, "kind") == "KCLRun"
-                && self.text(*value, "apiVersion") == "krm.kcl.dev/v1alpha1"
+            self.text(value, "kind") == "KCLRun"
+                && self.text(value, "apiVersion") == "krm.kcl.dev/v1alpha1"
         };
-        if let [only] = values[..] {
+        if let [only] = &values[..] {
             values = self.items_in(only)?.unwrap_or(values);
         } else {
             values.retain(|value| !is_program(value));
@@ -115,61 +111,60 @@ impl<'a> View<'a> {
         Ok(values)
     }
 
-    fn items_in(self, value: Value<'a>) -> Result<Option<Vec<Value<'a>>>> {
+    fn items_in<'a>(self, value: &Value<'a>) -> Result<Option<Vec<Value<'a>>>> {
         let Value::Dict(dict) = value else { return Ok(None) };
         match self.get(dict, "items") {
             None | Some(Value::None) => Ok(None),
-            Some(Value::List(items)) => Ok(Some(self.shown(items))),
+            Some(Value::List(items)) => Ok(Some(self.shown(&items))),
             Some(other) => bail!("items is a {}; make it a list: items = [...]", other.type_name()),
         }
     }
 
     /// Takes out empty `metadata` and `annotations`, and [`READER_ANNOTATIONS`].
-    fn tidy(self, body: &'a Dict<'a>) -> Result<&'a Dict<'a>> {
-        let tidy_annotations = |annotations| {
-            let present = |key: &&str| Dict::get(annotations, key).is_some();
-            let remove = |from, key| data::with(self.arena, from, key, None);
-            Ok(READER_ANNOTATIONS.into_iter().filter(present).fold(annotations, remove))
+    fn tidy<'a>(self, body: Dict<'a>) -> Result<Dict<'a>> {
+        let tidy_annotations = |mut annotations: Dict<'a>| {
+            for key in READER_ANNOTATIONS {
+                if annotations.get(key).is_some() {
+                    annotations = data::with(&annotations, key, None);
+                }
+            }
+            Ok(annotations)
         };
         self.tidy_member(body, "metadata", "metadata", |metadata| {
             self.tidy_member(metadata, "annotations", "metadata.annotations", tidy_annotations)
         })
     }
 
-    fn tidy_member(
+    fn tidy_member<'a>(
         self,
-        parent: &'a Dict<'a>,
+        parent: Dict<'a>,
         key: &'a str,
         path: &str,
-        tidy: impl FnOnce(&'a Dict<'a>) -> Result<&'a Dict<'a>>,
-    ) -> Result<&'a Dict<'a>> {
-        let member = match self.get(parent, key) {
+        tidy: impl FnOnce(Dict<'a>) -> Result<Dict<'a>>,
+    ) -> Result<Dict<'a>> {
+        let member = match self.get(&parent, key) {
             None => return Ok(parent),
             Some(Value::None) => None,
-            Some(Value::Dict(member)) => match tidy(member)? {
-                tidied if self.shows_nothing_of(tidied) => None,
-                tidied if std::ptr::eq(tidied, member) => return Ok(parent),
+            Some(Value::Dict(member)) => match tidy(member.clone())? {
+                tidied if self.shows_nothing_of(&tidied) => None,
+                tidied if tidied.is(&member) => return Ok(parent),
                 tidied => Some(Value::Dict(tidied)),
             },
             Some(other) => bail!("{path} is a {}; make it a dict", other.type_name()),
         };
-        Ok(data::with(self.arena, parent, key, member))
+        Ok(data::with(&parent, key, member))
     }
 }
 
 impl<'a> Item<'a> {
-    pub fn arena(&self) -> &'a Arena {
-        self.view.arena
-    }
-
     /// A member that is a string, or else "".
-    pub fn text(&self, key: &str) -> &'a str {
-        self.view.text(Value::Dict(self.body), key)
+    pub fn text(&self, key: &str) -> Str<'a> {
+        as_str(self.body.get(key)).unwrap_or_default()
     }
 
     /// A member, as plain data.
     pub fn member(&self, key: &str) -> Result<Option<Value<'a>>> {
-        self.view.get(self.body, key).map(|member| plain::value(self.view, member)).transpose()
+        self.view.get(&self.body, key).map(|member| plain::value(self.view, member)).transpose()
     }
 
     /// A member with all that the output would leave out of it, such as `Undefined`.
@@ -183,15 +178,15 @@ impl<'a> Item<'a> {
     }
 
     /// The whole of it, as plain data.
-    pub fn body(&self) -> Result<&'a Dict<'a>> {
-        plain::dict(self.view, self.body)
+    pub fn body(&self) -> Result<Dict<'a>> {
+        plain::dict(self.view, &self.body)
     }
 
     /// How messages name it: `items[2] (Bucket/logs)`.
     pub fn describe(&self) -> String {
-        let name = self.view.text(self.body.get("metadata").unwrap_or_default(), "name");
-        let known: Vec<_> =
-            [self.text("kind"), name].into_iter().filter(|part| !part.is_empty()).collect();
+        let name = self.view.text(&self.body.get("metadata").unwrap_or_default(), "name");
+        let kind = self.text("kind");
+        let known: Vec<_> = [&*kind, &*name].into_iter().filter(|part| !part.is_empty()).collect();
         if known.is_empty() {
             format!("items[{}]", self.index)
         } else {

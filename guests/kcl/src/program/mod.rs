@@ -19,7 +19,7 @@ mod world;
 use bulkhead_kcl_lang::formats::{Style, json};
 use bulkhead_kcl_lang::packages::Layout;
 use bulkhead_kcl_lang::source::{ErrorKind, Report};
-use bulkhead_kcl_lang::value::{Arena, Host, Value};
+use bulkhead_kcl_lang::value::{Host, Value};
 use bulkhead_kcl_lang::{Output, Settings};
 use serde::{Deserialize, Serialize};
 
@@ -33,9 +33,6 @@ pub use self::world::World;
 
 type Result<T> = std::result::Result<T, Box<Report>>;
 
-/// Holds the values of a typical Composition, and fits the heap that an instance starts with.
-const FIRST_CHUNK: usize = 512 << 10;
-
 /// What a run needs besides the code.
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
@@ -48,10 +45,6 @@ pub struct Launch {
     selectors: Vec<String>,
     switches: Switches,
     version: Version,
-}
-
-pub fn arena() -> Arena {
-    Arena::with_capacity(FIRST_CHUNK)
 }
 
 /// The variables for `option("env")`, without those that carry the host's flags.
@@ -87,22 +80,17 @@ fn unusable(file: &str, cause: impl std::fmt::Display) -> Box<Report> {
 }
 
 impl Launch {
-    pub fn run<'a>(
-        &self,
-        code: &'a [u8],
-        arena: &'a Arena,
-        host: &'a dyn Host<'a>,
-    ) -> Result<Output<'a>> {
+    pub fn run<'a>(&self, code: &'a [u8], host: &'a dyn Host<'a>) -> Result<Output<'a>> {
         let release = self.version.release();
         let settings = Settings { strict_range_check: self.switches.strict_range_check, release };
-        let output = bulkhead_kcl_lang::run(code, arena, host, settings)?;
-        if self.selectors.is_empty() { Ok(output) } else { output.select(arena, &self.selectors) }
+        let output = bulkhead_kcl_lang::run(code, host, settings)?;
+        if self.selectors.is_empty() { Ok(output) } else { output.select(&self.selectors) }
     }
 
     /// An argument is JSON if it parses, and otherwise a string.
-    pub fn argument<'a>(&'a self, arena: &'a Arena, name: &str) -> Option<Value<'a>> {
+    pub fn argument(&self, name: &str) -> Option<Value<'_>> {
         let (_, text) = self.arguments.iter().rfind(|(other, _)| other == name)?;
-        Some(json::read(arena, text).unwrap_or(Value::Str(text)))
+        Some(json::read(text).unwrap_or(Value::string(text.as_str())))
     }
 
     pub fn style(&self) -> Style {

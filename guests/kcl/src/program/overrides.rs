@@ -1,9 +1,9 @@
 //! Overrides such as `app.image="v2"`, which edit the main package's text before it is compiled.
 
+use bulkhead_kcl_lang::Arena;
 use bulkhead_kcl_lang::packages::Layout;
 use bulkhead_kcl_lang::source::Span;
 use bulkhead_kcl_lang::syntax::ast::{Block, Entry, Expr, ExprKind, Literal, Stmt, StmtKind};
-use bulkhead_kcl_lang::value::Arena;
 use bulkhead_sdk::Error;
 
 use super::{Tree, unusable};

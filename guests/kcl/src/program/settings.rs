@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bulkhead_kcl_lang::formats::yaml;
 use bulkhead_kcl_lang::source::{FileKind, Files, path};
-use bulkhead_kcl_lang::value::{Arena, Value};
+use bulkhead_kcl_lang::value::Value;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -78,12 +78,11 @@ fn read(tree: &Tree, files: &[String]) -> super::Result<Flags> {
 }
 
 fn read_one(tree: &Tree, file: &str) -> bulkhead_sdk::Result<Flags> {
-    let arena = Arena::new();
     let text = tree.text(file)?;
     let File { kcl_cli_configs: configs, kcl_options } =
-        match yaml::read(&arena, &text).map_err(data::refused)? {
+        match yaml::read(&text).map_err(data::refused)? {
             Value::None => File::default(),
-            content => data::decode("", &data::to_json(content)?)?,
+            content => data::decode("", &data::to_json(&content)?)?,
         };
     let folder = path::parent(file).unwrap_or(".");
     let locate = |path: &String| module::locate(tree, folder, path);

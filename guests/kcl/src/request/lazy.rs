@@ -1,12 +1,12 @@
 //! Objects whose members are fetched when the program asks for them, each at most once.
 
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeMap;
 
+use bulkhead_kcl_lang::Arena;
 use bulkhead_kcl_lang::formats::json;
-use bulkhead_kcl_lang::value::{Arena, Dict, Entry, Foreign, Merge, Value};
+use bulkhead_kcl_lang::value::{Dict, Entry, Foreign, Merge, Value};
 use bulkhead_sdk::{Document, pointer};
-
-use crate::data;
 
 /// How many levels of a resource are read member by member, which passes over the likes of
 /// `metadata.managedFields` and `status.atProvider.manifest`. Below, one call for the whole costs
@@ -15,8 +15,11 @@ const LAZY_LEVELS: u8 = 3;
 /// An object that starts with this many members that are not objects counts as a table, such as a
 /// ConfigMap's `data`. Going over it takes one call for the rest, and not four for each.
 const TABLE_START: usize = 16;
+/// Up to this many keys, a search costs less than an index.
+const MAX_SEARCHED_KEYS: usize = 32;
 
-/// What has been fetched. A lambda may change a dict, so each use makes its own [`Value`] of it.
+/// What has been fetched. It stays in the arena, once. The program may change a dict, so each
+/// use makes its own [`Value`] of it.
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
     Text(&'a str),
@@ -37,8 +40,9 @@ pub struct Reader<'a> {
 
 struct Object<'a, F> {
     reader: Reader<'a>,
-    /// The position of each key.
-    keys: &'a Dict<'a>,
+    keys: &'a [&'a str],
+    /// The position of each key, once a key is looked up among many.
+    positions: OnceCell<BTreeMap<&'a str, usize>>,
     parts: &'a [OnceCell<Part<'a>>],
     fetch: F,
     /// Can give all the members in one call, once. With it comes its level.
@@ -80,13 +84,14 @@ impl<'a> Reader<'a> {
     }
 
     fn unread<F>(self, keys: &'a [impl AsRef<str>], fetch: F) -> &'a Object<'a, F> {
-        let position = |(at, key): (usize, &'a _)| {
-            Entry::new(AsRef::as_ref(key), Merge::Union, Value::Int(at as i64))
-        };
-        let positions = self.arena.alloc_slice_fill_iter(keys.iter().enumerate().map(position));
-        let parts = self.arena.alloc_slice_fill_default(keys.len());
-        let keys = Dict::new(self.arena, positions);
-        self.arena.alloc(Object { reader: self, keys, parts, fetch, whole: Cell::new(None) })
+        self.arena.alloc(Object {
+            reader: self,
+            keys: self.arena.alloc_slice_fill_iter(keys.iter().map(AsRef::as_ref)),
+            positions: OnceCell::new(),
+            parts: self.arena.alloc_slice_fill_default(keys.len()),
+            fetch,
+            whole: Cell::new(None),
+        })
     }
 
     /// The same, for keys that the host gave.
@@ -125,52 +130,64 @@ impl<'a> Reader<'a> {
 
     pub fn value(self, part: Part<'a>) -> Value<'a> {
         match part {
-            Part::Text(text) => Value::Str(text),
-            Part::Json(json) => json::read(self.arena, json).unwrap_or_else(|error| {
+            Part::Text(text) => Value::string(text),
+            Part::Json(json) => json::read(json).unwrap_or_else(|error| {
                 self.fail(&error.0.message);
                 Value::Undefined
             }),
-            Part::Growing(json) => grow(self.value(Part::Json(json))),
-            Part::List(items) => Value::List(
-                self.arena.alloc_slice_fill_iter(items.iter().map(|item| self.value(*item))),
-            ),
-            Part::Object(object) => Value::Dict(Dict::foreign(self.arena, object)),
+            Part::Growing(json) => {
+                let value = self.value(Part::Json(json));
+                let_grow(&value);
+                value
+            }
+            Part::List(items) => Value::list(items.iter().map(|item| self.value(*item)).collect()),
+            Part::Object(object) => Value::Dict(Dict::foreign(object)),
         }
     }
 }
 
-fn grow(value: Value) -> Value {
+fn let_grow(value: &Value) {
     match value {
-        Value::Dict(dict) => data::members(dict.growing(true)).for_each(|(_, it)| _ = grow(it)),
-        Value::List(items) => items.iter().for_each(|item| _ = grow(*item)),
+        Value::Dict(dict) => {
+            dict.let_grow();
+            dict.entries().iter().for_each(|entry| let_grow(&entry.value));
+        }
+        Value::List(list) => list.items().iter().for_each(let_grow),
         _ => {}
     }
-    value
 }
 
 impl<'a, F: Fn(&'a str) -> Part<'a>> Object<'a, F> {
-    fn part(&self, key: &Entry<'a>) -> Part<'a> {
-        let Value::Int(at) = key.value else { unreachable!("keys map to positions") };
-        *self.parts[at as usize].get_or_init(|| (self.fetch)(key.key))
+    fn position(&self, key: &str) -> Option<usize> {
+        if self.keys.len() <= MAX_SEARCHED_KEYS {
+            return self.keys.iter().position(|known| *known == key);
+        }
+        self.positions
+            .get_or_init(|| self.keys.iter().copied().zip(0..).collect())
+            .get(key)
+            .copied()
     }
 
-    fn member(&self, key: &Entry<'a>) -> Value<'a> {
-        self.reader.value(self.part(key))
+    fn part(&self, at: usize) -> Part<'a> {
+        *self.parts[at].get_or_init(|| (self.fetch)(self.keys[at]))
+    }
+
+    fn entry(&self, at: usize) -> Entry<'a> {
+        Entry::new(self.keys[at], Merge::Union, self.reader.value(self.part(at)))
     }
 
     fn is_table(&self) -> bool {
-        let keys = self.keys.entries();
-        keys.len() > TABLE_START
-            && keys[..TABLE_START].iter().all(|key| !matches!(self.part(key), Part::Object(_)))
+        self.keys.len() > TABLE_START
+            && (0..TABLE_START).all(|at| !matches!(self.part(at), Part::Object(_)))
     }
 }
 
 impl<'a, F: Fn(&'a str) -> Part<'a>> Foreign<'a> for Object<'a, F> {
-    fn get(&self, key: &str) -> Option<Value<'a>> {
-        self.keys.entry(key).map(|key| self.member(key))
+    fn get(&self, key: &str) -> Option<Entry<'a>> {
+        self.position(key).map(|at| self.entry(at))
     }
 
-    fn entries(&self) -> &'a [Entry<'a>] {
+    fn entries(&self) -> Vec<Entry<'a>> {
         if let Some((document, level)) = self.whole.take()
             && (level == LAZY_LEVELS || self.is_table())
         {
@@ -182,9 +199,7 @@ impl<'a, F: Fn(&'a str) -> Part<'a>> Foreign<'a> for Object<'a, F> {
                 }
             }
         }
-        let entries =
-            self.keys.entries().iter().map(|entry| Entry { value: self.member(entry), ..*entry });
-        self.reader.arena.alloc_slice_fill_iter(entries)
+        (0..self.keys.len()).map(|at| self.entry(at)).collect()
     }
 
     fn is_empty(&self) -> bool {

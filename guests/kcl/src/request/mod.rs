@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use bulkhead_kcl_lang::value::{Arena, Value};
+use bulkhead_kcl_lang::Arena;
+use bulkhead_kcl_lang::value::Value;
 use bulkhead_sdk::{Channel, Composite, Readiness, Result, Step, bail};
 use serde_json::value::RawValue;
 

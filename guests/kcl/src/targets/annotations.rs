@@ -1,6 +1,6 @@
 //! The annotations that speak to the function.
 
-use bulkhead_kcl_lang::value::{Arena, Dict, Value};
+use bulkhead_kcl_lang::value::{Dict, Value};
 use bulkhead_sdk::{Error, Readiness, Result, Step, bail, pointer};
 
 use super::desired_body;
@@ -17,23 +17,23 @@ pub fn get<'a>(body: &Dict<'a>, key: &str) -> Option<Value<'a>> {
 }
 
 /// The resource without an annotation. The others' nulls become empty strings.
-pub fn remove<'a>(arena: &'a Arena, body: &'a Dict<'a>, key: &str) -> &'a Dict<'a> {
-    let Some(metadata) = as_dict(body.get("metadata")) else { return body };
-    let Some(annotations) = as_dict(metadata.get("annotations")) else { return body };
-    let kept = data::members(annotations)
-        .filter(|(other, _)| *other != key)
-        .map(|(other, value)| (other, if value.is_nullish() { Value::Str("") } else { value }));
-    let annotations = Value::Dict(data::dict(arena, kept));
-    let metadata = Value::Dict(data::with(arena, metadata, "annotations", Some(annotations)));
-    data::with(arena, body, "metadata", Some(metadata))
+pub fn remove<'a>(body: &Dict<'a>, key: &str) -> Dict<'a> {
+    let Some(metadata) = as_dict(body.get("metadata")) else { return body.clone() };
+    let Some(annotations) = as_dict(metadata.get("annotations")) else { return body.clone() };
+    let kept = annotations.iter().filter(|entry| entry.key != key).map(|entry| {
+        if entry.value.is_nullish() { entry.with_value(Value::string("")) } else { entry }
+    });
+    let annotations = Value::Dict(Dict::new(kept.collect()));
+    let metadata = Value::Dict(data::with(&metadata, "annotations", Some(annotations)));
+    data::with(body, "metadata", Some(metadata))
 }
 
 /// What a value of [`READY`] says.
-pub fn readiness(value: Value) -> Result<Readiness> {
-    Ok(match value {
-        Value::Str("True") | Value::Bool(true) => Readiness::Ready,
-        Value::Str("False") | Value::Bool(false) => Readiness::NotReady,
-        Value::Str("Unspecified") => Readiness::Unspecified,
+pub fn readiness(value: &Value) -> Result<Readiness> {
+    Ok(match (value.as_str(), value) {
+        (Some("True"), _) | (_, Value::Bool(true)) => Readiness::Ready,
+        (Some("False"), _) | (_, Value::Bool(false)) => Readiness::NotReady,
+        (Some("Unspecified"), _) => Readiness::Unspecified,
         _ => bail!(
             "the annotation {READY} must be a boolean, \"True\", \"False\" or \"Unspecified\""
         ),
@@ -57,7 +57,7 @@ fn take_readiness(step: &Step, name: &str) -> Result<()> {
     let Json::Object(annotations) = &mut body["metadata"]["annotations"] else { return Ok(()) };
     annotations.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
     let said = annotations.remove(READY).unwrap_or_default();
-    let said = said.as_bool().map_or(Value::Str(said.as_str().unwrap_or_default()), Value::Bool);
-    step.desired(name).set_readiness(readiness(said)?);
+    let said = said.as_bool().map_or(Value::string(said.as_str().unwrap_or_default()), Value::Bool);
+    step.desired(name).set_readiness(readiness(&said)?);
     step.desired(name).set_body(&body)
 }

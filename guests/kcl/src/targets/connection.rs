@@ -26,7 +26,7 @@ impl Details {
             Some(other) => bail!("data is a {}; make it a dict", other.type_name()),
         };
         // A nullish value is one that is not known yet.
-        for (key, value) in data::members(data).filter(|(_, value)| !value.is_nullish()) {
+        for (key, value) in data::members(&data).filter(|(_, value)| !value.is_nullish()) {
             let Value::Str(text) = value else {
                 bail!(
                     "the connection detail {key:?} has the type {}; use base64.encode(str(value))",
@@ -37,7 +37,7 @@ impl Details {
             let Ok(bytes) = GO_BASE64.decode(text.replace(['\r', '\n'], "")) else {
                 bail!("the connection detail {key:?} is not base64; use base64.encode(value)");
             };
-            self.0.insert(key.to_owned(), bytes);
+            self.0.insert(key.to_string(), bytes);
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ pub struct Meta {
 
 impl Meta {
     pub fn read(&mut self, item: &Item) -> Result<()> {
-        match item.text("kind") {
+        match &*item.text("kind") {
             "CompositeConnectionDetails" => self.details.read(item.member("data")?)?,
             "Conditions" => self.reports.add_conditions(field(item, "conditions")?)?,
             "Events" => self.reports.add_events(field(item, "events")?)?,
@@ -64,5 +64,5 @@ impl Meta {
 /// Decodes a member that the item must have.
 fn field<T: DeserializeOwned>(item: &Item, key: &str) -> Result<T> {
     let value = item.member(key)?.ok_or_else(|| Error::new(format!("it needs the field {key}")))?;
-    data::decode(key, &data::to_json(value)?)
+    data::decode(key, &data::to_json(&value)?)
 }

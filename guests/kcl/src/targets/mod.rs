@@ -123,7 +123,7 @@ fn sort_out(step: &Step, items: &[Item], composite: &mut Json) -> Result<()> {
     let mut resources = Vec::new();
     for item in items {
         let api_version = item.text("apiVersion");
-        if composite["apiVersion"] == api_version && composite["kind"] == item.text("kind") {
+        if composite["apiVersion"] == *api_version && composite["kind"] == *item.text("kind") {
             merge_status(item, composite).map_err(item.blame())?;
         } else if api_version == meta::API_VERSION {
             meta.read(item).map_err(item.blame())?;
@@ -139,7 +139,7 @@ fn sort_out(step: &Step, items: &[Item], composite: &mut Json) -> Result<()> {
 
 fn merge_status(item: &Item, composite: &mut Json) -> Result<()> {
     let status = item.member("status")?.unwrap_or_default();
-    let status: Option<Object> = data::decode("status", &data::to_json(status)?)?;
+    let status: Option<Object> = data::decode("status", &data::to_json(&status)?)?;
     data::merge(&mut composite["status"], status.unwrap_or_default().into());
     Ok(())
 }

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use bulkhead_field_path::MAX_SET_INDEX;
-use bulkhead_kcl_lang::value::{Dict, Value};
+use bulkhead_kcl_lang::value::{Dict, Str, Value};
 use bulkhead_sdk::{Error, Result, bail};
 
 use self::Segment::{Index, Key};
@@ -13,23 +13,21 @@ use crate::data::{self, Json, Object};
 /// A path of more keys could not be handed back to the host.
 const MAX_SEGMENTS: usize = 256;
 
-#[derive(Clone, Copy)]
 enum Segment<'a> {
-    Key(&'a str),
+    Key(Str<'a>),
     Index(usize),
 }
 
-pub fn composite<'a>(patch: &'a Dict<'a>, to: &mut Json) -> Result<()> {
+pub fn composite(patch: Dict, to: &mut Json) -> Result<()> {
     walk(Value::Dict(patch), &mut Vec::new(), to, |_| false)
 }
 
-pub fn composed<'a>(patch: &'a Dict<'a>, to: &mut Json) -> Result<()> {
+pub fn composed(patch: Dict, to: &mut Json) -> Result<()> {
     // The annotations are a leaf when they held only the name of the resource to patch.
-    let is_identity = |path: &[Segment]| {
-        matches!(
-            path,
-            [Key("apiVersion" | "kind")] | [Key("metadata"), Key("name" | "annotations")]
-        )
+    let is_identity = |path: &[Segment]| match path {
+        [Key(key)] => matches!(&**key, "apiVersion" | "kind"),
+        [Key(first), Key(key)] => *first == "metadata" && matches!(&**key, "name" | "annotations"),
+        _ => false,
     };
     walk(Value::Dict(patch), &mut Vec::new(), to, is_identity)
 }
@@ -48,13 +46,13 @@ fn walk<'a>(
     };
     match value {
         Value::Dict(dict) if !dict.is_empty() => {
-            data::members(dict).try_for_each(|(key, member)| descend(Key(key), member))
+            data::members(&dict).try_for_each(|(key, member)| descend(Key(key), member))
         }
         Value::List(items) if !items.is_empty() => {
-            items.iter().enumerate().try_for_each(|(index, item)| descend(Index(index), *item))
+            items.iter().enumerate().try_for_each(|(index, item)| descend(Index(index), item))
         }
         _ if is_skipped(path) => Ok(()),
-        leaf => set(to, path, serde_json::from_str(&data::to_json(leaf)?)?).map_err(|error| {
+        leaf => set(to, path, serde_json::from_str(&data::to_json(&leaf)?)?).map_err(|error| {
             Error::new(format!("cannot set {}: {}", describe(path), error.message()))
         }),
     }
@@ -71,19 +69,19 @@ fn set(mut place: &mut Json, path: &[Segment], value: Json) -> Result<()> {
             let is_list = matches!(segment, Index(_));
             *place = if is_list { Json::Array(Vec::new()) } else { Object::new().into() };
         }
-        place = match (*segment, place) {
-            (Index(index), _) if index > MAX_SET_INDEX as usize => {
+        place = match (segment, place) {
+            (&Index(index), _) if index > MAX_SET_INDEX as usize => {
                 bail!("a patch reaches no index above {MAX_SET_INDEX}; use the target Default")
             }
-            (Index(index), Json::Array(items)) => {
+            (&Index(index), Json::Array(items)) => {
                 items.resize(items.len().max(index + 1), Json::Null);
                 is_new = items[index].is_null();
                 &mut items[index]
             }
             (Index(_), _) => bail!("the resource has no list there"),
             (Key(key), Json::Object(members)) => {
-                is_new = !members.contains_key(key);
-                members.entry(key).or_insert(Json::Null)
+                is_new = !members.contains_key(&**key);
+                members.entry(&**key).or_insert(Json::Null)
             }
             (Key(_), _) => bail!("the resource has no object there"),
         };

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_kcl_lang::value::{Dict, Value};
+use bulkhead_kcl_lang::value::{Dict, Str, Value};
 use bulkhead_sdk::{Channel, Criteria, Error, Result, Selector, Step, bail};
 
 use crate::data;
@@ -28,15 +28,15 @@ impl Requirements {
             None | Some(Value::Undefined) => bail!("it needs the field requirements"),
             Some(other) => bail!("requirements is a {}; make it a dict", other.type_name()),
         };
-        for (key, requirement) in data::members(all).filter(|(key, _)| !item.hides(key)) {
+        for (key, requirement) in data::members(&all).filter(|(key, _)| !item.hides(key)) {
             let fields = match requirement {
                 Value::Dict(fields) => fields,
                 Value::None | Value::Undefined => continue,
                 other => bail!("requirements.{key} is a {}; make it a dict", other.type_name()),
             };
-            let selector = selector(fields)
+            let selector = selector(&fields)
                 .map_err(|error| Error::new(format!("requirements.{key}.{}", error.message())))?;
-            if self.0.insert((channel, key.to_owned()), selector).is_some() {
+            if self.0.insert((channel, key.to_string()), selector).is_some() {
                 bail!("an earlier item has a requirement named {key:?} too; rename one");
             }
         }
@@ -52,9 +52,9 @@ impl Requirements {
 
 /// An error begins with the field at fault.
 fn selector(fields: &Dict) -> Result<Selector> {
-    let is_unknown = |key: &&str| !FIELDS.contains(key) && !key.starts_with('_');
+    let is_unknown = |key: &Str| !FIELDS.contains(&&**key) && !key.starts_with('_');
     if let Some(key) = data::members(fields).map(|(key, _)| key).find(is_unknown) {
-        bail!("{key}: {}", bulkhead_strict::unknown("field", key, &FIELDS));
+        bail!("{key}: {}", bulkhead_strict::unknown("field", &key, &FIELDS));
     }
     let labels = labels(fields)?;
     let criteria = match either(fields, NAME)? {
@@ -78,10 +78,14 @@ fn selector(fields: &Dict) -> Result<Selector> {
 /// Fails if a selector lists more resources because a field that it has lacks a value.
 fn refuse_widening(fields: &Dict, has_labels: bool) -> Result<()> {
     // An instance has every optional attribute of its schema, set or not.
-    let written = fields.instance().map_or(fields, |instance| instance.config);
+    let is_written = |key: &str| {
+        fields
+            .instance()
+            .is_none_or(|instance| instance.configured.iter().any(|given| *given == key))
+    };
     let lacks_value = |key: &&str| match fields.get(key) {
         Some(Value::Str(text)) => text.is_empty() && NAME.contains(key),
-        Some(value) => value.is_nullish() && written.get(key).is_some(),
+        Some(value) => value.is_nullish() && is_written(key),
         None => false,
     };
     let mut narrowing = Vec::new();
@@ -107,9 +111,9 @@ fn labels(fields: &Dict) -> Result<Vec<(String, String)>> {
         Some(other) => bail!("{LABELS} is a {}; make it a dict", other.type_name()),
     };
     let mut sorted = BTreeMap::new();
-    for (key, value) in data::members(labels) {
+    for (key, value) in data::members(&labels) {
         match value {
-            Value::Str(text) => sorted.insert(key.to_owned(), text.to_owned()),
+            Value::Str(text) => sorted.insert(key.to_string(), text.to_string()),
             Value::None | Value::Undefined => bail!(
                 "{LABELS}[{key}] has no value; put the requirement under an if until it has one"
             ),
@@ -131,8 +135,9 @@ fn either(fields: &Dict, [one, other]: [&str; 2]) -> Result<Option<String>> {
 
 fn text(fields: &Dict, key: &str) -> Result<Option<String>> {
     match fields.get(key) {
-        None | Some(Value::None | Value::Undefined | Value::Str("")) => Ok(None),
-        Some(Value::Str(text)) => Ok(Some(text.to_owned())),
+        None | Some(Value::None | Value::Undefined) => Ok(None),
+        Some(Value::Str(text)) if text.is_empty() => Ok(None),
+        Some(Value::Str(text)) => Ok(Some(text.to_string())),
         Some(other) => bail!("{key} has the type {}; use str()", other.type_name()),
     }
 }

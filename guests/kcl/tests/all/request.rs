@@ -76,9 +76,9 @@ fn only_the_desired_xr_makes_missing_parents() {
 }
 
 #[test]
-fn a_change_does_not_reach_a_later_option() {
+fn a_change_reaches_a_later_option_as_in_official_kcl() {
     let source = "grow = lambda spec { spec.size = 9 }\n_a = grow(option('params').oxr.spec)\n";
-    assert_eq!(shown(&run(&(source.to_owned() + &showing("option('params').oxr.spec.size")))), 3);
+    assert_eq!(shown(&run(&(source.to_owned() + &showing("option('params').oxr.spec.size")))), 9);
 }
 
 #[test]

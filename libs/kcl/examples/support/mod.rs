@@ -4,14 +4,13 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use bulkhead_kcl_lang::formats::json;
-use bulkhead_kcl_lang::{Arena, Files, Host, Value};
+use bulkhead_kcl_lang::{Files, Host, Value};
 
 /// Room for the evaluator's own limit on nesting, also in a build that is not optimised.
 const STACK_BYTES: usize = 512 << 20;
 
 /// Gives a program its files and options, and keeps what it prints.
 pub struct Outside<'a> {
-    pub arena: &'a Arena,
     pub files: &'a dyn Files,
     pub options: &'a BTreeMap<String, String>,
     pub printed: RefCell<String>,
@@ -20,7 +19,7 @@ pub struct Outside<'a> {
 impl<'a> Host<'a> for Outside<'a> {
     fn option(&self, name: &str) -> Option<Value<'a>> {
         let text = self.options.get(name)?;
-        Some(json::read(self.arena, text).unwrap_or(Value::Str(text)))
+        Some(json::read(text).unwrap_or(Value::string(text.as_str())))
     }
 
     fn print(&self, text: &str) {

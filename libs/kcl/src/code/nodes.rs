@@ -31,11 +31,6 @@ main: List<(Ref<Stmt>, Turn)>,
         schemas: List<Ref<Schema>>,
         /// The folder of `kcl.mod`.
         root: Text,
-        /// A lambda assigns into a value that it was given, so values cannot be shared.
-        mutates_arguments: bool,
-        /// Whether a config merges into a dict that others may hold. It implies `mutates_arguments`,
-        /// so that assignments copy.
-        merges_in_place: bool,
         lists_instances: bool,
     }
 }

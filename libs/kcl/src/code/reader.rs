@@ -57,6 +57,11 @@ impl<'a> Code<'a> {
         &self.strings[text.start as usize..text.end as usize]
     }
 
+    /// Whether this very text is one of the code's strings.
+    pub fn has_text(&self, text: &str) -> bool {
+        self.strings.as_bytes().as_ptr_range().contains(&text.as_ptr())
+    }
+
     /// The file that a place is in.
     pub fn file(&self, place: Place) -> &'a str {
         self.text(self.line(place).file)

@@ -7,7 +7,6 @@ use crate::syntax::ast::{self, ExprKind, Literal, Name, UnaryOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::scope::Binder;
-use crate::compile::sharing::merges_into_shared;
 use crate::compile::unify::Part;
 use crate::compile::{Compiler, FileId};
 
@@ -50,8 +49,6 @@ impl<'a> Compiler<'a> {
 
     /// One config from its parts, which may be in other files.
     pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> Config {
-        let entries = parts.iter().flat_map(|&(entries, _)| entries);
-        self.merges_in_place = self.merges_in_place || merges_into_shared(entries);
         let first = parts.iter().find_map(|(entries, _)| first_key(entries));
         Config {
             entries: self.scoped(|this| this.entries(parts)),
@@ -206,7 +203,7 @@ pub(crate) fn first_key(entries: &[ast::Entry]) -> Option<Span> {
 }
 
 /// The names and the index of a key like `a.b[0]`; no names if the key is another expression.
-pub(crate) fn split_key<'a>(key: &ast::Expr<'a>) -> (Vec<Name<'a>>, Option<i16>) {
+fn split_key<'a>(key: &ast::Expr<'a>) -> (Vec<Name<'a>>, Option<i16>) {
     let ExprKind::Index { of, index, optional: false } = key.kind else {
         return (key.dotted().unwrap_or_default(), None);
     };

@@ -12,7 +12,6 @@ mod names;
 mod packages;
 mod schemas;
 mod scope;
-mod sharing;
 mod statements;
 mod types;
 mod unify;
@@ -44,8 +43,6 @@ struct Compiler<'a> {
     keys: Vec<(Ref<Entry>, Entry, usize, &'a str)>,
 
     types: types::Known<'a>,
-    mutates_arguments: bool,
-    merges_in_place: bool,
     lists_instances: bool,
 }
 
@@ -60,8 +57,6 @@ pub fn compile<'a>(program: &'a Program<'a>, type_names: &'a TypeNames) -> Vec<u
         file: FileId::default(),
         keys: Vec::new(),
         types: types::Known::default(),
-        mutates_arguments: false,
-        merges_in_place: false,
         lists_instances: false,
     };
     let root = compiler.program();
@@ -100,8 +95,6 @@ impl<'a> Compiler<'a> {
             }),
             schemas: self.out.list(&schemas),
             root: self.out.text(&self.program.root),
-            mutates_arguments: self.mutates_arguments || self.merges_in_place,
-            merges_in_place: self.merges_in_place,
             lists_instances: self.lists_instances,
         }
     }

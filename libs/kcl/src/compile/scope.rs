@@ -73,7 +73,7 @@ impl<'a> Scope<'a> {
         let assigned: Vec<_> = self.undo[mark..].iter().map(|&(name, _)| name).collect();
         self.leave(mark);
         for name in assigned {
-            if !self.is_own_copy(name) {
+            if !self.is_local(name) {
                 self.bind(name, Binder::MaybeLocal);
             }
         }
@@ -108,8 +108,8 @@ impl<'a> Scope<'a> {
         self.bound.get(name).is_some_and(|bound| bound.loop_depth == Some(self.captures.len()))
     }
 
-    /// Whether this lambda has assigned the name, so that nobody else sees a change inside it.
-    pub(crate) fn is_own_copy(&self, name: &str) -> bool {
+    /// Whether this lambda has assigned the name for certain.
+    fn is_local(&self, name: &str) -> bool {
         let depth = self.captures.len();
         self.bound
             .get(name)

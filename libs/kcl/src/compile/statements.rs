@@ -172,8 +172,6 @@ impl<'a> Compiler<'a> {
         };
         if !assigns_into {
             self.scope.bind(name, Binder::Local);
-        } else if !self.scope.is_own_copy(name) {
-            self.mutates_arguments = true;
         }
     }
 

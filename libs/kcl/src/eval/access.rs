@@ -4,35 +4,38 @@ use crate::code::nodes::{Expr, Type};
 use crate::code::{List, Ref};
 use crate::signatures::{Native, Owner};
 use crate::source::did_you_mean;
-use crate::value::{Depth, Dict, DictBuilder, Entry, Error, Function, Merge, Result, Value, fail};
+use crate::value::{Dict, Error, Function, Result, Str, Value, fail};
 
 use crate::eval::machine::Machine;
 
 impl<'a> Machine<'a> {
     pub(crate) fn member(
         &self,
-        of: Value<'a>,
-        name: &str,
+        of: &Value<'a>,
+        name: &'a str,
         method: Option<Native>,
     ) -> Result<Value<'a>> {
         let function = match (of, method) {
             (Value::Dict(dict), _) => {
-                return match (dict.get(name), dict.instance()) {
-                    (None, Some(instance)) => Err(self.no_attribute(instance.schema, name)),
-                    (value, _) => Ok(value.unwrap_or_default()),
+                return match dict.get(name) {
+                    Some(value) => Ok(value),
+                    None => dict.instance().map_or(Ok(Value::Undefined), |instance| {
+                        Err(self.no_attribute(instance.schema, &name.into()))
+                    }),
                 };
             }
-            (Value::Str(text), Some(method)) => Function::Method(method, text),
-            (Value::Function(&Function::Schema(schema)), _) if name == "instances" => {
-                Function::Instances(schema)
-            }
-            (Value::Function(&Function::Schema(schema)), _) => {
-                let nested = self.schema_of_attribute(schema, name);
-                Function::Schema(nested.ok_or_else(|| no_member(of, name))?)
+            (Value::Str(text), Some(method)) => Function::Method(method, text.clone()),
+            (Value::Function(function), _) if let Function::Schema(schema) = **function => {
+                if name == "instances" {
+                    Function::Instances(schema)
+                } else {
+                    let nested = self.schema_of_attribute(schema, name);
+                    Function::Schema(nested.ok_or_else(|| no_member(of, name))?)
+                }
             }
             _ => return Err(no_member(of, name)),
         };
-        Ok(Value::Function(self.arena.alloc(function)))
+        Ok(Value::function(function))
     }
 
     /// The schema that `Box.spec {...}` makes: the declared type of that attribute.
@@ -45,21 +48,23 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(crate) fn index(&self, of: Value<'a>, index: Value<'a>) -> Result<Value<'a>> {
+    pub(crate) fn index(&self, of: &Value<'a>, index: &Value<'a>) -> Result<Value<'a>> {
         match (of, index) {
             (Value::Dict(dict), Value::Str(key)) => Ok(dict.get(key).unwrap_or_default()),
             (Value::Dict(_), _) => Ok(Value::Undefined),
-            (Value::List(items), Value::Int(index)) => Ok(items[position(index, items.len())?]),
-            (Value::Str(text), Value::Int(index)) => {
-                let mut characters =
-                    text.char_indices().map(|(at, c)| &text[at..at + c.len_utf8()]);
+            (Value::List(list), &Value::Int(index)) => {
+                Ok(list.items()[position(index, list.len())?].clone())
+            }
+            (Value::Str(text), &Value::Int(index)) => {
+                let mut characters = text.chars();
                 let found = match usize::try_from(index) {
                     Ok(index) => characters.nth(index),
                     Err(_) => {
                         usize::try_from(!index).ok().and_then(|back| characters.nth_back(back))
                     }
                 };
-                found.map(Value::Str).ok_or_else(|| out_of_range(index, text.chars().count()))
+                let found = found.ok_or_else(|| out_of_range(index, "the string"))?;
+                Ok(Value::string(found.to_string()))
             }
             (Value::None | Value::Undefined, _) => {
                 fail!("cannot index {}; write '?[' if the value may be missing", of.type_name())
@@ -71,7 +76,7 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     pub(crate) fn slice(
         &mut self,
-        of: Value<'a>,
+        of: &Value<'a>,
         bounds: List<Option<Ref<Expr>>>,
     ) -> Result<Value<'a>> {
         let mut numbers = [None; 3];
@@ -84,20 +89,36 @@ impl<'a> Machine<'a> {
         }
         match of {
             Value::List(items) => {
-                let picked = positions(numbers, items.len())?.map(|at| items[at]);
-                Ok(Value::List(self.arena.alloc_slice_fill_iter(picked)))
+                let items = items.items();
+                let picked = positions(numbers, items.len())?.map(|at| items[at].clone());
+                Ok(Value::list(picked.collect()))
+            }
+            Value::Str(text) if text.is_ascii() => {
+                let picked = positions(numbers, text.len())?.map(|at| text.as_bytes()[at]);
+                Ok(Value::string(String::from_iter(picked.map(char::from))))
             }
             Value::Str(text) => {
                 let characters: Vec<char> = text.chars().collect();
                 let picked: String =
                     positions(numbers, characters.len())?.map(|at| characters[at]).collect();
-                Ok(Value::string(self.arena, &picked))
+                Ok(Value::string(picked))
             }
             _ => fail!("cannot slice {}; only a list or a string can be sliced", of.type_name()),
         }
     }
 
-    /// `whole`, with `value` at `path`. Where `grows`, a missing dict on the way is made.
+    /// The key that a value stands for. Official KCL takes any but a string as the empty one.
+    pub(crate) fn key(&self, value: Value<'a>) -> Str<'a> {
+        match value {
+            // A message names only a borrowed key, and this text may be a value of the request.
+            Value::Str(Str::Borrowed(text)) if !self.code.has_text(text) => Str::copy(text),
+            Value::Str(text) => text,
+            _ => Str::default(),
+        }
+    }
+
+    /// Puts `value` at `path` in `whole`, for all who hold it. Where `grows`, a missing dict on the
+    /// way is made. The result is `whole`, or the dict that was made for it.
     pub(crate) fn replace(
         &mut self,
         whole: Value<'a>,
@@ -105,27 +126,29 @@ impl<'a> Machine<'a> {
         value: Value<'a>,
         grows: bool,
     ) -> Result<Value<'a>> {
-        let Some((&step, rest)) = path.split_first() else { return Ok(value) };
+        let Some((step, rest)) = path.split_first() else { return Ok(value) };
         self.nested(|this| match (whole, step) {
-            (Value::Dict(dict), Value::Str(key)) => {
-                this.replace_entry(dict, key, rest, value, grows || dict.grows())
+            (Value::Dict(dict), Value::Str(_)) => {
+                let grows = grows || dict.grows();
+                this.replace_entry(dict, this.key(step.clone()), rest, value, grows)
             }
-            (Value::None | Value::Undefined, Value::Str(key)) if grows => {
-                this.replace_entry(Dict::new(this.arena, &[]), key, rest, value, grows)
+            (Value::None | Value::Undefined, Value::Str(_)) if grows => {
+                this.replace_entry(Dict::default(), this.key(step.clone()), rest, value, grows)
             }
-            (Value::List(items), Value::Int(index)) => {
-                let at = position(index, items.len())?;
-                let items = this.arena.alloc_slice_copy(items);
-                items[at] = this.replace(items[at], rest, value, grows)?;
-                Ok(Value::List(items))
+            (Value::List(list), &Value::Int(index)) => {
+                let earlier = list.items()[position(index, list.len())?].clone();
+                let item = this.replace(earlier, rest, value, grows)?;
+                // An instance that is made again on the way can change the list.
+                let at = position(index, list.len())?;
+                list.items_mut()[at] = item;
+                Ok(Value::List(list))
             }
-            (Value::None | Value::Undefined, Value::Str(key)) => {
-                fail!(
-                    "cannot set '{key}' in {}; assign '{{}}' to what holds it first",
-                    whole.type_name()
-                )
-            }
-            _ => fail!(
+            (whole @ (Value::None | Value::Undefined), Value::Str(_)) => fail!(
+                "cannot set {} in {}; assign '{{}}' to what holds it first",
+                this.key(step.clone()).as_key_in_message(),
+                whole.type_name()
+            ),
+            (whole, _) => fail!(
                 "cannot assign into {} with an index that is {}",
                 whole.type_name(),
                 step.type_name()
@@ -135,72 +158,27 @@ impl<'a> Machine<'a> {
 
     fn replace_entry(
         &mut self,
-        dict: &'a Dict<'a>,
-        key: &'a str,
+        dict: Dict<'a>,
+        key: Str<'a>,
         rest: &[Value<'a>],
         value: Value<'a>,
         grows: bool,
     ) -> Result<Value<'a>> {
-        let value = self.replace(dict.get(key).unwrap_or_default(), rest, value, grows)?;
-        let mut changed = DictBuilder::from_dict(self.arena, dict, 1);
-        match changed.entry(key) {
-            Some(entry) => entry.value = value,
-            None => changed.push(Entry::new(key, Merge::Union, value)),
+        let value = self.replace(dict.get(&key).unwrap_or_default(), rest, value, grows)?;
+        dict.insert(key.clone(), value);
+        if grows {
+            dict.let_grow();
         }
-        let changed = changed.finish().growing(grows).of_schema(dict.instance());
-        let changed = match dict.instance() {
-            Some(instance) if rest.is_empty() => {
-                let keys = instance.config.entries().iter().map(|entry| entry.key);
-                self.remake(instance, changed, keys.chain([key]))?
-            }
-            _ => Value::Dict(changed),
-        };
-        match changed {
-            Value::Dict(changed) if self.program.mutates_arguments => {
-                dict.become_like(changed);
-                Ok(Value::Dict(dict))
-            }
-            _ => Ok(changed),
+        if let Some(instance) = dict.instance().filter(|_| rest.is_empty()) {
+            let keys = instance.configured.iter().cloned().chain([key]);
+            dict.become_like(&self.remake(&instance, &dict, keys)?);
         }
-    }
-
-    /// A copy, if a lambda of this program could change the value in place.
-    pub(crate) fn unshared(&self, value: Value<'a>) -> Result<Value<'a>> {
-        if self.program.mutates_arguments {
-            self.deep_copy(value, Depth::default())
-        } else {
-            Ok(value)
-        }
-    }
-
-    fn deep_copy(&self, value: Value<'a>, depth: Depth) -> Result<Value<'a>> {
-        match value {
-            Value::List(items) => {
-                let items = self.arena.alloc_slice_copy(items);
-                for item in items.iter_mut() {
-                    *item = self.deep_copy(*item, depth.deeper()?)?;
-                }
-                Ok(Value::List(items))
-            }
-            Value::Dict(dict) => {
-                if let Some(copy) = dict.unread_copy() {
-                    return Ok(Value::Dict(copy));
-                }
-                let entries = self.arena.alloc_slice_copy(dict.entries());
-                for entry in entries.iter_mut() {
-                    entry.value = self.deep_copy(entry.value, depth.deeper()?)?;
-                }
-                Ok(Value::Dict(
-                    Dict::new(self.arena, entries).of_schema(dict.instance()).growing(dict.grows()),
-                ))
-            }
-            _ => Ok(value),
-        }
+        Ok(Value::Dict(dict))
     }
 }
 
 #[cold]
-fn no_member(of: Value, name: &str) -> Error {
+fn no_member(of: &Value, name: &str) -> Error {
     let way_out = match of {
         Value::None | Value::Undefined => format!("; write '?.{name}' if the value may be missing"),
         Value::Str(_) => did_you_mean(
@@ -213,8 +191,8 @@ fn no_member(of: Value, name: &str) -> Error {
 }
 
 #[cold]
-fn out_of_range(index: i64, length: usize) -> Error {
-    let mut error = Error::new(format!("index {index} is out of range for a length of {length}"));
+fn out_of_range(index: i64, of: &str) -> Error {
+    let mut error = Error::new(format!("the index is out of range for {of}"));
     error.0.said = Some(format!("list index out of range: {index}"));
     error
 }
@@ -222,7 +200,10 @@ fn out_of_range(index: i64, length: usize) -> Error {
 /// A negative index counts from the end.
 fn position(index: i64, length: usize) -> Result<usize> {
     let at = if index < 0 { index + length as i64 } else { index };
-    usize::try_from(at).ok().filter(|&at| at < length).ok_or_else(|| out_of_range(index, length))
+    usize::try_from(at)
+        .ok()
+        .filter(|&at| at < length)
+        .ok_or_else(|| out_of_range(index, &format!("a list of length {length}")))
 }
 
 /// The positions that `[start:stop:step]` picks.

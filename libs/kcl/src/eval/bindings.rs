@@ -13,7 +13,7 @@ const UNBOUND: u32 = u32::MAX;
 /// No loop is in this round.
 const NO_ROUND: u64 = 0;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Binding<'a> {
     value: Value<'a>,
     /// The frame whose attributes it hides.
@@ -42,25 +42,25 @@ impl<'a> Bindings<'a> {
         let binding = &self.slots[slot as usize];
         (binding.hides == frame
             && (in_lambda || binding.round == NO_ROUND || binding.round == self.round))
-            .then_some(binding.value)
+            .then(|| binding.value.clone())
     }
 
     pub(crate) fn get(&self, slot: u32) -> Option<Value<'a>> {
         let binding = &self.slots[slot as usize];
-        (binding.hides != UNBOUND).then_some(binding.value)
+        (binding.hides != UNBOUND).then(|| binding.value.clone())
     }
 
     /// The value, if the name is a variable when it is written as a key.
     pub(crate) fn looped(&self, slot: u32) -> Option<Value<'a>> {
         let binding = &self.slots[slot as usize];
-        (binding.round == self.round).then_some(binding.value)
+        (binding.round == self.round).then(|| binding.value.clone())
     }
 
     /// Binds a name over the attributes of `frame`.
     pub(crate) fn bind(&mut self, slot: u32, value: Value<'a>, frame: u32) {
         let binding = &mut self.slots[slot as usize];
-        self.hidden.push((slot, *binding));
-        (binding.value, binding.hides) = (value, frame);
+        let inner = Binding { value, hides: frame, round: binding.round };
+        self.hidden.push((slot, std::mem::replace(binding, inner)));
     }
 
     /// Binds a name under the attributes of `frame`, unless its last binding was over them.

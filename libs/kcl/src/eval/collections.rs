@@ -4,8 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use crate::code::nodes::{self, EntryOp, Expr, Item, Key, Loop, Pair, Quantifier};
 use crate::code::{List, Ref};
-use crate::value::{Dict, DictBuilder, Entry, Error, Merge, Result, Value, checked_length};
-use bumpalo::collections::Vec;
+use crate::value::{Dict, Entry, Error, Merge, Result, Value, checked_count, fail, growth};
 
 use crate::eval::lazy::TOP;
 use crate::eval::machine::Machine;
@@ -22,36 +21,24 @@ fn merge(op: EntryOp) -> Merge {
     }
 }
 
-/// Official KCL takes a key of any other type as the empty string.
-fn key_text(key: Value<'_>) -> &str {
-    if let Value::Str(text) = key { text } else { "" }
-}
-
 impl<'a> Machine<'a> {
     #[inline(never)]
     pub(crate) fn list(&mut self, items: List<Item>) -> Result<Value<'a>> {
-        let mut list = Vec::with_capacity_in(items.len(), self.arena);
+        let mut list = Vec::with_capacity(items.len());
         self.add_items(items, &mut list)?;
-        Ok(Value::List(list.into_bump_slice()))
+        Ok(Value::list(list))
     }
 
-    fn add_items(&mut self, items: List<Item>, list: &mut Vec<'a, Value<'a>>) -> Result<()> {
+    fn add_items(&mut self, items: List<Item>, list: &mut Vec<Value<'a>>) -> Result<()> {
         for item in self.code.each(items) {
             match item {
-                Item::Value { value } => list.push(self.eval(value)?),
+                Item::Value { value } => growth::push(list, self.eval(value)?),
                 Item::Spread { value, place } => {
-                    match self.eval(value)? {
-                        Value::List(more) => list.extend_from_slice_copy(more),
-                        Value::Dict(dict) => {
-                            list.extend(dict.entries().iter().map(|entry| Value::Str(entry.key)))
-                        }
-                        Value::None | Value::Undefined => {}
-                        other => return Err(cannot_spread("*", "a list", other).at(place)),
-                    }
-                    checked_length(list.len() as u128).map_err(|error| error.at(place))?;
+                    let more = self.eval(value)?;
+                    spread(&more, list).map_err(|error| error.at(place))?;
                 }
                 Item::If { condition, then, otherwise } => {
-                    let items = if self.eval(condition)?.is_truthy() { then } else { otherwise };
+                    let items = if self.holds_true(condition)? { then } else { otherwise };
                     self.nested(|this| this.add_items(items, list))?;
                 }
             }
@@ -60,65 +47,62 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    pub(crate) fn config(&mut self, config: nodes::Config) -> Result<&'a Dict<'a>> {
+    pub(crate) fn config(&mut self, config: nodes::Config) -> Result<Dict<'a>> {
         let mark = self.bindings.mark();
         let dict = self.entries(config.entries);
         self.bindings.leave(mark);
         Ok(dict?.written_at(config.origin))
     }
 
-    fn entries(&mut self, entries: List<nodes::Entry>) -> Result<&'a Dict<'a>> {
-        let mut dict = DictBuilder::new(self.arena, entries.len());
-        let mut grows = false;
+    fn entries(&mut self, entries: List<nodes::Entry>) -> Result<Dict<'a>> {
+        let dict = Dict::with_capacity(entries.len());
         for entry in self.code.each(entries) {
             let (more, place) = match entry {
                 nodes::Entry::Fresh { key, op, value, binds } => {
                     let value = self.eval(value)?;
-                    dict.push(Entry::new(self.code.text(key), merge(op), value));
                     if let Some(slot) = binds {
-                        self.bind_key(slot, value);
+                        self.bind_key(slot, value.clone());
                     }
+                    dict.push(Entry::new(self.code.text(key), merge(op), value));
                     continue;
                 }
                 nodes::Entry::Pair { pair, binds } => {
-                    self.pair(self.code.get(pair), binds, &mut dict)?;
+                    self.pair(self.code.get(pair), binds, &dict)?;
                     continue;
                 }
-                nodes::Entry::Spread { value, place } => {
-                    match self.eval(value).and_then(|value| self.unshared(value))? {
-                        Value::Dict(more) => (more, place),
-                        Value::None | Value::Undefined => continue,
-                        other => return Err(cannot_spread("**", "a dict", other).at(place)),
-                    }
-                }
+                nodes::Entry::Spread { value, place } => match self.eval(value)? {
+                    Value::Dict(more) => (more, place),
+                    Value::None | Value::Undefined => continue,
+                    other => return Err(cannot_spread("**", "a dict", &other).at(place)),
+                },
                 // A branch is a config of its own, but its keys stay bound after it.
                 nodes::Entry::If { condition, then, otherwise, place } => {
-                    let entries = if self.eval(condition)?.is_truthy() { then } else { otherwise };
+                    let entries = if self.holds_true(condition)? { then } else { otherwise };
                     (self.nested(|this| this.entries(entries))?, place)
                 }
             };
-            grows |= more.grows();
-            self.merge_all(&mut dict, more, Conflicts::InConfig)
+            more.unshared()
+                .and_then(|more| self.merge_all(&dict, more, Conflicts::InConfig))
                 .map_err(|error| error.at(place))?;
         }
-        Ok(dict.finish().growing(grows))
+        Ok(dict)
     }
 
     #[inline(never)]
-    fn pair(&mut self, pair: Pair, binds: Option<u32>, dict: &mut DictBuilder<'a>) -> Result<()> {
+    fn pair(&mut self, pair: Pair, binds: Option<u32>, dict: &Dict<'a>) -> Result<()> {
         let value = self.eval(pair.value)?;
         let (key, name) = match pair.key {
-            Key::Fixed { text } => (self.code.text(text), self.code.text(text)),
+            Key::Fixed { text } => (self.code.text(text).into(), self.code.text(text)),
             Key::Looped { text, slot } => {
                 let name = self.code.text(text);
-                (self.bindings.looped(slot).map_or(name, key_text), name)
+                (self.bindings.looped(slot).map_or(name.into(), |key| self.key(key)), name)
             }
-            Key::Computed { value } => (key_text(self.eval(value)?), ""),
+            Key::Computed { value } => (self.eval(value).map(|key| self.key(key))?, ""),
         };
         let entry = Entry { key, value, merge: merge(pair.op), index: pair.index };
         self.merge_entry(dict, entry, Conflicts::InConfig).map_err(|error| error.at(pair.place))?;
         if let Some(slot) = binds {
-            self.bind_key(slot, dict.entry(name).map_or(Value::Undefined, |entry| entry.value));
+            self.bind_key(slot, dict.get(name).unwrap_or_default());
         }
         Ok(())
     }
@@ -139,9 +123,11 @@ impl<'a> Machine<'a> {
         item: Ref<Expr>,
         loops: List<Loop>,
     ) -> Result<Value<'a>> {
-        let mut list = std::vec::Vec::new();
-        self.loops(loops, 0, &mut |this| this.eval(item).map(|item| list.push(item)))?;
-        Ok(Value::list(self.arena, &list))
+        let mut list = Vec::new();
+        self.loops(loops, 0, &mut |this| {
+            this.eval(item).map(|item| growth::push(&mut list, item))
+        })?;
+        Ok(Value::list(list))
     }
 
     #[inline(never)]
@@ -152,13 +138,13 @@ impl<'a> Machine<'a> {
         value: Ref<Expr>,
         loops: List<Loop>,
     ) -> Result<Value<'a>> {
-        let mut dict = DictBuilder::new(self.arena, 4);
+        let dict = Dict::default();
         self.loops(loops, 0, &mut |this| {
-            let value = this.eval(value)?;
-            let key = key_text(this.eval(key)?);
-            this.merge_entry(&mut dict, Entry::new(key, merge(op), value), Conflicts::InConfig)
+            let value = this.eval(value)?.unshared()?;
+            let key = this.eval(key).map(|key| this.key(key))?;
+            this.merge_entry(&dict, Entry::new(key, merge(op), value), Conflicts::InConfig)
         })?;
-        Ok(Value::Dict(dict.finish()))
+        Ok(Value::Dict(dict))
     }
 
     fn loops(
@@ -172,7 +158,7 @@ impl<'a> Machine<'a> {
         }
         let clause = self.code.nth(loops, level);
         let over = self.eval(clause.over)?;
-        self.each_item(clause, over, &mut |this, passes| {
+        self.each_item(clause, &over, &mut |this, passes| {
             if passes { this.loops(loops, level + 1, body).map(Continue) } else { Ok(Continue(())) }
         })
     }
@@ -185,17 +171,20 @@ impl<'a> Machine<'a> {
         body: Ref<Expr>,
     ) -> Result<Value<'a>> {
         let over = self.eval(clause.over)?;
-        let mut results = std::vec::Vec::new();
+        let mut results = Vec::new();
+        let mut keep = Vec::new();
         let mut decided = false;
-        self.each_item(clause, over, &mut |this, passes| {
+        self.each_item(clause, &over, &mut |this, passes| {
             let result = if passes { Some(this.eval(body)?) } else { None };
             match kind {
                 Quantifier::All | Quantifier::Any => {
                     decided = result
                         .is_some_and(|result| result.is_truthy() == (kind == Quantifier::Any));
                 }
-                Quantifier::Map => results.extend(result),
-                Quantifier::Filter => results.push(result.unwrap_or(Value::Bool(true))),
+                Quantifier::Map => {
+                    result.into_iter().for_each(|item| growth::push(&mut results, item))
+                }
+                Quantifier::Filter => keep.push(result.is_none_or(|result| result.is_truthy())),
             }
             Ok(if decided { Break(()) } else { Continue(()) })
         })?;
@@ -203,39 +192,25 @@ impl<'a> Machine<'a> {
         match kind {
             Quantifier::All => Ok(Value::Bool(!decided)),
             Quantifier::Any => Ok(Value::Bool(decided)),
-            Quantifier::Map => Ok(Value::list(self.arena, &results)),
-            Quantifier::Filter => {
-                self.filtered(over, &results).map_err(|error| error.at(clause.place))
-            }
+            Quantifier::Map => Ok(Value::list(results)),
+            Quantifier::Filter => filtered(over, &keep).map_err(|error| error.at(clause.place)),
         }
     }
 
-    fn filtered(&self, over: Value<'a>, keep: &[Value<'a>]) -> Result<Value<'a>> {
-        fn kept<'a, T: Copy>(arena: &'a bumpalo::Bump, all: &[T], keep: &[Value]) -> &'a [T] {
-            let kept = all.iter().zip(keep).filter(|(_, keep)| keep.is_truthy());
-            Vec::from_iter_in(kept.map(|(item, _)| *item), arena).into_bump_slice()
-        }
+    fn each_item(&mut self, clause: Loop, over: &Value<'a>, visit: Visit<'_, 'a>) -> Result<()> {
+        let numbered = |(item, at)| match clause.second {
+            Some(_) => (Value::Int(at), item),
+            None => (item, Value::Undefined),
+        };
         match over {
-            Value::List(items) => Ok(Value::List(kept(self.arena, items, keep))),
+            Value::List(list) => self.each_pair(clause, list.iter().zip(0..).map(numbered), visit),
             Value::Dict(dict) => {
-                let entries = kept(self.arena, dict.entries(), keep);
-                Ok(Value::Dict(Dict::new(self.arena, entries).of_schema(dict.instance())))
+                let pairs = dict.iter().map(|entry| (Value::Str(entry.key), entry.value));
+                self.each_pair(clause, pairs, visit)
             }
-            _ if keep.iter().all(|keep| keep.is_truthy()) => Ok(over),
-            _ => {
-                Err(Error::new("filter cannot remove from a string; use a comprehension and join"))
-            }
-        }
-    }
-
-    fn each_item(&mut self, clause: Loop, over: Value<'a>, visit: Visit<'_, 'a>) -> Result<()> {
-        let (items, entries): (&[Value<'a>], &[Entry<'a>]) = match over {
-            Value::List(items) => (items, &[]),
-            Value::Dict(dict) => (&[], dict.entries()),
             Value::Str(text) => {
-                let characters =
-                    text.char_indices().map(|(at, c)| Value::Str(&text[at..at + c.len_utf8()]));
-                (Vec::from_iter_in(characters, self.arena).into_bump_slice(), &[])
+                let characters = text.chars().map(|c| Value::string(c.to_string()));
+                self.each_pair(clause, characters.zip(0..).map(numbered), visit)
             }
             other => {
                 let way_out = if other.is_nullish() {
@@ -244,24 +219,24 @@ impl<'a> Machine<'a> {
                     ""
                 };
                 let message = format!("cannot loop over {}{way_out}", other.type_name());
-                return Err(Error::new(message).at(clause.place));
+                Err(Error::new(message).at(clause.place))
             }
-        };
-        let items = items.iter().zip(0..).map(|(&item, at)| match clause.second {
-            Some(_) => (Value::Int(at), item),
-            None => (item, Value::Undefined),
-        });
-        for (first, second) in
-            items.chain(entries.iter().map(|entry| (Value::Str(entry.key), entry.value)))
-        {
+        }
+    }
+
+    fn each_pair(
+        &mut self,
+        clause: Loop,
+        pairs: impl Iterator<Item = (Value<'a>, Value<'a>)>,
+        visit: Visit<'_, 'a>,
+    ) -> Result<()> {
+        for (first, second) in pairs {
             let flow = self.within(self.context, |this| {
                 this.bindings.bind_looped(clause.first, first, this.context.frame);
                 if let Some(slot) = clause.second {
                     this.bindings.bind_looped(slot, second, this.context.frame);
                 }
-                let passes = clause
-                    .filter
-                    .map_or(Ok(true), |filter| this.eval(filter).map(Value::is_truthy))?;
+                let passes = clause.filter.map_or(Ok(true), |filter| this.holds_true(filter))?;
                 visit(this, passes)
             });
             if flow?.is_break() {
@@ -272,7 +247,40 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// `*more`
+fn spread<'a>(more: &Value<'a>, list: &mut Vec<Value<'a>>) -> Result<()> {
+    match more {
+        Value::List(more) => {
+            checked_count(list.len() as u128 + more.len() as u128)?;
+            growth::reserve(list, more.len());
+            list.extend_from_slice(&more.items());
+        }
+        Value::Dict(dict) => list.extend(dict.keys().into_iter().map(Value::Str)),
+        Value::None | Value::Undefined => {}
+        other => return Err(cannot_spread("*", "a list", other)),
+    }
+    Ok(())
+}
+
+/// A deep copy with the items that `filter` keeps.
+fn filtered<'a>(over: Value<'a>, keep: &[bool]) -> Result<Value<'a>> {
+    fn kept<T>(all: impl Iterator<Item = T>, keep: &[bool]) -> Vec<T> {
+        all.zip(keep).filter(|(_, keep)| **keep).map(|(item, _)| item).collect()
+    }
+    let filtered = match over {
+        Value::List(list) => Value::list(kept(list.iter(), keep)),
+        Value::Dict(dict) => {
+            Value::Dict(Dict::new(kept(dict.iter(), keep)).of_schema(dict.instance()))
+        }
+        _ if keep.contains(&false) => {
+            fail!("filter cannot remove from a string; use a comprehension and join")
+        }
+        text => text,
+    };
+    filtered.unshared()
+}
+
 #[cold]
-fn cannot_spread(operator: &str, wanted: &str, found: Value) -> Error {
+fn cannot_spread(operator: &str, wanted: &str, found: &Value) -> Error {
     Error::new(format!("'{operator}' needs {wanted}, not {}", found.type_name()))
 }

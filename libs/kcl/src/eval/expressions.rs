@@ -1,9 +1,11 @@
 //! Expressions.
 
+use std::rc::Rc;
+
 use crate::code::nodes::{CompareOp, Expr, Format};
 use crate::code::{List, Place, Ref};
 use crate::formats::{Style, json, yaml};
-use crate::value::{Error, Quantity, Result, Value, checked_length};
+use crate::value::{Error, Quantity, Result, Value};
 
 use crate::eval::machine::Machine;
 use crate::eval::operators::{compare, unary};
@@ -17,7 +19,7 @@ fn at<T>(place: Place, result: Result<T>) -> Result<T> {
 impl<'a> Machine<'a> {
     pub(crate) fn eval(&mut self, expr: Ref<Expr>) -> Result<Value<'a>> {
         Ok(match self.code.get(expr) {
-            Expr::Str { text } => Value::Str(self.code.text(text)),
+            Expr::Str { text } => Value::string(self.code.text(text)),
             Expr::Name { slot } => return self.name(slot),
             Expr::Undefined => Value::Undefined,
             Expr::None => Value::None,
@@ -28,10 +30,15 @@ impl<'a> Machine<'a> {
         })
     }
 
-    pub(crate) fn values(&mut self, exprs: List<Ref<Expr>>) -> Result<&'a [Value<'a>]> {
-        let values = self.arena.alloc_slice_fill_copy(exprs.len(), Value::Undefined);
-        for (value, expr) in values.iter_mut().zip(self.code.each(exprs)) {
-            *value = self.eval(expr)?;
+    #[inline(always)]
+    pub(crate) fn holds_true(&mut self, condition: Ref<Expr>) -> Result<bool> {
+        Ok(self.eval(condition)?.is_truthy())
+    }
+
+    pub(crate) fn values(&mut self, exprs: List<Ref<Expr>>) -> Result<Vec<Value<'a>>> {
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in self.code.each(exprs) {
+            values.push(self.eval(expr)?);
         }
         Ok(values)
     }
@@ -39,9 +46,9 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     fn compound(&mut self, expr: Ref<Expr>) -> Result<Value<'a>> {
         match self.code.get(expr) {
-            Expr::Quantity { count, unit } => Ok(Value::Quantity(
-                self.arena.alloc(Quantity { count, unit: self.code.text(unit) }),
-            )),
+            Expr::Quantity { count, unit } => {
+                Ok(Value::Quantity(Rc::new(Quantity { count, unit: self.code.text(unit) })))
+            }
             Expr::Imported { outer } => self.outer(outer),
             Expr::Interpolation { pieces, place } => at(place, self.interpolate(pieces)),
             Expr::Unary { op, operand, place } => at(place, unary(op, self.eval(operand)?)),
@@ -64,21 +71,21 @@ impl<'a> Machine<'a> {
                 at(place, self.cast(value, ty))
             }
             Expr::Conditional { condition, then, otherwise } => {
-                let holds = self.eval(condition)?.is_truthy();
+                let holds = self.holds_true(condition)?;
                 self.eval(if holds { then } else { otherwise })
             }
             Expr::Member { of, name, optional, method, place } => match self.eval(of)? {
                 of if optional && !of.is_truthy() => Ok(Value::None),
-                of => at(place, self.member(of, self.code.text(name), method)),
+                of => at(place, self.member(&of, self.code.text(name), method)),
             },
             Expr::Index { of, index, optional, place } => match (self.eval(of)?, self.eval(index)?)
             {
                 (of, _) if optional && !of.is_truthy() => Ok(Value::None),
-                (of, index) => at(place, self.index(of, index)),
+                (of, index) => at(place, self.index(&of, &index)),
             },
             Expr::Slice { of, bounds, optional, place } => match self.eval(of)? {
                 of if optional && !of.is_truthy() => Ok(Value::None),
-                of => at(place, self.slice(of, bounds)),
+                of => at(place, self.slice(&of, bounds)),
             },
             Expr::Call { callee, arguments, place } => {
                 self.call_expression(callee, arguments, place)
@@ -113,12 +120,11 @@ impl<'a> Machine<'a> {
             let value = self.eval(piece)?;
             match format {
                 Format::Plain => value.write_text(&mut text)?,
-                Format::Json => json::write(value, &Style::default(), &mut text)?,
-                Format::Yaml => yaml::write(value, &Style::default(), &mut text)?,
+                Format::Json => json::write(&value, &Style::default(), &mut text)?,
+                Format::Yaml => yaml::write(&value, &Style::default(), &mut text)?,
             }
-            checked_length(text.len() as u128)?;
         }
-        Ok(Value::string(self.arena, &text))
+        Ok(Value::string(text))
     }
 
     #[inline(never)]
@@ -130,7 +136,7 @@ impl<'a> Machine<'a> {
         let mut left = self.eval(first)?;
         for (op, right) in self.code.each(rest) {
             let right = self.eval(right)?;
-            if !compare(left, op, right)? {
+            if !compare(&left, op, &right)? {
                 return Ok(Value::Bool(false));
             }
             left = right;

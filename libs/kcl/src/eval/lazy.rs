@@ -7,6 +7,8 @@
 //! Unlike there, no assignment takes effect twice. What runs ahead is taken back once the read has
 //! its answer, and an assignment that a value already holds is not run again.
 
+use std::rc::Weak;
+
 use crate::code::nodes::{Outer, Setter, Stmt};
 use crate::code::{List, Ref, Text};
 use crate::value::{Dict, Entry, Function, Result, Value};
@@ -23,7 +25,7 @@ pub(crate) struct Cell<'a> {
     /// What reads get, once that is settled.
     pub(crate) answer: Option<Value<'a>>,
     /// What the instance's config says of an attribute.
-    pub(crate) configured: Option<&'a Entry<'a>>,
+    pub(crate) configured: Option<Entry<'a>>,
     pub(crate) setters: List<Setter>,
     /// How many of the last setters are running ahead of their turn.
     ahead: u32,
@@ -49,8 +51,9 @@ pub(crate) struct Frame<'a> {
     pub(crate) first_cell: usize,
     pub(crate) by_name: List<(Text, u32)>,
     /// A rule also reads the keys of its config that are not attributes.
-    pub(crate) rule_config: Option<&'a Dict<'a>>,
-
+    pub(crate) rule_config: Option<Dict<'a>>,
+    /// What the lambdas that were made in it hold.
+    pub(crate) hold: Weak<u32>,
     pub(crate) ahead: Option<Ahead>,
     /// A setter in an `if` runs only if the condition has this value; any other that runs while
     /// the condition is worked out lifts this.
@@ -75,7 +78,7 @@ pub(crate) struct Undo<'a> {
     for_lambda: bool,
 }
 
-impl Cell<'_> {
+impl<'a> Cell<'a> {
     pub(crate) fn new(setters: List<Setter>) -> Self {
         Self {
             value: Value::Undefined,
@@ -94,8 +97,16 @@ impl Cell<'_> {
         }
     }
 
+    /// All that it holds.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Value<'a>> {
+        let configured = self.configured.as_ref().map(|entry| &entry.value);
+        [Some(&self.value), self.answer.as_ref(), self.taken_back.as_ref(), configured]
+            .into_iter()
+            .flatten()
+    }
+
     fn keep_answer(&mut self) {
-        (self.answer, self.answer_follows) = (Some(self.value), true);
+        (self.answer, self.answer_follows) = (Some(self.value.clone()), true);
     }
 }
 
@@ -114,7 +125,7 @@ impl<'a> Machine<'a> {
         let declared = self.code.nth(self.program.slots, slot);
         if frame != TOP {
             let name = self.code.text(declared.name);
-            let Frame { first_cell, by_name, rule_config, .. } = self.frames[frame as usize];
+            let Frame { first_cell, by_name, .. } = self.frames[frame as usize];
 
             if let Some(attribute) = self.attribute_index(by_name, name) {
                 let cell = first_cell + attribute as usize;
@@ -126,6 +137,7 @@ impl<'a> Machine<'a> {
                     (value, _) => Ok(value),
                 };
             }
+            let rule_config = self.frames[frame as usize].rule_config.as_ref();
             if let Some(value) = rule_config.and_then(|config| config.get(name)) {
                 return Ok(value);
             }
@@ -140,14 +152,14 @@ impl<'a> Machine<'a> {
             Outer::Schema { schema } => Function::Schema(schema),
             Outer::Native { native } => Function::Native(native),
         };
-        Ok(Value::Function(self.arena.alloc(function)))
+        Ok(Value::function(function))
     }
 
     /// A schema sees a variable as it is now, if it has a value yet.
     fn variable(&mut self, index: usize) -> Result<Value<'a>> {
         let cell = &self.cells[index];
         if self.context.frame != TOP && cell.is_assigned {
-            return Ok(cell.taken_back.unwrap_or(cell.value));
+            return Ok(cell.taken_back.as_ref().unwrap_or(&cell.value).clone());
         }
         self.read(TOP, index)
     }
@@ -172,24 +184,24 @@ impl<'a> Machine<'a> {
         let cell = &mut self.cells[index];
         if self.target == Some(index) && cell.ahead == 0 {
             cell.reads_itself |= !self.context.in_lambda;
-            return Ok(cell.value);
+            return Ok(cell.value.clone());
         }
-        match cell.answer {
-            Some(answer) if !cell.is_forecast => Ok(answer),
+        match &cell.answer {
+            Some(answer) if !cell.is_forecast => Ok(answer.clone()),
             _ => self.read_ahead(frame, index),
         }
     }
 
     fn read_ahead(&mut self, frame: u32, index: usize) -> Result<Value<'a>> {
         self.settle(frame, index);
-        let Cell { value, answer, setters, ahead, .. } = self.cells[index];
+        let Cell { ref value, ref answer, setters, ahead, .. } = self.cells[index];
         let Some(next) = (setters.len() as u32).checked_sub(ahead + 1).filter(|_| answer.is_none())
         else {
-            return Ok(answer.unwrap_or(value));
+            return Ok(answer.as_ref().unwrap_or(value).clone());
         };
         let setter = self.code.nth(setters, next);
         if ahead == 0 && setter.turn == self.turn {
-            return Ok(value);
+            return Ok(value.clone());
         }
 
         self.cells[index].ahead += 1;
@@ -201,7 +213,11 @@ impl<'a> Machine<'a> {
         let mark = self.undo.len();
         state.only_if = Some(!setter.otherwise);
         let context = Context { frame, in_lambda: false, in_instance: frame != TOP };
+        // Only the one assignment of a variable is left out in its turn.
+        let will_repeat = frame != TOP || is_undone || setters.len() > 1;
+        let outer_will_repeat = std::mem::replace(&mut self.will_repeat, will_repeat);
         let ran = self.within(context, |this| this.statement(setter.outermost));
+        self.will_repeat = outer_will_repeat;
         let state = &mut self.frames[frame as usize];
         (state.ahead, state.only_if) = (outer, None);
         let cell = &mut self.cells[index];
@@ -217,7 +233,7 @@ impl<'a> Machine<'a> {
             }
             return earlier;
         }
-        let answer = cell.value;
+        let answer = cell.value.clone();
         if ran.is_ok() {
             cell.ran_ahead = true;
             cell.keep_answer();
@@ -225,7 +241,7 @@ impl<'a> Machine<'a> {
         if outer.is_none() || (frame == TOP && self.context.in_lambda) {
             self.take_back(mark);
         }
-        ran.map(|_| answer)
+        ran.map(|()| answer)
     }
 
     /// Undoes the assignments that ran ahead since a mark, so that each counts only in its turn.
@@ -236,7 +252,7 @@ impl<'a> Machine<'a> {
             // An only assignment has nothing to add to, and its value saves running it again.
             if undo.for_lambda || cell.setters.len() > 1 {
                 if !undo.for_lambda {
-                    cell.taken_back.get_or_insert(cell.value);
+                    cell.taken_back.get_or_insert_with(|| cell.value.clone());
                 }
                 cell.value = undo.value;
                 cell.is_assigned = undo.is_assigned;
@@ -274,7 +290,7 @@ impl<'a> Machine<'a> {
             let cell = &mut self.cells[index];
             self.undo.push(Undo {
                 cell: index,
-                value: cell.value,
+                value: cell.value.clone(),
                 applied: cell.applied,
                 is_assigned: cell.is_assigned,
                 for_lambda: ahead.is_undone,

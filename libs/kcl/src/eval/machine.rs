@@ -3,9 +3,10 @@
 use crate::code::nodes::{Program, Schema, Turn};
 use crate::code::{Code, Place};
 use crate::stdlib::Stream;
-use crate::value::{Arena, Dict, DictBuilder, Error, Host, Result, Value};
+use crate::value::{Dict, Error, Host, Result, Value};
 
 use crate::eval::bindings::Bindings;
+use crate::eval::frames::Finished;
 use crate::eval::lazy::{Cell, Frame, TOP, Undo};
 use crate::eval::merge::Conflicts;
 use crate::eval::schemas::Made;
@@ -35,7 +36,6 @@ impl Context {
 pub(crate) struct Machine<'a> {
     pub(crate) code: Code<'a>,
     pub(crate) program: Program,
-    pub(crate) arena: &'a Arena,
     pub(crate) host: &'a dyn Host<'a>,
     pub(crate) settings: Settings,
     pub(crate) context: Context,
@@ -43,8 +43,7 @@ pub(crate) struct Machine<'a> {
     /// The packages' variables, and then the attributes of each frame.
     pub(crate) cells: Vec<Cell<'a>>,
     pub(crate) frames: Vec<Frame<'a>>,
-    /// How many frames must stay, because a lambda that was made in one reads its attributes.
-    pub(crate) kept_frames: usize,
+    pub(crate) finished: Finished,
     /// Which statement at the top of a package is running.
     pub(crate) turn: Turn,
     /// The position of the statement that started last, at any depth.
@@ -53,6 +52,8 @@ pub(crate) struct Machine<'a> {
     pub(crate) target: Option<usize>,
     /// What cells had before the setters that are running ahead of their turn.
     pub(crate) undo: Vec<Undo<'a>>,
+    /// Whether the running statement is ahead of its turn, and will run again in it.
+    pub(crate) will_repeat: bool,
     pub(crate) in_main: bool,
     /// Whether any instance so far has lacked a required attribute.
     pub(crate) incomplete: bool,
@@ -61,24 +62,18 @@ pub(crate) struct Machine<'a> {
     pub(crate) exported: Option<(Value<'a>, Place)>,
     pub(crate) stream: Option<Stream<'a>>,
     /// What the host has given for `option`.
-    pub(crate) options: DictBuilder<'a>,
+    pub(crate) options: Dict<'a>,
     /// The running call of a library function.
     pub(crate) call_place: Place,
     nesting: u32,
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(
-        code: Code<'a>,
-        arena: &'a Arena,
-        host: &'a dyn Host<'a>,
-        settings: Settings,
-    ) -> Self {
+    pub(crate) fn new(code: Code<'a>, host: &'a dyn Host<'a>, settings: Settings) -> Self {
         let program = code.program();
         Self {
             code,
             program,
-            arena,
             host,
             settings,
             context: Context::TOP,
@@ -88,17 +83,18 @@ impl<'a> Machine<'a> {
                 .map(|variable| Cell::new(variable.setters))
                 .collect(),
             frames: vec![Frame::default()],
-            kept_frames: 1,
+            finished: Finished::default(),
             turn: 0,
             latest_statement: 0,
             target: None,
             undo: Vec::new(),
+            will_repeat: false,
             in_main: false,
             incomplete: false,
             instances: Vec::new(),
             exported: None,
             stream: None,
-            options: DictBuilder::new(arena, 1),
+            options: Dict::default(),
             call_place: 0,
             nesting: 0,
         }
@@ -112,27 +108,26 @@ impl<'a> Machine<'a> {
                 self.statement(statement)?;
             }
         }
-        match self.stream {
+        match self.stream.take() {
             Some(stream) => Ok(Output::Stream(stream)),
             None => self.result().map(Output::Value),
         }
     }
 
     fn result(&mut self) -> Result<Value<'a>> {
-        let mut variables = DictBuilder::new(self.arena, self.program.exports.len());
+        let variables = Dict::with_capacity(self.program.exports.len());
         for variable in self.code.each(self.program.exports) {
             let name = self.code.text(self.code.nth(self.program.variables, variable).name);
             let cell = &self.cells[variable as usize];
             if cell.is_assigned {
-                variables.insert(name, cell.value);
+                variables.insert(name, cell.value.clone());
             }
         }
-        let variables = variables.finish();
         let is_public =
             |variables: &Dict| variables.entries().iter().any(|entry| !entry.key.starts_with('_'));
-        match self.exported {
+        match self.exported.take() {
             None => Ok(Value::Dict(variables)),
-            Some((bare, _)) if !is_public(variables) => Ok(bare),
+            Some((bare, _)) if !is_public(&variables) => Ok(bare),
             Some((bare, place)) => {
                 self.unify_output(bare, Value::Dict(variables)).map_err(|error| error.at(place))
             }
@@ -146,10 +141,10 @@ impl<'a> Machine<'a> {
         later: Value<'a>,
     ) -> Result<Value<'a>> {
         let plain = |value| match value {
-            Value::Dict(dict) => Value::Dict(Dict::new(self.arena, dict.entries())),
+            Value::Dict(dict) => Value::Dict(Dict::new(dict.into_entries())),
             other => other,
         };
-        self.unify("the output", plain(earlier), plain(later), Conflicts::Refuse)
+        self.unify(&"the output".into(), plain(earlier), plain(later), Conflicts::Refuse)
     }
 
     pub(crate) fn schema(&self, schema: u32) -> Schema {

@@ -1,10 +1,12 @@
-//! `|`, `**`, and the operators of a config's entries.
+//! `|`, `**`, and the operators of a config's entries. A merge changes its left side in place.
+
+use std::rc::Rc;
 
 use crate::value::{
-    Depth, Dict, DictBuilder, Entry, Error, Instance, Merge, Result, Value, checked_length, fail,
+    Depth, Dict, Entry, Error, Instance, List, Merge, Result, Str, Value, checked_count, fail,
+    growth,
 };
 
-use crate::eval::lazy::TOP;
 use crate::eval::machine::Machine;
 
 /// What `key: value` does when the key has another value.
@@ -17,21 +19,19 @@ pub(crate) enum Conflicts {
     LaterWins,
 }
 
-/// `key += value` where the value is no list. A key that is new just takes the value.
-fn is_lone_insert(entry: &Entry<'_>) -> bool {
-    (entry.merge, entry.index) == (Merge::Insert, None) && !matches!(entry.value, Value::List(_))
-}
-
 impl<'a> Machine<'a> {
     pub(crate) fn merge_all(
         &mut self,
-        into: &mut DictBuilder<'a>,
-        more: &Dict<'a>,
+        into: &Dict<'a>,
+        more: Dict<'a>,
         conflicts: Conflicts,
     ) -> Result<()> {
-        let is_first = into.entries().is_empty();
-        for &entry in more.entries() {
-            if is_first && is_plain(&entry) {
+        if more.grows() {
+            into.let_grow();
+        }
+        let is_first = into.is_empty();
+        for entry in more.into_entries() {
+            if is_first && entry.index.is_none() {
                 into.push(entry)
             } else {
                 self.merge_entry(into, entry, conflicts)?
@@ -42,17 +42,16 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn merge_entry(
         &mut self,
-        into: &mut DictBuilder<'a>,
+        into: &Dict<'a>,
         entry: Entry<'a>,
         conflicts: Conflicts,
     ) -> Result<()> {
-        match into.entry(entry.key) {
-            Some(earlier) => {
-                *earlier = Entry { value: self.apply(earlier.value, entry, conflicts)?, ..entry }
-            }
-            None if is_plain(&entry) || is_lone_insert(&entry) => into.push(entry),
-            None => {
-                into.push(Entry { value: self.apply(Value::Undefined, entry, conflicts)?, ..entry })
+        match into.get(&entry.key) {
+            None if entry.index.is_none() => into.push(entry),
+            earlier => {
+                let slot = entry.with_value(Value::Undefined);
+                let value = self.apply(earlier.unwrap_or_default(), entry, conflicts)?;
+                into.put(Entry { value, ..slot });
             }
         }
         Ok(())
@@ -67,8 +66,8 @@ impl<'a> Machine<'a> {
     ) -> Result<Value<'a>> {
         match (entry.merge, entry.index) {
             (Merge::Override, None) => Ok(entry.value),
-            (Merge::Union, None) => self.unify(entry.key, earlier, entry.value, conflicts),
-            _ => self.edit_list(earlier, entry, conflicts),
+            (Merge::Union, None) => self.unify(&entry.key, earlier, entry.value, conflicts),
+            _ => self.edit_list(earlier, entry, conflicts).map(Value::List),
         }
     }
 
@@ -77,56 +76,67 @@ impl<'a> Machine<'a> {
         earlier: Value<'a>,
         entry: Entry<'a>,
         conflicts: Conflicts,
-    ) -> Result<Value<'a>> {
-        let key = entry.key;
-        let items = match earlier {
-            Value::List(items) => items,
-            Value::None | Value::Undefined if entry.merge == Merge::Insert => &[],
+    ) -> Result<List<'a>> {
+        let key = || entry.key.as_key_in_message();
+        let mut list = match earlier {
+            Value::List(list) => list,
+            Value::None | Value::Undefined if entry.merge == Merge::Insert => List::default(),
             _ => fail!(
-                "'{key}' must be a list for '+=' or an index, but it is {}",
+                "{} must be a list for '+=' or an index, but it is {}",
+                key(),
                 earlier.type_name()
             ),
         };
-        let removed = usize::from(entry.merge != Merge::Insert);
-        let at = match entry.index.map(isize::from) {
-            None => Some(items.len()),
-            Some(index @ 0..) => Some(index as usize),
-            Some(index) => items.len().checked_add_signed(index),
+        let removed = if entry.merge == Merge::Insert { 0 } else { 1 };
+        let position = |length: usize| {
+            let at = match entry.index.map(isize::from) {
+                None => Some(length),
+                Some(index @ 0..) => Some(index as usize),
+                Some(index) => length.checked_add_signed(index),
+            };
+            at.filter(|at| at + removed <= length).ok_or_else(|| {
+                let index = entry.index.unwrap_or(0);
+                Error::new(format!("{} has {length} items, so it has no index {index}", key()))
+            })
         };
-        let Some(at) = at.filter(|at| at + removed <= items.len()) else {
-            fail!(
-                "'{key}' has {} items, so it has no index {}",
-                items.len(),
-                entry.index.unwrap_or(0)
-            );
+        let at = position(list.len())?;
+        let added = match (entry.merge, entry.value) {
+            // Official KCL does not add a list to itself.
+            (Merge::Insert, Value::List(added)) if added.is(&list) => return Ok(list),
+            (Merge::Insert, Value::List(added)) => added.items().to_vec(),
+            (Merge::Insert, Value::None) | (Merge::Insert | Merge::Override, Value::Undefined) => {
+                Vec::new()
+            }
+            (Merge::Insert, other) => {
+                fail!("'+=' needs a list for {}, not {}", key(), other.type_name())
+            }
+            (Merge::Override, value) => vec![value],
+            (Merge::Union, value) => {
+                vec![self.unify(&entry.key, list.get(at).unwrap_or_default(), value, conflicts)?]
+            }
         };
-        let added: &[Value] = match (entry.merge, entry.value) {
-            (Merge::Insert, Value::List(added)) => added,
-            (Merge::Insert | Merge::Override, Value::None | Value::Undefined) => &[],
-            (Merge::Insert, other) => fail!("'{key} +=' needs a list, not {}", other.type_name()),
-            (Merge::Override, value) => &[value],
-            (Merge::Union, value) => &[self.unify(key, items[at], value, conflicts)?],
-        };
-        self.concatenate(&[&items[..at], added, &items[at + removed..]])
-    }
-
-    pub(crate) fn concatenate(&self, parts: &[&[Value<'a>]]) -> Result<Value<'a>> {
-        let length = checked_length(parts.iter().map(|part| part.len() as u128).sum())?;
-        let mut list = bumpalo::collections::Vec::with_capacity_in(length, self.arena);
-        parts.iter().for_each(|part| list.extend_from_slice_copy(part));
-        Ok(Value::List(list.into_bump_slice()))
+        // Those who hold the list see the edit once, in the statement's turn.
+        if self.will_repeat {
+            list.detach();
+        }
+        // Merging into an item can change the list.
+        let at = position(list.len())?;
+        checked_count(list.len() as u128 + added.len() as u128)?;
+        growth::reserve(&mut list.items_mut(), added.len());
+        list.items_mut().splice(at..at + removed, added);
+        Ok(list)
     }
 
     /// `key: later`, where the key has the value `earlier`.
     pub(crate) fn unify(
         &mut self,
-        key: &str,
+        key: &Str<'a>,
         earlier: Value<'a>,
         later: Value<'a>,
         conflicts: Conflicts,
     ) -> Result<Value<'a>> {
-        if conflicts != Conflicts::LaterWins && !agree(earlier, later, Depth::default())? {
-            return Err(conflict(key, earlier, later));
+        if conflicts != Conflicts::LaterWins && !agree(&earlier, &later, Depth::default())? {
+            return Err(conflict(key, &earlier, &later));
         }
         self.union(earlier, later, conflicts)
     }
@@ -138,80 +148,78 @@ impl<'a> Machine<'a> {
         conflicts: Conflicts,
     ) -> Result<Value<'a>> {
         match (left, right) {
-            (Value::None | Value::Undefined, _) => Ok(right),
-            (_, Value::None | Value::Undefined) => Ok(left),
+            (Value::None | Value::Undefined, right) => Ok(right),
+            (left, Value::None | Value::Undefined) => Ok(left),
             (Value::Dict(left), Value::Dict(right)) => {
-                let merged = self.nested(|this| this.union_dicts(left, right, conflicts))?;
-                // A change in place could not be taken back after running ahead.
-                if self.program.merges_in_place
-                    && conflicts == Conflicts::InConfig
-                    && self.frames[TOP as usize].ahead.is_none()
-                    && let Value::Dict(merged) = merged
-                {
-                    left.become_like(merged);
-                    return Ok(Value::Dict(left));
-                }
-                Ok(merged)
+                self.nested(|this| this.union_dicts(left, right, conflicts)).map(Value::Dict)
             }
-            (Value::List(left), Value::List(right)) => self.nested(|this| {
-                let items = this.arena.alloc_slice_copy(if left.len() > right.len() {
-                    left
-                } else {
-                    right
-                });
-                for ((item, &left), &right) in items.iter_mut().zip(left).zip(right) {
-                    *item = this.union(left, right, conflicts)?;
-                }
-                Ok(Value::List(items))
-            }),
-            (Value::List(_), Value::Dict(_)) | (Value::Dict(_), Value::List(_)) => {
+            (Value::List(left), Value::List(right)) => {
+                self.nested(|this| this.union_lists(&left, &right, conflicts))?;
+                Ok(Value::List(left))
+            }
+            (
+                left @ (Value::List(_) | Value::Dict(_)),
+                right @ (Value::List(_) | Value::Dict(_)),
+            ) => {
                 fail!(
                     "cannot merge {} into {}; use '=' to replace it",
                     right.type_name(),
                     left.type_name()
                 )
             }
-            _ => Ok(right),
+            (_, right) => Ok(right),
         }
+    }
+
+    fn union_lists(
+        &mut self,
+        left: &List<'a>,
+        right: &List<'a>,
+        conflicts: Conflicts,
+    ) -> Result<()> {
+        for (at, later) in right.iter().enumerate() {
+            let item = self.union(left.get(at).unwrap_or_default(), later, conflicts)?;
+            let mut items = left.items_mut();
+            match items.get_mut(at) {
+                Some(earlier) => *earlier = item,
+                None => growth::push(&mut items, item),
+            }
+        }
+        Ok(())
     }
 
     fn union_dicts(
         &mut self,
-        left: &'a Dict<'a>,
-        right: &'a Dict<'a>,
+        left: Dict<'a>,
+        right: Dict<'a>,
         conflicts: Conflicts,
-    ) -> Result<Value<'a>> {
-        let mut merged = DictBuilder::from_dict(self.arena, left, right.entries().len());
-        self.merge_all(&mut merged, right, conflicts)?;
-        let merged = merged
-            .finish()
-            .growing(left.grows() || right.grows())
-            .written_at(left.origin().or(right.origin()));
-        let Some(instance) = left.instance().or(right.instance()) else {
-            return Ok(Value::Dict(merged));
+    ) -> Result<Dict<'a>> {
+        if left.is(&right) {
+            return Ok(left);
+        }
+        let origin = left.origin().or(right.origin());
+        let left = left.written_at(origin);
+        let Some(instance) = left.instance().or_else(|| right.instance()) else {
+            self.merge_all(&left, right, conflicts)?;
+            return Ok(left);
         };
+        self.merge_all(&left, right.clone(), conflicts)?;
         if conflicts == Conflicts::InConfig {
             // When it is made again, an instance has lost the entries, but a dict has kept all.
-            let instance = match left.instance() {
-                Some(_) => instance,
-                None => {
-                    let mut config = DictBuilder::new(self.arena, merged.entries().len());
-                    for entry in merged.entries() {
-                        config.push(Entry::new(entry.key, Merge::Override, entry.value));
-                    }
-                    let config = config.finish().written_at(instance.config.origin());
-                    self.arena.alloc(Instance { config, ..*instance })
-                }
-            };
-            return Ok(Value::Dict(merged.of_schema(Some(instance))));
+            if left.is_instance() {
+                return Ok(left);
+            }
+            let instance = Instance { configured: left.keys(), ..Instance::clone(&instance) };
+            return Ok(left.of_schema(Some(Rc::new(instance))));
         }
-        let arguments = right.instance().unwrap_or(instance).arguments;
-        let configs = match left.instance() {
-            Some(left) => [left.config, right.instance().map_or(right, |right| right.config)],
-            None => [left, right],
+        let keys = match (left.is_instance(), right.instance()) {
+            (true, Some(right)) => [&instance.configured[..], &right.configured].concat(),
+            (true, None) => [&instance.configured[..], &right.keys()].concat(),
+            (false, _) => left.keys(),
         };
-        let keys = configs.iter().flat_map(|config| config.entries()).map(|entry| entry.key);
-        self.remake(&Instance { arguments, ..*instance }, merged, keys)
+        let arguments = right.instance().unwrap_or(instance.clone()).arguments.clone();
+        let instance = Instance { arguments, configured: Vec::new(), ..*instance };
+        self.remake(&instance, &left, keys.into_iter())
     }
 
     /// Makes an instance anew, with the configured `keys` of `values`; the rest is computed again.
@@ -219,33 +227,25 @@ impl<'a> Machine<'a> {
         &mut self,
         instance: &Instance<'a>,
         values: &Dict<'a>,
-        keys: impl Iterator<Item = &'a str>,
-    ) -> Result<Value<'a>> {
-        let mut config = DictBuilder::new(self.arena, instance.config.entries().len() + 1);
+        keys: impl Iterator<Item = Str<'a>>,
+    ) -> Result<Dict<'a>> {
+        let config = Dict::with_capacity(keys.size_hint().0);
         for key in keys {
-            if let Some(value) = values.get(key) {
+            if let Some(value) = values.get(&key) {
                 config.put(Entry::new(key, Merge::Override, value));
             }
         }
-        self.instantiate(
-            instance.schema,
-            config.finish().written_at(values.origin().or(instance.config.origin())),
-            instance.arguments,
-        )
+        let config = config.written_at(values.origin().or(instance.origin));
+        self.instantiate(instance.schema, config, instance.arguments.clone())
     }
 }
 
-/// Whether an entry with a new key just sets it.
-fn is_plain(entry: &Entry) -> bool {
-    entry.merge != Merge::Insert && entry.index.is_none()
-}
-
 /// Whether two values can be one. Two dicts can, until their entries are merged.
-fn agree<'a>(left: Value<'a>, right: Value<'a>, depth: Depth) -> Result<bool> {
+fn agree<'a>(left: &Value<'a>, right: &Value<'a>, depth: Depth) -> Result<bool> {
     match (left, right) {
         (Value::Dict(_), Value::Dict(_)) => Ok(true),
         (Value::List(left), Value::List(right)) if left.len() == right.len() => {
-            for (&left, &right) in left.iter().zip(right) {
+            for (left, right) in left.items().iter().zip(right.items().iter()) {
                 if !agree(left, right, depth.deeper()?)? {
                     return Ok(false);
                 }
@@ -258,7 +258,8 @@ fn agree<'a>(left: Value<'a>, right: Value<'a>, depth: Depth) -> Result<bool> {
 
 /// The values stay out of the message, as they may be secret.
 #[cold]
-fn conflict(key: &str, earlier: Value, later: Value) -> Error {
+fn conflict(key: &Str, earlier: &Value, later: &Value) -> Error {
+    let key = key.as_key_in_message();
     let earlier = earlier.type_name();
     let later = later.type_name();
     let values = if earlier == later {
@@ -267,6 +268,6 @@ fn conflict(key: &str, earlier: Value, later: Value) -> Error {
         format!("{earlier} and {later}")
     };
     Error::new(format!(
-        "conflicting values for '{key}': {values}; write '=' and not ':' to replace the first"
+        "conflicting values for {key}: {values}; write '=' and not ':' to replace the first"
     ))
 }

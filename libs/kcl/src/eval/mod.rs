@@ -1,9 +1,14 @@
 //! Runs compiled KCL.
 //!
-//! The evaluator walks the flat code where it lies, and allocates every value from one arena.
+//! The evaluator walks the flat code where it lies.
+//!
+//! Lists and dicts are shared, and a config's entries and `a.b = 1` change them in place. As in
+//! official KCL, an assignment, `|`, `**` and a config's `if` make a deep copy, and a declared type
+//! copies as deep as it goes.
 //!
 //! - `bindings`: parameters, loop variables and config keys. `lazy`: variables and attributes,
 //!   whose reads may run a later assignment first.
+//! - `frames`: where the attributes of an instance are while it is made, and while its lambdas last.
 //! - `statements`, `expressions`, `collections`, `calls`, `schemas`: one kind of node each.
 //! - `access`, `operators`, `merge`, `nulls`, `types`, `required`: what is done to values.
 //! - `output`: the result, as documents and as text.
@@ -13,6 +18,7 @@ mod bindings;
 mod calls;
 mod collections;
 mod expressions;
+mod frames;
 mod lazy;
 mod machine;
 mod merge;
@@ -26,7 +32,7 @@ mod types;
 
 use crate::code::Code;
 use crate::source::{ErrorKind, Note, Report};
-use crate::value::{Arena, Error, Host};
+use crate::value::{Error, Host};
 pub use machine::MAX_NESTING;
 use machine::Machine;
 pub use output::Output;
@@ -55,12 +61,11 @@ pub enum Release {
 /// Runs the code that `bulkhead-kcl-compile` made.
 pub fn run<'a>(
     code: &'a [u8],
-    arena: &'a Arena,
     host: &'a dyn Host<'a>,
     settings: Settings,
 ) -> Result<Output<'a>, Box<Report>> {
     let code = Code::open(code);
-    Machine::new(code, arena, host, settings).run().map_err(|error| report(code, error))
+    Machine::new(code, host, settings).run().map_err(|error| report(code, error))
 }
 
 fn report(code: Code, Error(failure): Error) -> Box<Report> {

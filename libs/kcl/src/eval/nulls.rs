@@ -1,25 +1,19 @@
 //! The nulls of decoded JSON and YAML, which from KCL 0.13 on count as `key = None`.
 
-use crate::value::{Arena, Dict, Merge, Value};
+use crate::value::{Entry, Merge, Value};
 
-/// A copy in which each null overrides what it is merged into. The decoders bound the depth.
-pub(crate) fn overriding<'a>(arena: &'a Arena, decoded: Value<'a>) -> Value<'a> {
+/// Lets each null override what it is merged into. The decoders bound the depth.
+pub(crate) fn let_override(decoded: &Value) {
     match decoded {
-        Value::List(items) => {
-            let items = arena.alloc_slice_copy(items);
-            items.iter_mut().for_each(|item| *item = overriding(arena, *item));
-            Value::List(items)
-        }
+        Value::List(list) => list.items().iter().for_each(let_override),
         Value::Dict(dict) => {
-            let entries = arena.alloc_slice_copy(dict.entries());
-            for entry in entries.iter_mut() {
+            for entry in dict.iter() {
                 match entry.value {
-                    Value::None => entry.merge = Merge::Override,
-                    value => entry.value = overriding(arena, value),
+                    Value::None => dict.put(Entry { merge: Merge::Override, ..entry }),
+                    value => let_override(&value),
                 }
             }
-            Value::Dict(Dict::new(arena, entries))
         }
-        scalar => scalar,
+        _ => {}
     }
 }

@@ -3,23 +3,23 @@
 use std::cmp::Ordering;
 
 use crate::code::nodes::{BinaryOp, CompareOp, UnaryOp};
-use crate::value::{Error, Result, Value, checked_length, fail};
+use crate::value::{self, Error, Result, Value, checked_count, checked_length, fail, growth};
 
 use crate::eval::machine::Machine;
 use crate::eval::merge::Conflicts;
 
 pub(crate) fn unary(op: UnaryOp, operand: Value<'_>) -> Result<Value<'_>> {
-    Ok(match (op, operand) {
+    Ok(match (op, &operand) {
         (UnaryOp::Not, _) => Value::Bool(!operand.is_truthy()),
         (UnaryOp::Plus, Value::Int(_) | Value::Float(_)) => operand,
         (UnaryOp::Minus, Value::Int(value)) => Value::Int(value.wrapping_neg()),
         (UnaryOp::Minus, Value::Float(value)) => Value::Float(-value),
-        (UnaryOp::Invert, Value::Int(value)) => Value::Int(!value),
+        (UnaryOp::Invert, Value::Int(value)) => Value::Int(!*value),
         _ => fail!("'{}' does not apply to {}", op.symbol(), operand.type_name()),
     })
 }
 
-pub(crate) fn compare<'a>(left: Value<'a>, op: CompareOp, right: Value<'a>) -> Result<bool> {
+pub(crate) fn compare<'a>(left: &Value<'a>, op: CompareOp, right: &Value<'a>) -> Result<bool> {
     let ordered = |test: fn(Ordering) -> bool| Ok(left.compare(right)?.is_some_and(test));
     match op {
         CompareOp::Equal | CompareOp::Is => left.equals(right),
@@ -44,53 +44,42 @@ impl<'a> Machine<'a> {
         use Value::{Dict, Float, Int, List, None, Str, Undefined};
 
         let float = match (left, op, right) {
-            (Int(a), Divide, Int(b)) => floats(a as f64, op, b as f64),
+            (Int(a), Divide, Int(b)) => a as f64 / b as f64,
             (Int(a), _, Int(b)) => return self.integers(a, op, b).map(Int),
-            (Float(a), _, Float(b)) => floats(a, op, b),
-            (Int(a), _, Float(b)) => floats(a as f64, op, b),
-            (Float(a), _, Int(b)) => floats(a, op, b as f64),
-            (Str(a), Add, Str(b)) => {
-                return self.join([a, b].into_iter(), a.len() as u128 + b.len() as u128);
-            }
-            (List(a), Add, List(b)) => return self.concatenate(&[a, b]),
+            (Float(a), _, Float(b)) if let Some(apply) = for_floats(op) => apply(a, b),
+            (Int(a), _, Float(b)) if let Some(apply) = for_floats(op) => apply(a as f64, b),
+            (Float(a), _, Int(b)) if let Some(apply) = for_floats(op) => apply(a, b as f64),
+            (Str(a), Add, Str(b)) => return a.append(&b).map(Str),
+            (List(a), Add, List(b)) => return concatenate(a, &b).map(List),
             (Str(text), Multiply, Int(times)) | (Int(times), Multiply, Str(text)) => {
-                let times = repeats(times, text.len())?;
-                return self.join(std::iter::repeat_n(text, times), (text.len() * times) as u128);
+                let times = repeats(times, text.len());
+                checked_length(times * text.len() as u128)?;
+                return Ok(Value::string(text.repeat(times as usize)));
             }
-            (List(items), Multiply, Int(times)) | (Int(times), Multiply, List(items)) => {
-                let length = items.len() * repeats(times, items.len())?;
-                return Ok(List(
-                    self.arena.alloc_slice_fill_with(length, |at| items[at % items.len()]),
-                ));
+            (List(list), Multiply, Int(times)) | (Int(times), Multiply, List(list)) => {
+                let items = list.items();
+                let count = checked_count(repeats(times, items.len()) * items.len() as u128)?;
+                let repeated = (0..count).map(|at| items[at % items.len()].clone());
+                return Value::list(repeated.collect()).unshared();
             }
-            (None | Undefined, BitOr, _)
-            | (_, BitOr, None | Undefined)
-            | (Dict(_) | List(_), BitOr, Dict(_) | List(_)) => {
-                return self.union(self.unshared(left)?, right, Conflicts::Refuse);
+            (left @ (None | Undefined), BitOr, right)
+            | (left, BitOr, right @ (None | Undefined))
+            | (left @ (Dict(_) | List(_)), BitOr, right @ (Dict(_) | List(_))) => {
+                return self.union(left.unshared()?, right, Conflicts::Refuse);
             }
-            _ => Option::None,
-        };
-        match float {
-            Some(float) if self.settings.strict_range_check && (float as f32).is_infinite() => {
-                fail!(
-                    "the result does not fit in a 32-bit float, which the strict range check asks for"
-                )
-            }
-            Some(float) => Ok(Float(float)),
-            Option::None => fail!(
+            (left, _, right) => fail!(
                 "'{}' does not apply to {} and {}",
                 op.symbol(),
                 left.type_name(),
                 right.type_name()
             ),
+        };
+        if self.settings.strict_range_check && (float as f32).is_infinite() {
+            fail!(
+                "the result does not fit in a 32-bit float, which the strict range check asks for"
+            )
         }
-    }
-
-    fn join(&self, parts: impl Iterator<Item = &'a str>, length: u128) -> Result<Value<'a>> {
-        let mut text =
-            bumpalo::collections::String::with_capacity_in(checked_length(length)?, self.arena);
-        text.extend(parts);
-        Ok(Value::Str(text.into_bump_str()))
+        Ok(Float(float))
     }
 
     fn integers(&self, a: i64, op: BinaryOp, b: i64) -> Result<i64> {
@@ -128,21 +117,35 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn floats(a: f64, op: BinaryOp, b: f64) -> Option<f64> {
+/// The operator, if it applies to floats.
+fn for_floats(op: BinaryOp) -> Option<fn(f64, f64) -> f64> {
     Some(match op {
-        BinaryOp::Add => a + b,
-        BinaryOp::Subtract => a - b,
-        BinaryOp::Multiply => a * b,
-        BinaryOp::Divide => a / b,
-        BinaryOp::FloorDivide => (a / b).floor(),
-        BinaryOp::Remainder => a % b,
-        BinaryOp::Power => a.powf(b),
+        BinaryOp::Add => |a, b| a + b,
+        BinaryOp::Subtract => |a, b| a - b,
+        BinaryOp::Multiply => |a, b| a * b,
+        BinaryOp::Divide => |a, b| a / b,
+        BinaryOp::FloorDivide => |a, b| (a / b).floor(),
+        BinaryOp::Remainder => |a, b| a % b,
+        BinaryOp::Power => f64::powf,
         _ => return None,
     })
 }
 
-/// How often something of this length is repeated, if the result is within the limit.
-fn repeats(times: i64, length: usize) -> Result<usize> {
-    let times = if length == 0 { 0 } else { times.max(0) as u128 };
-    checked_length(times * length as u128).map(|_| times as usize)
+/// `left + right`, which extends a list that nobody else holds.
+fn concatenate<'a>(left: value::List<'a>, right: &value::List<'a>) -> Result<value::List<'a>> {
+    let count = checked_count(left.len() as u128 + right.len() as u128)?;
+    if left.is_shared() {
+        let mut items = Vec::with_capacity(count);
+        items.extend_from_slice(&left.items());
+        items.extend_from_slice(&right.items());
+        return Ok(items.into());
+    }
+    growth::reserve(&mut left.items_mut(), right.len());
+    left.items_mut().extend_from_slice(&right.items());
+    Ok(left)
+}
+
+/// How often something of this length is repeated.
+fn repeats(times: i64, length: usize) -> u128 {
+    if length == 0 { 0 } else { times.max(0) as u128 }
 }

@@ -3,10 +3,10 @@
 use crate::formats::{Style, json, yaml};
 use crate::source::{ErrorKind, Report, did_you_mean};
 use crate::stdlib::Stream;
-use crate::value::{Arena, Error, Result, Value, fail};
+use crate::value::{Error, Result, Value, fail};
 
 /// What a program gives.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Output<'a> {
     /// The main package's variables, private ones too, with its bare expressions merged in.
     Value(Value<'a>),
@@ -18,34 +18,35 @@ type Reported<T> = std::result::Result<T, Box<Report>>;
 
 impl<'a> Output<'a> {
     /// The part at a dotted path, or a list of the parts at several. A stream stays whole.
-    pub fn select(self, arena: &'a Arena, paths: &[String]) -> Reported<Self> {
+    pub fn select(self, paths: &[String]) -> Reported<Self> {
         let Self::Value(whole) = self else { return Ok(self) };
-        let parts = paths.iter().map(|path| part(whole, path)).collect::<Result<Vec<_>>>();
-        Ok(Self::Value(match parts.map_err(unplaced)?[..] {
+        let parts = paths.iter().map(|path| part(&whole, path)).collect::<Result<Vec<_>>>();
+        let parts = parts.map_err(unplaced)?;
+        Ok(Self::Value(match &parts[..] {
             [] => whole,
-            [only] => only,
-            ref parts => Value::list(arena, parts),
+            [only] => only.clone(),
+            _ => Value::list(parts),
         }))
     }
 
     /// Its documents: a list of dicts is one for each.
-    pub fn documents(&self) -> &[Value<'a>] {
+    pub fn documents(&self) -> Vec<Value<'a>> {
         match self {
-            Self::Stream(stream) => stream.documents,
+            Self::Stream(stream) => stream.documents.items().to_vec(),
             Self::Value(Value::List(items))
-                if items.iter().all(|item| matches!(item, Value::Dict(_))) =>
+                if items.items().iter().all(|item| matches!(item, Value::Dict(_))) =>
             {
-                items
+                items.items().to_vec()
             }
-            Self::Value(value) => std::slice::from_ref(value),
+            Self::Value(value) => vec![value.clone()],
         }
     }
 
     /// The YAML text, with no last line end. A stream has its own style.
     pub fn to_yaml(&self, style: &Style) -> Reported<String> {
-        let separator = if let Self::Stream(stream) = self { stream.separator } else { "---" };
+        let separator = if let Self::Stream(stream) = self { &stream.separator } else { "---" };
         let mut text = String::new();
-        yaml::write_stream(self.documents(), self.style(style), separator, &mut text)
+        yaml::write_stream(&self.documents(), self.style(style), separator, &mut text)
             .map_err(unplaced)?;
         Ok(text)
     }
@@ -53,7 +54,7 @@ impl<'a> Output<'a> {
     /// The JSON text of each document, with a line end between two.
     pub fn to_json(&self, style: &Style) -> Reported<String> {
         let mut text = String::new();
-        for (at, &document) in self.documents().iter().enumerate() {
+        for (at, document) in self.documents().iter().enumerate() {
             text.push_str(if at > 0 { "\n" } else { "" });
             json::write(document, self.style(style), &mut text).map_err(unplaced)?;
         }
@@ -65,17 +66,17 @@ impl<'a> Output<'a> {
     }
 }
 
-fn part<'a>(whole: Value<'a>, path: &str) -> Result<Value<'a>> {
-    path.split('.').try_fold(whole, |value, step| {
-        let (found, entries) = match value {
-            Value::Dict(dict) => (dict.get(step), dict.entries()),
+fn part<'a>(whole: &Value<'a>, path: &str) -> Result<Value<'a>> {
+    path.split('.').try_fold(whole.clone(), |value, step| {
+        let (found, keys) = match &value {
+            Value::Dict(dict) => (dict.get(step), dict.keys()),
             Value::List(items) => {
-                (step.parse().ok().and_then(|at: usize| items.get(at).copied()), &[][..])
+                (step.parse().ok().and_then(|at: usize| items.get(at)), Vec::new())
             }
-            _ => (None, &[][..]),
+            _ => (None, Vec::new()),
         };
         let Some(found) = found else {
-            let nearest = did_you_mean(step, entries.iter().map(|entry| entry.key));
+            let nearest = did_you_mean(step, keys.iter().map(|key| &**key));
             fail!("the path selector '{path}' selects nothing: there is no '{step}'{nearest}");
         };
         Ok(found)

@@ -1,32 +1,37 @@
 //! Makes instances of schemas.
 
+use std::rc::Rc;
+
 use crate::code::nodes::{self, BinaryOp, Expr, IndexSignature, Root, Schema};
 use crate::code::{Place, Ref, Text};
 use crate::source::did_you_mean;
-use crate::value::{Arguments, Dict, Entry, Error, Function, Instance, Merge, Result, Value, fail};
-use bumpalo::collections::Vec;
+use crate::value::{
+    Arguments, Dict, Entry, Error, Function, Instance, Merge, Result, Str, Value, fail,
+};
 
-use crate::eval::lazy::{Cell, Frame};
+use crate::eval::Release;
 use crate::eval::machine::{Context, Machine, through};
 use crate::eval::merge::Conflicts;
+use crate::eval::statements::Outcome;
+use crate::eval::types::Role;
 
 /// An instance, for `instances()`.
 pub(crate) struct Made<'a> {
-    instance: &'a Dict<'a>,
+    instance: Dict<'a>,
     schema: u32,
     by_main: bool,
 }
 
 /// Whether an attribute's new list grew from its earlier one, which has the config's `+=` in it.
-fn is_inserted<'a>(entry: &Entry<'a>, earlier: Value<'a>, new: Value<'a>) -> Result<bool> {
+fn is_inserted<'a>(entry: &Entry<'a>, earlier: &Value<'a>, new: &Value<'a>) -> Result<bool> {
     let (Merge::Insert, Value::List(kept), Value::List(items)) = (entry.merge, earlier, new) else {
         return Ok(false);
     };
     if kept.is_empty() {
         return Ok(false);
     }
-    for part in items.windows(kept.len()) {
-        if Value::List(part).equals(earlier)? {
+    for part in items.items().windows(kept.len()) {
+        if Value::list(part.to_vec()).equals(earlier)? {
             return Ok(true);
         }
     }
@@ -46,10 +51,11 @@ impl<'a> Machine<'a> {
         let config =
             self.within(Context { in_instance: true, ..self.context }, |this| this.config(config))?;
         let arguments = self.arguments(arguments)?;
-        let config = config.written_at(config.origin().or(Some(place)));
+        let origin = config.origin().or(Some(place));
+        let config = config.written_at(origin);
         let made = match base {
-            Value::Function(&Function::Schema(schema)) => {
-                self.instantiate(schema, config, arguments)
+            Value::Function(ref function) if let Function::Schema(schema) = **function => {
+                self.instantiate(schema, config, arguments).map(Value::Dict)
             }
             _ => self.binary(base, BinaryOp::BitOr, Value::Dict(config)),
         };
@@ -59,68 +65,66 @@ impl<'a> Machine<'a> {
     pub(crate) fn instantiate(
         &mut self,
         id: u32,
-        config: &'a Dict<'a>,
+        config: Dict<'a>,
         arguments: Arguments<'a>,
-    ) -> Result<Value<'a>> {
+    ) -> Result<Dict<'a>> {
         let schema = self.schema(id);
-        let name = self.code.text(schema.name);
-        let package = self.code.text(schema.package);
-        let instance =
-            &*self.arena.alloc(Instance { schema: id, name, package, config, arguments });
-
-        let frame = self.frames.len();
-        let first_cell = self.cells.len();
-        let rule_config = schema.is_rule.then_some(config);
-        self.frames.push(Frame {
+        let instance = Instance {
             schema: id,
-            first_cell,
-            by_name: schema.by_name,
-            rule_config,
-            ..Frame::default()
-        });
-        self.cells.extend(
-            self.code.each(schema.attributes).map(|attribute| Cell::new(attribute.setters)),
-        );
+            name: self.code.text(schema.name),
+            package: self.code.text(schema.package),
+            configured: config.keys(),
+            origin: config.origin(),
+            arguments,
+        };
+        let frame = self.open_frame(id, &schema);
+        self.frames[frame as usize].rule_config = schema.is_rule.then(|| config.clone());
         self.bindings.next_round();
-        let context = Context { frame: frame as u32, in_lambda: false, ..self.context };
-        let made = self.within(context, |this| this.build(&schema, instance));
-        if frame >= self.kept_frames {
-            self.frames.truncate(frame);
-            self.cells.truncate(first_cell);
-        }
+        let context = Context { frame, in_lambda: false, ..self.context };
+        let made = self.within(context, |this| this.build(&schema, instance, config));
+        self.close_frame(frame);
 
         let instance = made?;
         if self.program.lists_instances {
-            self.instances.push(Made { instance, schema: id, by_main: self.in_main });
+            self.instances.push(Made {
+                instance: instance.clone().unshared()?,
+                schema: id,
+                by_main: self.in_main,
+            });
         }
-        Ok(Value::Dict(instance))
+        Ok(instance)
     }
 
-    fn build(&mut self, schema: &Schema, instance: &'a Instance<'a>) -> Result<&'a Dict<'a>> {
+    fn build(
+        &mut self,
+        schema: &Schema,
+        instance: Instance<'a>,
+        config: Dict<'a>,
+    ) -> Result<Dict<'a>> {
         for parameters in self.code.each(schema.parameters) {
-            self.bind_parameters(parameters, instance.arguments, self.context.frame)?;
+            self.bind_parameters(parameters, &instance.arguments, self.context.frame)?;
         }
         let is_outermost = !std::mem::replace(&mut self.context.in_instance, true);
-        let others = self.configure(schema, instance)?;
-        self.block(schema.body)?;
+        let others = self.configure(schema, instance.schema, config)?;
+        self.block(schema.body, Outcome::Unused)?;
 
-        let mut entries = Vec::with_capacity_in(schema.attributes.len() + others.len(), self.arena);
+        let mut entries = Vec::with_capacity(schema.attributes.len() + others.len());
         self.add_attributes(schema, &mut entries);
         if self.turn < schema.reordered_until {
             entries.rotate_left(schema.inherited as usize);
         }
         let signature = schema.others.map(|signature| self.code.get(signature));
         self.add_others(signature, &others, &mut entries)?;
-        let dict = Dict::new(self.arena, entries.into_bump_slice()).of_schema(Some(instance));
+        let dict = Dict::new(entries).of_schema(Some(Rc::new(instance)));
         if is_outermost {
-            self.require_all(dict)?;
+            self.require_all(&dict)?;
         }
 
         match signature.and_then(|signature| signature.alias) {
             None => self.checks(schema)?,
             Some(alias) => {
                 for entry in others {
-                    self.with_key(Some(alias), entry.key, |this| this.checks(schema))?;
+                    self.with_key(Some(alias), &entry.key, |this| this.checks(schema))?;
                 }
             }
         }
@@ -128,19 +132,15 @@ impl<'a> Machine<'a> {
     }
 
     /// Hands each attribute its entry of the config, and gives back the other entries.
-    fn configure(
-        &mut self,
-        schema: &Schema,
-        instance: &Instance<'a>,
-    ) -> Result<Vec<'a, &'a Entry<'a>>> {
+    fn configure(&mut self, schema: &Schema, id: u32, config: Dict<'a>) -> Result<Vec<Entry<'a>>> {
         let first_cell = self.first_cell();
-        let mut others = Vec::new_in(self.arena);
-        for entry in instance.config.entries() {
-            let Some(attribute) = self.attribute_index(schema.by_name, entry.key) else {
+        let mut others = Vec::new();
+        for entry in config.into_entries() {
+            let Some(attribute) = self.attribute_index(schema.by_name, &entry.key) else {
                 let takes_any =
                     schema.others.is_some() || (schema.is_rule && schema.attributes.is_empty());
                 if !takes_any {
-                    return Err(self.no_attribute(instance.schema, entry.key));
+                    return Err(self.no_attribute(id, &entry.key));
                 }
                 others.push(entry);
                 continue;
@@ -155,13 +155,14 @@ impl<'a> Machine<'a> {
     }
 
     #[cold]
-    pub(crate) fn no_attribute(&self, schema: u32, name: &str) -> Error {
+    pub(crate) fn no_attribute(&self, schema: u32, name: &Str) -> Error {
         let schema = self.schema(schema);
         let names =
             self.code.each(schema.attributes).map(|attribute| self.code.text(attribute.name));
         let nearest = did_you_mean(name, names);
+        let name = name.as_key_in_message();
         Error::new(format!(
-            "schema {} has no attribute '{name}'{nearest}",
+            "schema {} has no attribute {name}{nearest}",
             self.code.text(schema.name)
         ))
     }
@@ -172,22 +173,22 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn declare(
         &mut self,
-
         attribute: u32,
         default: Option<Ref<Expr>>,
         unions: bool,
     ) -> Result<()> {
         let cell = self.first_cell() + attribute as usize;
         let is_replaced = |entry: &Entry| entry.merge == Merge::Override && entry.index.is_none();
-        let default = default.filter(|_| !self.cells[cell].configured.is_some_and(is_replaced));
+        let default =
+            default.filter(|_| !self.cells[cell].configured.as_ref().is_some_and(is_replaced));
         let was_assigned = self.cells[cell].is_assigned;
         self.assigning(Root::Attribute { attribute }, |this| {
             let value = match default.map(|default| this.eval(default)).transpose()? {
                 Some(default) if unions => {
-                    this.binary(this.cells[cell].value, BinaryOp::BitOr, default)?
+                    this.binary(this.cells[cell].value.clone(), BinaryOp::BitOr, default)?
                 }
                 Some(default) => default,
-                None => this.cells[cell].value,
+                None => this.cells[cell].value.clone(),
             };
             this.set_attribute(attribute, value, false)
         })?;
@@ -211,46 +212,51 @@ impl<'a> Machine<'a> {
         let schema = self.schema(self.frames[self.context.frame as usize].schema);
         let declared = self.code.nth(schema.attributes, attribute);
         let cell = &self.cells[self.first_cell() + attribute as usize];
-        if let Some(&entry) = cell.configured
-            && !(cell.applied > 0 && is_inserted(&entry, cell.value, value)?)
+        if let Some(entry) = &cell.configured
+            && !(cell.applied > 0 && is_inserted(entry, &cell.value, &value)?)
         {
+            let entry = entry.clone();
+            // Later releases merge into the default itself, also if that is a variable's value.
+            if self.settings.release == Release::V0_12_3 {
+                value = self.copy_as(value, declared.ty)?;
+            }
             value = self.apply(value, entry, Conflicts::LaterWins)?;
         }
-        self.coerce_as(value, declared.ty, "the attribute", self.code.text(declared.name))
+        self.coerce_as(value, declared.ty, Role::Attribute(&self.code.text(declared.name).into()))
             .map_err(|error| through(error, declared.place, "in this attribute"))
     }
 
-    fn add_attributes(&mut self, schema: &Schema, entries: &mut Vec<'a, Entry<'a>>) {
+    fn add_attributes(&mut self, schema: &Schema, entries: &mut Vec<Entry<'a>>) {
         let cells = &self.cells[self.first_cell()..];
         for (attribute, cell) in self.code.each(schema.attributes).zip(cells) {
             self.incomplete |= attribute.required && cell.value.is_nullish();
-            let merge = match cell.configured {
+            let merge = match &cell.configured {
                 Some(entry) => entry.merge,
                 None if cell.is_assigned => Merge::Override,
                 None => Merge::Union,
             };
-            entries.push(Entry::new(self.code.text(attribute.name), merge, cell.value));
+            entries.push(Entry::new(self.code.text(attribute.name), merge, cell.value.clone()));
         }
     }
 
     fn add_others(
         &mut self,
         signature: Option<IndexSignature>,
-        others: &[&Entry<'a>],
-        entries: &mut Vec<'a, Entry<'a>>,
+        others: &[Entry<'a>],
+        entries: &mut Vec<Entry<'a>>,
     ) -> Result<()> {
         let Some(IndexSignature { alias, ty, default, place }) = signature else {
             return Ok(());
         };
         let first = entries.len();
-        for &&entry in others {
-            let value = self.with_key(alias, entry.key, |this| {
+        for entry in others {
+            let value = self.with_key(alias, &entry.key, |this| {
                 let default = default.map_or(Ok(Value::Undefined), |default| this.eval(default))?;
-                let value = this.apply(default, entry, Conflicts::LaterWins)?;
-                this.coerce_as(value, ty, "the attribute", entry.key)
+                let value = this.apply(default, entry.clone(), Conflicts::LaterWins)?;
+                this.coerce_as(value, ty, Role::Attribute(&entry.key))
             });
             entries.push(Entry::new(
-                entry.key,
+                entry.key.clone(),
                 entry.merge,
                 value.map_err(|error| error.at(place))?,
             ));
@@ -265,12 +271,12 @@ impl<'a> Machine<'a> {
     fn with_key<T>(
         &mut self,
         alias: Option<u32>,
-        key: &'a str,
+        key: &Str<'a>,
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         self.within(self.context, |this| {
             if let Some(slot) = alias {
-                this.bindings.bind(slot, Value::Str(key), this.context.frame);
+                this.bindings.bind(slot, Value::Str(key.clone()), this.context.frame);
             }
             run(this)
         })
@@ -302,13 +308,12 @@ impl<'a> Machine<'a> {
         fail!("{} is deprecated{since}{reason}", self.code.text(name))
     }
 
-    pub(crate) fn instances_of(&self, wanted: u32, arguments: Arguments<'a>) -> Value<'a> {
+    pub(crate) fn instances_of(&self, wanted: u32, arguments: &Arguments<'a>) -> Value<'a> {
         let everywhere = arguments.get(0, "full_pkg").is_some_and(Value::is_truthy);
         let inherits =
             |made: &Made| self.code.each(self.schema(made.schema).ancestors).any(|id| id == wanted);
         let found =
             self.instances.iter().filter(|made| (everywhere || made.by_main) && inherits(made));
-        let found = Vec::from_iter_in(found.map(|made| Value::Dict(made.instance)), self.arena);
-        Value::List(found.into_bump_slice())
+        Value::list(found.map(|made| Value::Dict(made.instance.clone())).collect())
     }
 }

@@ -4,28 +4,45 @@ use crate::code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target, Type}
 use crate::code::{List, Place, Ref};
 use crate::value::{Error, Result, Value};
 
+use crate::eval::Release;
 use crate::eval::lazy::TOP;
 use crate::eval::machine::Machine;
 
+/// Whether a statement's value is used. If not, an assignment need not copy what it has just made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Wanted,
+    Unused,
+}
+
 impl<'a> Machine<'a> {
     /// Runs statements, and gives the value of the last, which is a lambda's result.
-    pub(crate) fn block(&mut self, block: Block) -> Result<Value<'a>> {
-        let mut last = Value::Undefined;
-        for statement in self.code.each(block) {
-            last = self.statement(statement)?;
+    pub(crate) fn block(&mut self, block: Block, outcome: Outcome) -> Result<Value<'a>> {
+        let mut statements = self.code.each(block);
+        while let Some(statement) = statements.next() {
+            if statements.len() == 0 {
+                return self.execute(statement, outcome);
+            }
+            self.statement(statement)?;
         }
-        Ok(last)
+        Ok(Value::Undefined)
     }
 
-    pub(crate) fn statement(&mut self, at: Ref<Stmt>) -> Result<Value<'a>> {
+    pub(crate) fn statement(&mut self, at: Ref<Stmt>) -> Result<()> {
+        self.execute(at, Outcome::Unused).map(drop)
+    }
+
+    fn execute(&mut self, at: Ref<Stmt>, outcome: Outcome) -> Result<Value<'a>> {
         self.latest_statement = at.0;
         match self.code.get(at) {
             Stmt::Expr { value } => return self.eval(value),
             Stmt::If { condition, then, otherwise } => {
-                return self.nested(|this| this.branch(condition, then, otherwise));
+                return self.nested(|this| this.branch(condition, then, otherwise, outcome));
             }
             Stmt::Assign { targets, ty, value, place } => {
-                return self.assign(at, targets, ty, value).map_err(|error| error.at(place));
+                return self
+                    .assign(at, targets, ty, value, outcome)
+                    .map_err(|error| error.at(place));
             }
             Stmt::Update { target, op, value, place } => {
                 return self.update(at, target, op, value).map_err(|error| error.at(place));
@@ -49,12 +66,18 @@ impl<'a> Machine<'a> {
         Ok(Value::Undefined)
     }
 
-    fn branch(&mut self, condition: Ref<Expr>, then: Block, otherwise: Block) -> Result<Value<'a>> {
-        let holds = self.eval(condition)?.is_truthy();
+    fn branch(
+        &mut self,
+        condition: Ref<Expr>,
+        then: Block,
+        otherwise: Block,
+        outcome: Outcome,
+    ) -> Result<Value<'a>> {
+        let holds = self.holds_true(condition)?;
         let block = if holds { then } else { otherwise };
         let frame = self.context.frame as usize;
         if self.context.in_lambda || self.frames[frame].ahead.is_none() {
-            return self.block(block);
+            return self.block(block, outcome);
         }
         if self.frames[frame].only_if.take().is_some_and(|wanted| wanted != holds) {
             return Ok(Value::Undefined);
@@ -74,7 +97,8 @@ impl<'a> Machine<'a> {
     fn export(&mut self, value: Ref<Expr>, place: Place) -> Result<()> {
         let value = self.eval(value)?;
         if !value.is_nullish() && self.frames[TOP as usize].ahead.is_none() {
-            let merged = match self.exported {
+            let value = value.unshared().map_err(|error| error.at(place))?;
+            let merged = match self.exported.take() {
                 Some((earlier, _)) => {
                     self.unify_output(earlier, value).map_err(|error| error.at(place))?
                 }
@@ -86,9 +110,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn check(&mut self, check: Check, failure: &str) -> Result<()> {
-        let applies =
-            check.guard.map_or(Ok(true), |guard| self.eval(guard).map(Value::is_truthy))?;
-        if !applies || self.eval(check.test)?.is_truthy() {
+        let applies = check.guard.map_or(Ok(true), |guard| self.holds_true(guard))?;
+        if !applies || self.holds_true(check.test)? {
             return Ok(());
         }
         let said = check.message.map(|message| self.eval(message)?.to_text()).transpose()?;
@@ -106,6 +129,7 @@ impl<'a> Machine<'a> {
         targets: List<Target>,
         ty: Option<Ref<Type>>,
         value: Ref<Expr>,
+        outcome: Outcome,
     ) -> Result<Value<'a>> {
         let root = self.code.nth(targets, targets.len() as u32 - 1).root;
         if targets.len() == 1 && (self.holds(root, at) || self.has_had_its_turn(root)) {
@@ -114,9 +138,20 @@ impl<'a> Machine<'a> {
         self.assigning(root, |this| {
             let value = this.eval(value)?;
             let value = this.coerce(value, ty)?;
-            this.put_once(at, this.code.each(targets), value)?;
-            Ok(value)
+            let result = if outcome == Outcome::Wanted { value.clone() } else { Value::Undefined };
+            let mut targets = this.code.each(targets);
+            if targets.len() > 1 {
+                this.put_copies(at, targets, &value)?;
+            } else if let Some(target) = targets.next() {
+                this.put_once(at, target, this.assigned(value)?)?;
+            }
+            Ok(result)
         })
+    }
+
+    /// From 0.12.4 on, an assignment copies its value.
+    fn assigned(&self, value: Value<'a>) -> Result<Value<'a>> {
+        if self.settings.release == Release::V0_12_3 { Ok(value) } else { value.unshared() }
     }
 
     /// Whether a read has already run a variable's only assignment.
@@ -152,10 +187,10 @@ impl<'a> Machine<'a> {
             let mut left = this.read_root(target.root)?;
             for step in this.code.each(target.path) {
                 let step = this.eval(step)?;
-                left = this.index(left, step)?;
+                left = this.index(&left, &step)?;
             }
             let value = this.binary(left, op, right)?;
-            this.put_once(at, [target].into_iter(), value).map(|()| value)
+            this.put_once(at, target, value.clone()).map(|()| value)
         })
     }
 
@@ -171,7 +206,7 @@ impl<'a> Machine<'a> {
             };
             let value = this.binary(left, BinaryOp::BitOr, right)?;
             let target = Target { root, path: List::default() };
-            this.put_once(at, [target].into_iter(), value).map(|()| value)
+            this.put_once(at, target, value.clone()).map(|()| value)
         })
     }
 
@@ -208,34 +243,37 @@ impl<'a> Machine<'a> {
     }
 
     /// A read in an assignment may have run that very assignment, which then is done.
-    fn put_once(
+    fn put_once(&mut self, at: Ref<Stmt>, target: Target, value: Value<'a>) -> Result<()> {
+        if self.holds(target.root, at) { Ok(()) } else { self.put(at, target, value) }
+    }
+
+    /// `a = b = value`, which in every release gives each target a copy.
+    fn put_copies(
         &mut self,
         at: Ref<Stmt>,
         targets: impl Iterator<Item = Target>,
-        value: Value<'a>,
+        value: &Value<'a>,
     ) -> Result<()> {
         for (nth, target) in targets.enumerate() {
             // Both targets of `a.x = a.y = 1` are in one variable.
             let is_second_part = nth > 0 && !target.path.is_empty();
             if is_second_part || !self.holds(target.root, at) {
-                self.put(target, value)?;
-                self.note_applied(target.root, at);
+                self.put(at, target, value.clone().unshared()?)?;
             }
         }
         Ok(())
     }
 
-    fn put(&mut self, target: Target, mut value: Value<'a>) -> Result<()> {
-        value = self.unshared(value)?;
+    fn put(&mut self, at: Ref<Stmt>, target: Target, mut value: Value<'a>) -> Result<()> {
         let is_part = !target.path.is_empty();
         if is_part {
             let path = self.values(target.path)?;
             let mut whole = self.read_root(target.root)?;
             // A change in place could not be taken back.
             if !self.context.in_lambda && self.frames[self.context.frame as usize].ahead.is_some() {
-                whole = self.unshared(whole)?;
+                whole = whole.unshared()?;
             }
-            value = self.replace(whole, path, value, false)?;
+            value = self.replace(whole, &path, value, false)?;
         }
 
         match target.root {
@@ -243,6 +281,7 @@ impl<'a> Machine<'a> {
             Root::Variable { variable } => self.store(TOP, variable as usize, value, is_part),
             Root::Attribute { attribute } => self.set_attribute(attribute, value, is_part)?,
         }
+        self.note_applied(target.root, at);
         Ok(())
     }
 }

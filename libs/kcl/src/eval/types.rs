@@ -1,12 +1,33 @@
 //! Checks values against declared types, and turns dicts into the instances that they ask for.
 
+use std::fmt;
 use std::mem::discriminant;
 
 use crate::code::Ref;
 use crate::code::nodes::Type;
-use crate::value::{Arguments, Dict, Error, Result, Value, fail};
+use crate::value::{Arguments, Dict, Error, Result, Str, Value, fail};
 
 use crate::eval::machine::Machine;
+
+/// What a value is for, in an error.
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'r> {
+    Value,
+    Result,
+    Argument(&'r str),
+    Attribute(&'r Str<'r>),
+}
+
+impl fmt::Display for Role<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value => f.write_str("the value"),
+            Self::Result => f.write_str("the result"),
+            Self::Argument(name) => write!(f, "the argument '{name}'"),
+            Self::Attribute(key) => write!(f, "the attribute {}", key.as_key_in_message()),
+        }
+    }
+}
 
 /// How a value stands to a type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,13 +41,13 @@ enum Fit {
 impl<'a> Machine<'a> {
     #[inline(always)]
     pub(crate) fn coerce(&mut self, value: Value<'a>, ty: Option<Ref<Type>>) -> Result<Value<'a>> {
-        self.coerce_as(value, ty, "the value", "")
+        self.coerce_as(value, ty, Role::Value)
     }
 
     /// `value as ty`, which alone asks of an instance that it is of that very schema.
     pub(crate) fn cast(&mut self, value: Value<'a>, ty: Option<Ref<Type>>) -> Result<Value<'a>> {
         if let (Some(Type::Schema { schema }), Value::Dict(dict)) =
-            (ty.map(|ty| self.code.get(ty)), value)
+            (ty.map(|ty| self.code.get(ty)), &value)
             && let Some(instance) = dict.instance().filter(|instance| instance.schema != schema)
         {
             let wanted = self.schema(schema);
@@ -41,24 +62,30 @@ impl<'a> Machine<'a> {
         self.coerce(value, ty)
     }
 
-    /// `role` and `name` say in an error what the value is for.
+    /// The value as the type has it: with its own lists and dicts as deep as the type goes.
     #[inline(always)]
     pub(crate) fn coerce_as(
         &mut self,
         value: Value<'a>,
         ty: Option<Ref<Type>>,
-        role: &str,
-        name: &str,
+        role: Role,
     ) -> Result<Value<'a>> {
         let Some(ty) = ty else { return Ok(value) };
-        match self.fit(value, ty)? {
-            Fit::Yes => Ok(value),
-            Fit::Converted => self.convert(value, ty),
-            Fit::No => Err(self.mismatch(value, ty, role, name)),
+        match self.fit(&value, ty)? {
+            Fit::No => Err(self.mismatch(value, ty, role)),
+            _ => self.convert(value, ty),
         }
     }
 
-    fn fit(&mut self, value: Value<'a>, ty: Ref<Type>) -> Result<Fit> {
+    /// Only the copies that a type makes. A value that does not fit as it is stays as it is.
+    pub(crate) fn copy_as(&mut self, value: Value<'a>, ty: Option<Ref<Type>>) -> Result<Value<'a>> {
+        match ty {
+            Some(ty) if self.fit(&value, ty)? == Fit::Yes => self.convert(value, ty),
+            _ => Ok(value),
+        }
+    }
+
+    fn fit(&mut self, value: &Value<'a>, ty: Ref<Type>) -> Result<Fit> {
         let fits = match (self.code.get(ty), value) {
             (Type::Any, _)
             | (_, Value::None | Value::Undefined)
@@ -72,22 +99,20 @@ impl<'a> Machine<'a> {
             (Type::Literal { value: literal }, _) => match (self.eval(literal)?, value) {
                 (Value::Quantity(a), Value::Quantity(b)) => a.amount() == b.amount(),
                 (literal, _) => {
-                    discriminant(&literal) == discriminant(&value) && literal.equals(value)?
+                    discriminant(&literal) == discriminant(value) && literal.equals(value)?
                 }
             },
             (Type::List { item: Some(item) }, Value::List(items)) => {
-                return self.fit_all(items.iter().copied(), item);
+                return self.fit_all(items.iter(), item);
             }
-            (Type::Dict { value: ty }, Value::Dict(dict)) if dict.instance().is_none() => {
-                match ty {
-                    Some(ty) => {
-                        return self.fit_all(dict.entries().iter().map(|entry| entry.value), ty);
-                    }
-                    None => true,
+            (Type::Dict { value: ty }, Value::Dict(dict)) if !dict.is_instance() => match ty {
+                Some(ty) => {
+                    return self.fit_all(dict.iter().map(|entry| entry.value), ty);
                 }
-            }
+                None => true,
+            },
             // Official KCL leaves it to the checker which schema an instance is of.
-            (Type::Schema { .. }, Value::Dict(dict)) if dict.instance().is_some() => true,
+            (Type::Schema { .. }, Value::Dict(dict)) if dict.is_instance() => true,
             (Type::Schema { schema }, Value::Dict(dict))
                 if self.unknown_key(schema, dict).is_none() =>
             {
@@ -103,14 +128,14 @@ impl<'a> Machine<'a> {
         self.nested(|this| {
             let mut worst = Fit::Yes;
             for value in values {
-                worst = worst.min(this.fit(value, ty)?);
+                worst = worst.min(this.fit(&value, ty)?);
             }
             Ok(worst)
         })
     }
 
     /// The first of a union's types that the value fits.
-    fn choose(&mut self, value: Value<'a>, union: Ref<Type>) -> Result<(Fit, Ref<Type>)> {
+    fn choose(&mut self, value: &Value<'a>, union: Ref<Type>) -> Result<(Fit, Ref<Type>)> {
         if let Type::Union { choices } = self.code.get(union) {
             for choice in self.code.each(choices) {
                 match self.nested(|this| this.fit(value, choice))? {
@@ -122,87 +147,86 @@ impl<'a> Machine<'a> {
         Ok((Fit::No, union))
     }
 
-    fn unknown_key(&self, schema: u32, dict: &Dict<'a>) -> Option<&'a str> {
+    fn unknown_key(&self, schema: u32, dict: &Dict<'a>) -> Option<Str<'a>> {
         let schema = Some(self.schema(schema)).filter(|schema| schema.others.is_none())?;
-        let mut keys = dict.entries().iter().map(|entry| entry.key);
-        keys.find(|key| self.attribute_index(schema.by_name, key).is_none())
+        let entries = dict.entries();
+        let mut keys = entries.iter().map(|entry| &entry.key);
+        keys.find(|key| self.attribute_index(schema.by_name, key).is_none()).cloned()
     }
 
     /// Converts a value that fits.
+    #[inline(always)]
     fn convert(&mut self, value: Value<'a>, ty: Ref<Type>) -> Result<Value<'a>> {
-        self.nested(|this| match (this.code.get(ty), value) {
-            (Type::Schema { schema }, Value::Dict(dict)) if dict.instance().is_none() => {
-                // With no instance around it, an error points at the assignment or the call.
-                let config = if this.context.in_instance {
-                    dict
-                } else {
-                    Dict::new(this.arena, dict.entries())
-                };
-                this.instantiate(schema, config, Arguments::default())
-            }
-            (Type::List { item: Some(ty) }, Value::List(items)) => {
-                let items = this.arena.alloc_slice_copy(items);
-                for item in items.iter_mut() {
-                    *item = this.convert(*item, ty)?;
-                }
-                Ok(Value::List(items))
-            }
-            (Type::Dict { value: Some(ty) }, Value::Dict(dict)) => {
-                let entries = this.arena.alloc_slice_copy(dict.entries());
-                for entry in entries.iter_mut() {
-                    entry.value = this.convert(entry.value, ty)?;
-                }
-                Ok(Value::Dict(Dict::new(this.arena, entries)))
-            }
-            (Type::Union { .. }, _) => match this.choose(value, ty)? {
-                (Fit::Converted, choice) => this.convert(value, choice),
-                _ => Ok(value),
-            },
+        match value {
+            Value::List(_) | Value::Dict(_) => self.nested(|this| this.convert_parts(value, ty)),
             _ => Ok(value),
-        })
+        }
+    }
+
+    /// Nobody else holds a list or dict once it is detached, so it can stay borrowed.
+    fn convert_parts(&mut self, value: Value<'a>, ty: Ref<Type>) -> Result<Value<'a>> {
+        match (self.code.get(ty), value) {
+            (Type::Schema { schema }, Value::Dict(mut config)) if !config.is_instance() => {
+                // With no instance around it, an error points at the assignment or the call.
+                if !self.context.in_instance {
+                    config.detach();
+                    config = config.written_at(None);
+                }
+                self.instantiate(schema, config, Arguments::default()).map(Value::Dict)
+            }
+            (Type::List { item: ty }, Value::List(mut list)) => {
+                list.detach();
+                if let Some(ty) = ty {
+                    for item in list.items_mut().iter_mut() {
+                        *item = self.convert(std::mem::take(item), ty)?;
+                    }
+                }
+                Ok(Value::List(list))
+            }
+            (Type::Dict { value: ty }, Value::Dict(mut dict)) => {
+                dict.detach();
+                if let Some(ty) = ty {
+                    for value in dict.entries_mut().iter_mut().map(|entry| &mut entry.value) {
+                        *value = self.convert(std::mem::take(value), ty)?;
+                    }
+                }
+                Ok(Value::Dict(dict))
+            }
+            (Type::Union { .. }, value) => match self.choose(&value, ty)? {
+                (Fit::No, _) => Ok(value),
+                (_, choice) => self.convert(value, choice),
+            },
+            (_, value) => Ok(value),
+        }
     }
 
     #[cold]
-    fn mismatch(&mut self, value: Value<'a>, ty: Ref<Type>, role: &str, name: &str) -> Error {
-        let name = if name.is_empty() { String::new() } else { format!(" '{name}'") };
+    fn mismatch(&mut self, value: Value<'a>, ty: Ref<Type>, role: Role) -> Error {
         let wanted = self.describe(ty, 0);
-        Error::new(format!(
-            "{role}{name} must be {wanted}, but {}",
-            self.misfit(value, ty, "it".to_owned())
-        ))
+        let misfit = self.misfit(value, ty, "it".to_owned());
+        Error::new(format!("{role} must be {wanted}, but {misfit}"))
     }
 
     /// Names the innermost part of a value that does not fit. Values stay out, as they may be secret.
     fn misfit(&mut self, mut value: Value<'a>, mut ty: Ref<Type>, mut path: String) -> String {
         loop {
-            let (inner, parts): (_, Vec<_>) = match (self.code.get(ty), value) {
+            let (inner, parts): (_, Vec<_>) = match (self.code.get(ty), &value) {
                 (Type::Schema { schema }, Value::Dict(dict)) => {
                     let key = self.unknown_key(schema, dict).unwrap_or_default();
-                    return self.no_attribute(schema, key).0.message;
+                    return self.no_attribute(schema, &key).0.message;
                 }
-                (Type::List { item: Some(ty) }, Value::List(items)) => (
-                    ty,
-                    items
-                        .iter()
-                        .enumerate()
-                        .map(|(at, &item)| (format!("item {at}"), item))
-                        .collect(),
-                ),
-                (Type::Dict { value: Some(ty) }, Value::Dict(dict))
-                    if dict.instance().is_none() =>
-                {
-                    (
-                        ty,
-                        dict.entries()
-                            .iter()
-                            .map(|entry| (format!("'{}'", entry.key), entry.value))
-                            .collect(),
-                    )
+                (Type::List { item: Some(ty) }, Value::List(items)) => {
+                    let named = |(at, item)| (format!("item {at}"), item);
+                    (ty, items.iter().enumerate().map(named).collect())
+                }
+                (Type::Dict { value: Some(ty) }, Value::Dict(dict)) if !dict.is_instance() => {
+                    let parts =
+                        dict.iter().map(|entry| (entry.key.as_key_in_message(), entry.value));
+                    (ty, parts.collect())
                 }
                 _ => (ty, Vec::new()),
             };
-            match parts.into_iter().find(|(_, part)| matches!(self.fit(*part, inner), Ok(Fit::No)))
-            {
+            match parts.into_iter().find(|(_, part)| matches!(self.fit(part, inner), Ok(Fit::No))) {
                 Some((step, part)) => (value, ty, path) = (part, inner, step),
                 None if self.has_literals(ty) => {
                     return format!("{path} is another {}", value.type_name());
@@ -236,7 +260,7 @@ impl<'a> Machine<'a> {
             Type::Function => "a function".to_owned(),
             Type::Literal { value } => match self.eval(value) {
                 Ok(Value::Str(text)) => format!("{text:?}"),
-                other => other.and_then(Value::to_text).unwrap_or_default(),
+                other => other.and_then(|value| value.to_text()).unwrap_or_default(),
             },
             Type::List { item } => format!("[{}]", inner(item, self)),
             Type::Dict { value } => format!("{{str:{}}}", inner(value, self)),

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::value::{Arena, DictBuilder, Value};
-use bumpalo::collections::Vec;
+use crate::value::{Dict, Str, Value, growth};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use crate::formats::float::reread;
@@ -16,27 +15,30 @@ pub(super) fn float<'a>(value: f64) -> Value<'a> {
     if value.is_finite() { Value::Float(reread(value)) } else { Value::None }
 }
 
-/// Members wait on a stack until their number is known, so each collection is allocated once.
-pub(crate) struct Decoder<'a> {
-    arena: &'a Arena,
-    pending: Vec<'a, (&'a str, Value<'a>)>,
+/// Makes a string of a part of the text.
+pub(super) type Keep<'de, 'a> = fn(&'de str) -> Str<'a>;
+
+/// Members wait on a stack until their number is known, so each dict is allocated once.
+pub(super) struct Decoder<'de, 'a> {
+    keep: Keep<'de, 'a>,
+    pending: Vec<(Str<'a>, Value<'a>)>,
 }
 
-impl<'a> Decoder<'a> {
-    pub(crate) fn new(arena: &'a Arena) -> Self {
-        Self { arena, pending: Vec::new_in(arena) }
+impl<'de, 'a> Decoder<'de, 'a> {
+    pub(super) fn new(keep: Keep<'de, 'a>) -> Self {
+        Self { keep, pending: Vec::new() }
     }
 }
 
-impl<'a> DeserializeSeed<'a> for &mut Decoder<'a> {
+impl<'de, 'a> DeserializeSeed<'de> for &mut Decoder<'de, 'a> {
     type Value = Value<'a>;
 
-    fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<Value<'a>, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Value<'a>, D::Error> {
         from.deserialize_any(self)
     }
 }
 
-impl<'a> Visitor<'a> for &mut Decoder<'a> {
+impl<'de, 'a> Visitor<'de> for &mut Decoder<'de, 'a> {
     type Value = Value<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -67,63 +69,59 @@ impl<'a> Visitor<'a> for &mut Decoder<'a> {
         Ok(float(value))
     }
 
-    fn visit_borrowed_str<E: Error>(self, text: &'a str) -> Result<Value<'a>, E> {
-        Ok(Value::Str(text))
+    fn visit_borrowed_str<E: Error>(self, text: &'de str) -> Result<Value<'a>, E> {
+        Ok(Value::Str((self.keep)(text)))
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Value<'a>, E> {
-        Ok(Value::string(self.arena, text))
+        Ok(Value::Str(Str::copy(text)))
     }
 
-    fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<Value<'a>, A::Error> {
-        let start = self.pending.len();
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value<'a>, A::Error> {
+        let mut list = Vec::new();
         while let Some(item) = items.next_element_seed(&mut *self)? {
-            self.pending.push(("", item));
+            growth::push(&mut list, item);
         }
-        let list =
-            self.arena.alloc_slice_fill_iter(self.pending[start..].iter().map(|pending| pending.1));
-        self.pending.truncate(start);
-        Ok(Value::List(list))
+        Ok(Value::list(list))
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Value<'a>, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Value<'a>, A::Error> {
         let start = self.pending.len();
-        while let Some(key) = members.next_key_seed(Key(self.arena))? {
+        while let Some(key) = members.next_key_seed(Key(self.keep))? {
             let value = members.next_value_seed(&mut *self)?;
-            self.pending.push((key, value));
+            growth::push(&mut self.pending, (key, value));
         }
-        let mut dict = DictBuilder::new(self.arena, self.pending.len() - start);
-        for &(key, value) in &self.pending[start..] {
+        let dict = Dict::with_capacity(self.pending.len() - start);
+        for (key, value) in self.pending.drain(start..) {
             dict.insert(key, value);
         }
-        self.pending.truncate(start);
-        Ok(Value::Dict(dict.finish()))
+        Ok(Value::Dict(dict))
     }
 }
 
 /// Reads a key as it is spelt, even if it looks like a number.
-struct Key<'a>(&'a Arena);
+struct Key<'de, 'a>(Keep<'de, 'a>);
 
-impl<'a> DeserializeSeed<'a> for Key<'a> {
-    type Value = &'a str;
+impl<'de, 'a> DeserializeSeed<'de> for Key<'de, 'a> {
+    type Value = Str<'a>;
 
-    fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<&'a str, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Str<'a>, D::Error> {
         from.deserialize_str(self)
     }
 }
 
-impl<'a> Visitor<'a> for Key<'a> {
-    type Value = &'a str;
+impl<'de, 'a> Visitor<'de> for Key<'de, 'a> {
+    type Value = Str<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a string key")
     }
 
-    fn visit_borrowed_str<E: Error>(self, text: &'a str) -> Result<&'a str, E> {
-        Ok(text)
+    fn visit_borrowed_str<E: Error>(self, text: &'de str) -> Result<Str<'a>, E> {
+        Ok(self.0(text))
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<&'a str, E> {
-        Ok(self.0.alloc_str(text))
+    fn visit_str<E: Error>(self, text: &str) -> Result<Str<'a>, E> {
+        Ok(Str::copy(text))
     }
 }

@@ -1,6 +1,6 @@
 //! KCL values as JSON and YAML text, exactly as official KCL reads and writes them.
 //!
-//! [`json`] and [`yaml`] each read into an arena and write to a `String`. A [`Style`] says what to
+//! [`json`] and [`yaml`] each read a text and write to a `String`. A [`Style`] says what to
 //! leave out; `Undefined` and functions are always left out.
 
 mod decode;

@@ -1,7 +1,5 @@
 //! What is written, and in which order.
 
-use std::borrow::Cow;
-
 use crate::value::{Dict, Entry, Value};
 
 /// The choices that a writer has.
@@ -22,7 +20,7 @@ pub struct Style {
 impl Style {
     /// Whether a list's item is written.
     #[inline]
-    pub fn shows(&self, value: Value) -> bool {
+    pub fn shows(&self, value: &Value) -> bool {
         match value {
             Value::Undefined | Value::Function(_) => false,
             Value::None => !self.skip_none,
@@ -33,18 +31,18 @@ impl Style {
     /// Whether a dict's entry is written.
     #[inline]
     pub fn shows_entry(&self, entry: &Entry) -> bool {
-        self.shows(entry.value) && !(self.skip_private && entry.key.starts_with('_'))
+        self.shows(&entry.value) && !(self.skip_private && entry.key.starts_with('_'))
     }
 
-    /// A dict's entries, in the order in which they are written.
+    /// A dict with the entries of this one, in the order in which they are written.
     #[inline]
-    pub fn ordered<'a>(&self, dict: &Dict<'a>) -> Cow<'a, [Entry<'a>]> {
-        if self.sort_keys { sorted(dict).into() } else { dict.entries().into() }
+    pub fn ordered<'a>(&self, dict: &Dict<'a>) -> Dict<'a> {
+        if self.sort_keys { sorted(dict) } else { dict.clone() }
     }
 }
 
-fn sorted<'a>(dict: &Dict<'a>) -> Vec<Entry<'a>> {
+fn sorted<'a>(dict: &Dict<'a>) -> Dict<'a> {
     let mut entries = dict.entries().to_vec();
-    entries.sort_unstable_by_key(|entry| entry.key);
-    entries
+    entries.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+    Dict::new(entries)
 }

@@ -1,7 +1,7 @@
 //! The functions that need no import.
 
 use crate::signatures::Native;
-use crate::value::{Result, Value, fail};
+use crate::value::{List, Result, Str, Value, fail};
 
 use crate::stdlib::{Call, Runtime, convert, numbers, sequences};
 
@@ -18,8 +18,12 @@ pub(crate) fn run<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<
         Native::Isunique => sequences::is_unique(call),
         Native::Len => len(call),
         Native::List => match call.arguments.positional.first() {
-            Some(source) => call.items(*source).map(Value::List),
-            None => Ok(Value::List(&[])),
+            Some(source) => {
+                let mut items = call.items(source)?;
+                items.detach();
+                Ok(Value::List(items))
+            }
+            None => Ok(Value::List(List::default())),
         },
         Native::Max | Native::Min => sequences::extreme(call),
         Native::Multiplyof => numbers::is_multiple(call),
@@ -31,9 +35,10 @@ pub(crate) fn run<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<
         Native::Reduce => sequences::reduce(runtime, call),
         Native::Round => numbers::round(call),
         Native::Sorted => sequences::sorted(call),
-        Native::Str => match call.get(0).unwrap_or(Value::Str("")) {
-            text @ Value::Str(_) => Ok(text),
-            other => call.string(other.to_text()?),
+        Native::Str => match call.get(0) {
+            Some(text @ Value::Str(_)) => Ok(text.clone()),
+            Some(other) => other.to_text().map(Value::string),
+            None => Ok(Value::string("")),
         },
         Native::Sum => sequences::sum(runtime, call),
         Native::Typeof => type_of(call),
@@ -46,18 +51,21 @@ fn len<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let length = match call.value(0)? {
         Value::Str(text) => text.len(),
         Value::List(items) => items.len(),
-        Value::Dict(dict) => dict.entries().len(),
+        Value::Dict(dict) => dict.len(),
         other => return Err(call.error(format_args!("{} has no length", other.type_name()))),
     };
     Ok(Value::Int(length as i64))
 }
 
 fn option<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
-    let key = call.text(0)?;
-    match (runtime.option(key).or(call.get(3)), call.get(1)) {
+    let key = match call.value(0)? {
+        Value::Str(key) => key.clone(),
+        _ => Str::default(),
+    };
+    match (runtime.option(key).or_else(|| call.get(3).cloned()), call.get(1)) {
         (Some(value), Some(Value::Str(wanted))) => convert::option(call, value, wanted),
         (Some(value), _) => Ok(value),
-        (None, _) if call.flag(2) => fail!("option '{key}' is required; set it with -D {key}=..."),
+        (None, _) if call.flag(2) => fail!("this option is required; set it with -D NAME=VALUE"),
         (None, _) => Ok(Value::None),
     }
 }
@@ -76,7 +84,10 @@ fn print<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
         line.push_str(if at > 0 { " " } else { "" });
         value.write_text(&mut line)?;
     }
-    call.arguments.get(usize::MAX, "end").unwrap_or(Value::Str("\n")).write_text(&mut line)?;
+    match call.arguments.get(usize::MAX, "end") {
+        Some(end) => end.write_text(&mut line)?,
+        None => line.push('\n'),
+    }
     runtime.host().print(&line);
     Ok(Value::None)
 }
@@ -84,14 +95,14 @@ fn print<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
 fn type_of<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let value = call.value(0)?;
     match value {
-        Value::Undefined => Ok(Value::Str("UndefinedType")),
-        Value::Quantity(_) => call.string(format!("number_multiplier({})", value.to_text()?)),
+        Value::Undefined => Ok(Value::string("UndefinedType")),
+        Value::Quantity(_) => Ok(Value::string(format!("number_multiplier({})", value.to_text()?))),
         Value::Dict(dict) => match dict.instance() {
             Some(instance) if call.flag(1) && instance.package != "__main__" => {
-                call.string(format!("{}.{}", instance.package, instance.name))
+                Ok(Value::string(format!("{}.{}", instance.package, instance.name)))
             }
-            _ => Ok(Value::Str(value.type_name())),
+            _ => Ok(Value::string(value.type_name())),
         },
-        _ => Ok(Value::Str(value.type_name())),
+        _ => Ok(Value::string(value.type_name())),
     }
 }

@@ -13,28 +13,27 @@ mod convert;
 mod invocation;
 mod modules;
 mod numbers;
+#[cfg(test)]
+mod secrecy;
 mod sequences;
 mod strings;
 
 use crate::formats::Style;
 use crate::signatures::{Native, Owner};
-use crate::value::{Arena, Arguments, Host, Result, Value};
+use crate::value::{Arguments, Host, List, Result, Str, Value};
 
 use crate::stdlib::invocation::Call;
 
 /// What the library needs from the evaluator.
 pub trait Runtime<'a> {
-    /// Where values live.
-    fn arena(&self) -> &'a Arena;
-
     /// The world outside the program.
     fn host(&self) -> &'a dyn Host<'a>;
 
     /// The host's value for `option(name)`.
-    fn option(&mut self, name: &'a str) -> Option<Value<'a>>;
+    fn option(&mut self, name: Str<'a>) -> Option<Value<'a>>;
 
     /// `function(arguments...)`
-    fn call(&mut self, function: Value<'a>, arguments: &[Value<'a>]) -> Result<Value<'a>>;
+    fn call(&mut self, function: &Value<'a>, arguments: Vec<Value<'a>>) -> Result<Value<'a>>;
 
     /// `left | right`
     fn union(&mut self, left: Value<'a>, right: Value<'a>) -> Result<Value<'a>>;
@@ -53,27 +52,27 @@ pub trait Runtime<'a> {
 }
 
 /// Documents that take the place of a program's output.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Stream<'a> {
     /// The documents.
-    pub documents: &'a [Value<'a>],
+    pub documents: List<'a>,
     /// How to write them.
     pub style: Style,
     /// The line between two of them.
-    pub separator: &'a str,
+    pub separator: Str<'a>,
 }
 
 /// Runs a function of the library. `receiver` is a method's string, and otherwise empty.
 pub fn call<'a>(
     runtime: &mut dyn Runtime<'a>,
     native: Native,
-    receiver: &'a str,
+    receiver: &Str<'a>,
     arguments: Arguments<'a>,
 ) -> Result<Value<'a>> {
-    let call = Call { arena: runtime.arena(), native, arguments };
+    let call = Call { native, arguments };
     match native.signature().owner {
         Owner::Builtin => builtins::run(runtime, &call),
-        Owner::Str => strings::run(receiver, &call),
+        Owner::Str => strings::run(receiver, call),
         Owner::Module(module) => modules::run(runtime, module, &call),
     }
 }

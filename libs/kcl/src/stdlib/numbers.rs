@@ -7,7 +7,7 @@ use crate::stdlib::Call;
 use crate::stdlib::invocation::number;
 
 pub(crate) fn abs<'a>(call: &Call<'a>) -> Result<Value<'a>> {
-    Ok(match call.value(0)? {
+    Ok(match *call.value(0)? {
         Value::Int(value) => Value::Int(value.wrapping_abs()),
         Value::Float(value) => Value::Float(value.abs()),
         _ => Value::Undefined,
@@ -15,20 +15,20 @@ pub(crate) fn abs<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 pub(crate) fn in_radix<'a>(call: &Call<'a>) -> Result<Value<'a>> {
-    let Value::Int(value) = call.value(0)? else { return Ok(Value::Undefined) };
+    let Value::Int(value) = *call.value(0)? else { return Ok(Value::Undefined) };
     let sign = if value < 0 { "-" } else { "" };
     let size = value.unsigned_abs();
-    call.string(match call.native {
+    Ok(Value::string(match call.native {
         Native::Bin => format!("{sign}{size:#b}"),
         Native::Oct => format!("{sign}{size:#o}"),
         _ => format!("{sign}{size:#x}"),
-    })
+    }))
 }
 
 pub(crate) fn is_multiple<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     match (call.value(0)?, call.value(1)?) {
         (Value::Int(_), Value::Int(0)) => Err(call.error("'b' must not be 0")),
-        (Value::Int(a), Value::Int(b)) => Ok(Value::Bool(a.wrapping_rem(b) == 0)),
+        (&Value::Int(a), &Value::Int(b)) => Ok(Value::Bool(a.wrapping_rem(b) == 0)),
         _ => Ok(Value::Undefined),
     }
 }
@@ -38,7 +38,7 @@ pub(crate) fn pow<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let x = call.value(0)?;
     let y = call.value(1)?;
     Ok(match (x, y, call.get(2), number(x).zip(number(y))) {
-        (Value::Int(x), Value::Int(y @ 0..), Some(Value::Int(z)), _) if z != 0 => {
+        (&Value::Int(x), &Value::Int(y @ 0..), Some(&Value::Int(z)), _) if z != 0 => {
             Value::Int(power_modulo(x.into(), y, z.into()) as i64)
         }
         (_, _, Some(Value::Int(_)), _) => {
@@ -64,11 +64,11 @@ fn power_modulo(mut base: i128, mut exponent: i64, modulus: i128) -> i128 {
 
 pub(crate) fn round<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     Ok(match (call.value(0)?, call.get(1)) {
-        (Value::Int(value), Some(Value::Int(_))) => Value::Float(value as f64),
+        (&Value::Int(value), Some(Value::Int(_))) => Value::Float(value as f64),
         (Value::Float(_), Some(Value::Int(..-308))) => Value::Undefined,
-        (Value::Float(value), Some(Value::Int(digits))) => Value::Float(to_digits(value, digits)),
-        (Value::Int(value), _) => Value::Int(value),
-        (Value::Float(value), _) => Value::Int(value.round() as i64),
+        (&Value::Float(value), Some(&Value::Int(digits))) => Value::Float(to_digits(value, digits)),
+        (&Value::Int(value), _) => Value::Int(value),
+        (&Value::Float(value), _) => Value::Int(value.round() as i64),
         _ => Value::Undefined,
     })
 }

@@ -1,11 +1,12 @@
 //! Why a run ends, and the limits on values.
 
+use crate::value::Value;
+
 /// How deep lists and dicts may be nested, since all that walks them recurses.
 pub const MAX_DEPTH: u32 = 1000;
 
-/// The most bytes in a string or items in a list that one operation may ask for. A larger one fits
-/// no instance, and gets an error with its place in the program.
-pub const MAX_LENGTH: usize = 1 << 26;
+/// The most bytes that a string or a list can take in 32-bit WebAssembly, whatever the memory limit.
+pub const MAX_BYTES: usize = i32::MAX as usize;
 
 /// A value, or why there is none.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -70,10 +71,17 @@ impl Depth {
     }
 }
 
-/// The length of a string or a list that is about to be made, if it is within [`MAX_LENGTH`].
+/// The length of a string that is about to be made, if it is within [`MAX_BYTES`].
 #[inline]
-pub fn checked_length(length: u128) -> Result<usize> {
-    if length <= MAX_LENGTH as u128 { Ok(length as usize) } else { Err(too_long(length)) }
+pub(crate) fn checked_length(length: u128) -> Result<usize> {
+    if length <= MAX_BYTES as u128 { Ok(length as usize) } else { Err(too_long()) }
+}
+
+/// The same for the items of a list.
+#[inline]
+pub(crate) fn checked_count(count: u128) -> Result<usize> {
+    const MAX_COUNT: usize = MAX_BYTES / size_of::<Value>();
+    if count <= MAX_COUNT as u128 { Ok(count as usize) } else { Err(too_long()) }
 }
 
 #[cold]
@@ -82,8 +90,6 @@ fn too_deep() -> Error {
 }
 
 #[cold]
-fn too_long(length: u128) -> Error {
-    Error::limit(format!(
-        "the result would have a length of {length}, and the limit is {MAX_LENGTH}"
-    ))
+fn too_long() -> Error {
+    Error::limit("the result is too large: the limit is 2 GiB for one string or list")
 }

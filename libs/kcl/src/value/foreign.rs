@@ -1,57 +1,48 @@
 //! Dicts whose content is still outside the program.
 
-use std::cell::RefCell;
+use crate::value::{Dict, Entry, Value};
 
-use crate::value::{Arena, DictBuilder, Entry, Value};
-
-/// An object that costs something to read, such as a part of the request.
+/// An object that costs something to read, such as a part of the request. Each call gives values
+/// that nobody else holds, since the program may change them.
 pub trait Foreign<'a> {
     /// One member, which may be foreign too.
-    fn get(&self, key: &str) -> Option<Value<'a>>;
+    fn get(&self, key: &str) -> Option<Entry<'a>>;
 
     /// All the members, with keys that differ.
-    fn entries(&self) -> &'a [Entry<'a>];
+    fn entries(&self) -> Vec<Entry<'a>>;
 
     /// Whether there are no members.
     fn is_empty(&self) -> bool;
 }
 
-/// A foreign object, and the members that the program has asked for.
-pub(crate) struct Unread<'a> {
-    source: &'a dyn Foreign<'a>,
-    seen: RefCell<Option<DictBuilder<'a>>>,
+/// A foreign object. A clone has the same members, also those that are read later.
+#[derive(Clone)]
+pub(super) struct Unread<'a> {
+    pub(super) source: &'a dyn Foreign<'a>,
+    /// The members that the program has asked for.
+    pub(super) seen: Dict<'a>,
 }
 
 impl<'a> Unread<'a> {
-    pub(crate) fn new(source: &'a dyn Foreign<'a>) -> Self {
-        Self { source, seen: RefCell::new(None) }
+    pub(super) fn get(&self, key: &str) -> Option<Value<'a>> {
+        self.seen.get(key).or_else(|| {
+            let entry = self.source.get(key)?;
+            let value = entry.value.clone();
+            self.seen.push(entry);
+            Some(value)
+        })
     }
 
-    pub(crate) fn untouched(&self) -> Option<&'a dyn Foreign<'a>> {
-        self.seen.borrow().is_none().then_some(self.source)
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.seen.borrow().is_none() && self.source.is_empty()
-    }
-
-    pub(crate) fn get(&self, arena: &'a Arena, key: &str) -> Option<Value<'a>> {
-        let mut seen = self.seen.borrow_mut();
-        if let Some(entry) = seen.as_mut().and_then(|seen| seen.entry(key)) {
-            return Some(entry.value);
+    /// Members that were handed out stay the same values, which the program may have changed.
+    pub(super) fn into_entries(self) -> Vec<Entry<'a>> {
+        let mut entries = self.source.entries();
+        for entry in &mut entries {
+            match self.seen.get(&entry.key) {
+                Some(seen) => entry.value = seen,
+                None if self.seen.is_shared() => self.seen.push(entry.clone()),
+                None => {}
+            }
         }
-        let value = self.source.get(key)?;
-        seen.get_or_insert_with(|| DictBuilder::new(arena, 4)).insert(arena.alloc_str(key), value);
-        Some(value)
-    }
-
-    /// Members that were handed out stay the same values, which a lambda may have changed.
-    pub(crate) fn entries(&self, arena: &'a Arena) -> &'a [Entry<'a>] {
-        let entries = self.source.entries();
-        let Some(mut seen) = self.seen.take() else { return entries };
-        arena.alloc_slice_fill_iter(entries.iter().map(|entry| Entry {
-            value: seen.entry(entry.key).map_or(entry.value, |seen| seen.value),
-            ..*entry
-        }))
+        entries
     }
 }

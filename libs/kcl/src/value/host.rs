@@ -6,7 +6,7 @@ use crate::value::Value;
 
 /// What a run is given. Each method's default gives nothing.
 pub trait Host<'a> {
-    /// The value for `option(name)`, before any conversion.
+    /// The value for `option(name)`, before any conversion. A run asks once for each name that has one.
     fn option(&self, _name: &str) -> Option<Value<'a>> {
         None
     }

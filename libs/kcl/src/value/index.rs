@@ -4,22 +4,23 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::value::{Arena, Entry};
+use crate::value::Entry;
 
 /// Up to this many entries, comparing lengths one by one is cheaper than hashing.
 pub(crate) const SCAN_LIMIT: usize = 16;
 
 const VACANT: u32 = u32::MAX;
 
-/// An open-addressed table of positions. It lives in the arena, where nothing is dropped.
-pub(crate) struct Index<'a>(&'a mut [u32]);
+/// An open-addressed table of positions.
+#[derive(Clone)]
+pub(crate) struct Index(Box<[u32]>);
 
-impl<'a> Index<'a> {
-    pub(crate) fn of(arena: &'a Arena, entries: &[Entry]) -> Self {
+impl Index {
+    pub(crate) fn of(entries: &[Entry]) -> Self {
         let size = (entries.len() * 3).next_power_of_two();
-        let mut index = Self(arena.alloc_slice_fill_copy(size, VACANT));
+        let mut index = Self(vec![VACANT; size].into());
         for (at, entry) in entries.iter().enumerate() {
-            index.add(entry.key, at);
+            index.add(&entry.key, at);
         }
         index
     }

@@ -1,11 +1,13 @@
 //! What an expression can give.
 
-use crate::signatures::Native;
+use std::rc::Rc;
 
-use crate::value::{Arena, Dict};
+use crate::signatures::Native;
+use crate::value::release::{Holder, release};
+use crate::value::{Dict, List, Str};
 
 /// Any KCL value.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub enum Value<'a> {
     /// `Undefined`: it stays in a list or a dict, and is left out of any output.
     #[default]
@@ -19,15 +21,15 @@ pub enum Value<'a> {
     /// `1.0`
     Float(f64),
     /// `1Gi`
-    Quantity(&'a Quantity<'a>),
+    Quantity(Rc<Quantity<'a>>),
     /// `"a"`
-    Str(&'a str),
+    Str(Str<'a>),
     /// `[1]`
-    List(&'a [Value<'a>]),
+    List(List<'a>),
     /// `{a = 1}`, or an instance of a schema.
-    Dict(&'a Dict<'a>),
+    Dict(Dict<'a>),
     /// Anything that can be called.
-    Function(&'a Function<'a>),
+    Function(Rc<Function<'a>>),
 }
 
 /// A number with a unit.
@@ -40,41 +42,57 @@ pub struct Quantity<'a> {
 }
 
 /// Something to call. The numbers are places in the compiled code.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub enum Function<'a> {
     /// A function of the library.
     Native(Native),
     /// A method, with its string.
-    Method(Native, &'a str),
+    Method(Native, Str<'a>),
     /// A lambda.
-    Closure {
-        /// Its definition.
-        code: u32,
-        /// The slots that it reads from around it, and their values when it was made.
-        captured: &'a [(u32, Value<'a>)],
-        /// The instance in whose body it was made, as the evaluator numbers them.
-        owner: Option<u32>,
-    },
+    Closure(Closure<'a>),
     /// A schema.
     Schema(u32),
     /// A schema's `instances`.
     Instances(u32),
 }
 
+/// A lambda, with what it took from where it was made.
+#[derive(Debug)]
+pub struct Closure<'a> {
+    /// The place of its definition in the compiled code.
+    pub code: u32,
+    /// The slots that it reads from around it, and their values when it was made.
+    pub captured: Vec<(u32, Value<'a>)>,
+    /// The frame of the instance in whose body it was made, which lasts while this is held.
+    pub owner: Option<Rc<u32>>,
+}
+
+impl<'a> Holder<'a> for Vec<(u32, Value<'a>)> {
+    fn give_up(&mut self, parts: &mut Vec<Value<'a>>) {
+        parts.extend(self.drain(..).map(|(_, value)| value));
+    }
+}
+
+impl Drop for Closure<'_> {
+    fn drop(&mut self) {
+        release(&mut self.captured);
+    }
+}
+
 /// What a call passes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Arguments<'a> {
     /// By position.
-    pub positional: &'a [Value<'a>],
+    pub positional: Vec<Value<'a>>,
     /// By keyword.
-    pub named: &'a [(&'a str, Value<'a>)],
+    pub named: Vec<(&'a str, Value<'a>)>,
 }
 
 impl<'a> Arguments<'a> {
     /// The argument for the parameter that has this position and name.
-    pub fn get(&self, position: usize, name: &str) -> Option<Value<'a>> {
+    pub fn get(&self, position: usize, name: &str) -> Option<&Value<'a>> {
         let named = self.named.iter().rfind(|(key, _)| *key == name);
-        named.map(|&(_, value)| value).or_else(|| self.positional.get(position).copied())
+        named.map(|(_, value)| value).or_else(|| self.positional.get(position))
     }
 }
 
@@ -100,29 +118,55 @@ impl Quantity<'_> {
 }
 
 impl<'a> Value<'a> {
-    /// A string with a copy of this text.
-    pub fn string(arena: &'a Arena, text: &str) -> Self {
-        Self::Str(arena.alloc_str(text))
+    /// A string that borrows a `&str`, or takes a `String`.
+    #[inline]
+    pub fn string(text: impl Into<Str<'a>>) -> Self {
+        Self::Str(text.into())
     }
 
-    /// A list with a copy of these items.
-    pub fn list(arena: &'a Arena, items: &[Self]) -> Self {
-        Self::List(arena.alloc_slice_copy(items))
+    /// A list of these items.
+    #[inline]
+    pub fn list(items: Vec<Self>) -> Self {
+        Self::List(items.into())
+    }
+
+    /// Something to call.
+    #[inline]
+    pub fn function(function: Function<'a>) -> Self {
+        Self::Function(Rc::new(function))
+    }
+
+    /// Its text, if it is a string.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// For a value that can hold others: its address, and how many hold it.
+    pub(crate) fn holders(&self) -> Option<(usize, usize)> {
+        fn of<T>(shared: &Rc<T>) -> (usize, usize) {
+            (Rc::as_ptr(shared).addr(), Rc::strong_count(shared))
+        }
+        match self {
+            Self::List(list) => Some(of(&list.0)),
+            Self::Dict(dict) => Some(of(&dict.0)),
+            Self::Function(function) => Some(of(function)),
+            _ => None,
+        }
     }
 
     /// Whether this is `None` or `Undefined`.
-    pub fn is_nullish(self) -> bool {
+    pub fn is_nullish(&self) -> bool {
         matches!(self, Self::None | Self::Undefined)
     }
 
     /// Whether `if` takes this as true.
     #[inline]
-    pub fn is_truthy(self) -> bool {
+    pub fn is_truthy(&self) -> bool {
         match self {
             Self::Undefined | Self::None => false,
-            Self::Bool(value) => value,
-            Self::Int(value) => value != 0,
-            Self::Float(value) => value != 0.0,
+            Self::Bool(value) => *value,
+            Self::Int(value) => *value != 0,
+            Self::Float(value) => *value != 0.0,
             Self::Quantity(quantity) => quantity.count != 0,
             Self::Str(text) => !text.is_empty(),
             Self::List(items) => !items.is_empty(),
@@ -132,7 +176,7 @@ impl<'a> Value<'a> {
     }
 
     /// The name of its type, as messages give it.
-    pub fn type_name(self) -> &'a str {
+    pub fn type_name(&self) -> &'a str {
         match self {
             Self::Undefined => "Undefined",
             Self::None => "None",
@@ -143,7 +187,7 @@ impl<'a> Value<'a> {
             Self::Str(_) => "str",
             Self::List(_) => "list",
             Self::Dict(dict) => dict.instance().map_or("dict", |instance| instance.name),
-            Self::Function(Function::Schema(_)) => "type",
+            Self::Function(function) if matches!(**function, Function::Schema(_)) => "type",
             Self::Function(_) => "function",
         }
     }

@@ -1,20 +1,20 @@
 //! The texts here are those of official KCL.
 
 use bulkhead_kcl_lang::formats::{Style, json, yaml};
-use bulkhead_kcl_lang::value::{Arena, MAX_DEPTH, Result, Value};
+use bulkhead_kcl_lang::value::{MAX_DEPTH, Result, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-type Write = fn(Value, &Style, &mut String) -> Result<()>;
+type Write = fn(&Value, &Style, &mut String) -> Result<()>;
 
 fn text(write: Write, value: Value, style: Style) -> String {
     let mut out = String::new();
-    write(value, &style, &mut out).unwrap();
+    write(&value, &style, &mut out).unwrap();
     out
 }
 
 fn rewrite(write: Write, source: &str, style: Style) -> String {
-    text(write, json::read(&Arena::new(), source).unwrap(), style)
+    text(write, json::read(source).unwrap(), style)
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn yaml_quotes_what_could_be_misread() {
         ("a\n", "|\n  a"),
         (" a\n\n", "|2+\n   a\n"),
     ] {
-        let written = text(yaml::write, Value::Str(string), Style::default());
+        let written = text(yaml::write, Value::string(string), Style::default());
         assert_eq!(written, format!("{expected}\n"));
     }
 }
@@ -66,32 +66,29 @@ fn collections_are_laid_out_as_official_kcl_does() {
 
 #[test]
 fn a_printed_document_keeps_its_line_end_only_after_a_keys_block() {
-    let arena = Arena::new();
-    let documents = yaml::read_all(&arena, "a: |\n  x\n---\n- |\n  x\n---\na: 1\n").unwrap();
+    let documents = yaml::read_all("a: |\n  x\n---\n- |\n  x\n---\na: 1\n").unwrap();
     for (trim_blocks, expected) in [
         (false, "a: |\n  x\n\n---\n- |\n  x\n---\na: 1"),
         (true, "a: |\n  x\n---\n- |\n  x\n---\na: 1"),
     ] {
         let style = Style { trim_blocks, ..Style::default() };
         let mut out = String::new();
-        yaml::write_stream(documents, &style, "---", &mut out).unwrap();
+        yaml::write_stream(&documents, &style, "---", &mut out).unwrap();
         assert_eq!(out, expected);
     }
 }
 
 #[test]
 fn yaml_scalars_are_those_of_version_1_2() {
-    let arena = Arena::new();
-    let documents = yaml::read_all(&arena, "[0x1f, 010, on, True, 1e3, .inf]\n---\n1.50: ~\n");
+    let documents = yaml::read_all("[0x1f, 010, on, True, 1e3, .inf]\n---\n1.50: ~\n");
     assert_eq!(
-        text(json::write_compact, Value::List(documents.unwrap()), Style::default()),
+        text(json::write_compact, Value::list(documents.unwrap()), Style::default()),
         r#"[[31,"010","on",true,1000.0,null],{"1.50":null}]"#
     );
 }
 
 #[test]
 fn yaml_is_read_as_libyaml_reads_it() {
-    let arena = Arena::new();
     for (source, expected) in [
         ("", "null"),
         ("a: |\n  x", r#"{"a":"x"}"#),
@@ -103,13 +100,13 @@ fn yaml_is_read_as_libyaml_reads_it() {
         ("{&k 1: &v [*k], <<: *v, *k : 2}", r#"{"1":2,"<<":[1]}"#),
         ("[&a 1, &a 2, &b 3, *a]", "[1,2,3,2]"),
     ] {
-        let value = yaml::read(&arena, source).unwrap();
+        let value = yaml::read(source).unwrap();
         assert_eq!(text(json::write_compact, value, Style::default()), expected, "{source:?}");
     }
     for (source, cause) in [
         ("a: [", "did not find expected node content at line 2"),
         ("1\n---\n2", "expected one document"),
-        ("[!Ref, a]", "cannot have the tag !Ref at line 1 column 2"),
+        ("[!Ref, a]", "cannot have a tag, such as !Ref, at line 1 column 2"),
         ("!!str, a", "did not find expected whitespace"),
         ("!!int a", "not a valid !!int"),
         ("[a]: 1", "expected a string key"),
@@ -117,7 +114,7 @@ fn yaml_is_read_as_libyaml_reads_it() {
         ("&a [*a]", "recursion limit"),
         ("18446744073709551616", "does not fit in 64 bits"),
     ] {
-        let message = yaml::read(&arena, source).map(drop).unwrap_err().0.message;
+        let message = yaml::read(source).map(drop).unwrap_err().0.message;
         assert!(message.contains(cause), "{source:?}: {message}");
     }
 }
@@ -127,13 +124,12 @@ fn deep_nesting_and_alias_bombs_are_errors() {
     let deep = "[".repeat(1000) + &"]".repeat(1000);
     let level = |n: u8| format!("a{0}: &a{0} [{1}]\n", n + 1, format!("*a{n},").repeat(9));
     let bomb = "a0: &a0 x\n".to_owned() + &(0..20).map(level).collect::<String>();
-    let arena = Arena::new();
-    assert!(json::read(&arena, &deep).is_err());
-    assert!(yaml::read(&arena, &deep).is_err());
-    assert!(yaml::read(&arena, &bomb).is_err());
-    let value = (0..=MAX_DEPTH).fold(Value::None, |inner, _| Value::list(&arena, &[inner]));
+    assert!(json::read(&deep).is_err());
+    assert!(yaml::read(&deep).is_err());
+    assert!(yaml::read(&bomb).is_err());
+    let value = (0..=MAX_DEPTH).fold(Value::None, |inner, _| Value::list(vec![inner]));
     for write in [json::write, yaml::write] {
-        assert!(write(value, &Style::default(), &mut String::new()).unwrap_err().0.is_limit);
+        assert!(write(&value, &Style::default(), &mut String::new()).unwrap_err().0.is_limit);
     }
 }
 
@@ -145,8 +141,7 @@ proptest! {
         let source = serde_json::json!({ &string: [&string] }).to_string();
         prop_assert_eq!(&rewrite(json::write_compact, &source, Style::default()), &source);
         let written = rewrite(yaml::write, &source, Style::default());
-        let arena = Arena::new();
-        let read = yaml::read(&arena, &written).unwrap();
+        let read = yaml::read(&written).unwrap();
         prop_assert_eq!(text(json::write_compact, read, Style::default()), source);
     }
 }

@@ -2,7 +2,7 @@
 //! except in `once.txt`, where it may apply a statement twice.
 
 use bulkhead_kcl_lang::{
-    Arena, Layout, MemoryFiles, NoHost, Release, Report, Settings, Style, compile, run,
+    Layout, MemoryFiles, NoHost, Release, Report, Settings, Style, compile, run,
 };
 
 /// Hides a value's type from the checker.
@@ -17,9 +17,7 @@ fn evaluate_with(source: &str, settings: Settings) -> Result<String, Box<Report>
     let source = format!("{source}{IDENTITY}");
     let evaluate = move || {
         let code = code(&[("main.k", &source)])?;
-        let arena = Arena::new();
-        run(&code, &arena, &NoHost, settings)?
-            .to_json(&Style { skip_private: true, ..Style::default() })
+        run(&code, &NoHost, settings)?.to_json(&Style { skip_private: true, ..Style::default() })
     };
     std::thread::Builder::new().stack_size(512 << 20).spawn(evaluate).unwrap().join().unwrap()
 }
@@ -60,7 +58,7 @@ fn a_failure_names_its_line_and_cause() {
         ("x = {}\ny = f(x).a.b", 2, "cannot read 'b' of Undefined; write '?.b'"),
         ("x = {\n    a: 1\n    a: 2\n}", 3, "conflicting values for 'a'"),
         ("x = [i for i in f(None)]", 1, "cannot loop over None"),
-        ("x = f([1])[1]", 1, "index 1 is out of range"),
+        ("x = f([1])[1]", 1, "out of range for a list of length 1"),
         ("x = f(2) ** 64", 1, "does not fit in a 64-bit integer"),
         ("x = 1 // f(0)", 1, "division by zero"),
         ("_x = {}\n_x.a.b = 1", 2, "cannot set 'b' in Undefined"),
@@ -127,5 +125,5 @@ fn what_a_program_cannot_reach_is_not_in_its_code() {
     let small = size(used);
     let large = size(&more);
     assert_eq!(small.len(), large.len());
-    assert!(run(&large, &Arena::new(), &NoHost, Settings::default()).is_ok());
+    assert!(run(&large, &NoHost, Settings::default()).is_ok());
 }

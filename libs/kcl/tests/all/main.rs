@@ -4,4 +4,5 @@ mod check;
 mod formats;
 mod language;
 mod library;
+mod sharing;
 mod syntax;

@@ -10,10 +10,10 @@ use bulkhead_yaml::quoting::{self, Context, Emitter, is_break};
 pub use self::read::{read, read_all};
 use crate::formats::Style;
 use crate::formats::float::reread;
-use crate::value::{Depth, Result, Value, checked_length};
+use crate::value::{Depth, Result, Value, checked_length, growth};
 
 /// Appends what `yaml.encode` gives: one document, with its last line end.
-pub fn write(value: Value, style: &Style, out: &mut String) -> Result<()> {
+pub fn write(value: &Value, style: &Style, out: &mut String) -> Result<()> {
     let indent = if matches!(value, Value::Str(_)) { INDENT } else { 0 };
     let mut writer = Writer { style, out };
     writer.node(value, indent, Depth::default())?;
@@ -33,7 +33,7 @@ pub fn write_stream(
             out.extend(["\n", separator, "\n"]);
         }
         let start = out.len();
-        write(*document, style, out)?;
+        write(document, style, out)?;
         if out.ends_with('\n') && (style.trim_blocks || !ends_in_block(&out[start..])) {
             out.pop();
         }
@@ -63,42 +63,44 @@ struct Writer<'w> {
 
 impl Writer<'_> {
     /// Begins where the text ends; further lines get `indent` spaces.
-    fn node(&mut self, value: Value, indent: usize, depth: Depth) -> Result<()> {
+    fn node(&mut self, value: &Value, indent: usize, depth: Depth) -> Result<()> {
         let style = self.style;
         match value {
             Value::Undefined | Value::None | Value::Function(_) => self.out.push_str("null"),
-            Value::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
-            Value::Int(value) => self.out.push_str(itoa::Buffer::new().format(value)),
-            Value::Float(value) => self.float(value),
+            Value::Bool(value) => self.out.push_str(if *value { "true" } else { "false" }),
+            Value::Int(value) => self.out.push_str(itoa::Buffer::new().format(*value)),
+            Value::Float(value) => self.float(*value),
             Value::Quantity(quantity) => self.float(quantity.amount()),
             Value::Str(text) => self.string(text, indent)?,
             Value::List(_) if !self.has_members(value) => self.out.push_str("[]"),
             Value::Dict(_) if !self.has_members(value) => self.out.push_str("{}"),
             Value::List(items) => {
-                for (at, item) in items.iter().filter(|item| style.shows(**item)).enumerate() {
+                let items = items.items();
+                for (at, item) in items.iter().filter(|item| style.shows(item)).enumerate() {
                     if at > 0 {
                         self.new_line(indent)?;
                     }
                     self.out.push_str("- ");
-                    self.node(*item, indent + INDENT, depth.deeper()?)?;
+                    self.node(item, indent + INDENT, depth.deeper()?)?;
                 }
             }
             Value::Dict(dict) => {
-                let entries = style.ordered(dict);
+                let dict = style.ordered(dict);
+                let entries = dict.entries();
                 for (at, entry) in
                     entries.iter().filter(|entry| style.shows_entry(entry)).enumerate()
                 {
                     if at > 0 {
                         self.new_line(indent)?;
                     }
-                    self.member(entry.key, entry.value, indent, depth.deeper()?)?;
+                    self.member(&entry.key, &entry.value, indent, depth.deeper()?)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn member(&mut self, key: &str, value: Value, indent: usize, depth: Depth) -> Result<()> {
+    fn member(&mut self, key: &str, value: &Value, indent: usize, depth: Depth) -> Result<()> {
         let mut inner = indent + INDENT;
         if key.len() > MAX_SIMPLE_KEY || key.contains(is_break) {
             self.out.push_str("? ");
@@ -120,9 +122,9 @@ impl Writer<'_> {
         self.node(value, inner, depth)
     }
 
-    fn has_members(&self, value: Value) -> bool {
+    fn has_members(&self, value: &Value) -> bool {
         match value {
-            Value::List(items) => items.iter().any(|item| self.style.shows(*item)),
+            Value::List(items) => items.items().iter().any(|item| self.style.shows(item)),
             Value::Dict(dict) => dict.entries().iter().any(|entry| self.style.shows_entry(entry)),
             _ => false,
         }
@@ -134,7 +136,7 @@ impl Writer<'_> {
             self.out.push('\n');
         }
         quoting::pad(indent, self.out);
-        checked_length(self.out.len() as u128).map(drop)
+        growth::reserve_text(self.out, 0)
     }
 
     fn string(&mut self, text: &str, indent: usize) -> Result<()> {
@@ -142,11 +144,13 @@ impl Writer<'_> {
 
         let wanted = if Emitter::Kcl.is_ambiguous(text) { Single } else { Plain };
         let style = Emitter::Kcl.style(text, wanted, Context::Block);
+        let mut length = text.len();
         if matches!(style, Single | Literal) {
             // The indents of many short lines can be far longer than the text.
             let lines = text.split(is_break).filter(|line| !line.is_empty()).count();
-            checked_length(self.out.len() as u128 + lines as u128 * indent as u128)?;
+            length = checked_length(length as u128 + lines as u128 * indent as u128)?;
         }
+        growth::reserve_text(self.out, length)?;
         Emitter::Kcl.write(text, style, indent, INDENT, self.out);
         if style == Literal {
             self.out.push('\n');

@@ -10,7 +10,7 @@ use bulkhead_yaml::libyaml::{self, EventData, Events, Mark, ScalarStyle};
 use bulkhead_yaml::scalar::{CORE_TAGS, Dialect, Scalar};
 
 use crate::formats::decode;
-use crate::value::{Arena, DictBuilder, Error, Result, Value};
+use crate::value::{Dict, Error, Result, Str, Value, growth};
 
 /// How deep official KCL lets mappings and lists nest.
 const MAX_DEPTH: usize = 128;
@@ -20,25 +20,25 @@ const MAX_DEPTH: usize = 128;
 const MAX_ALIASES_PER_EVENT: usize = 100;
 
 /// The value of a text with one document, nested at most 128 deep.
-pub fn read<'a>(arena: &'a Arena, text: &str) -> Result<Value<'a>> {
-    match read_all(arena, text)? {
-        [document] => Ok(*document),
+pub fn read<'a>(text: &str) -> Result<Value<'a>> {
+    match &read_all(text)?[..] {
+        [document] => Ok(document.clone()),
         _ => Err(Error::new("expected one document, but found more")),
     }
 }
 
 /// The value of each document. A text with none counts as one `None`.
-pub fn read_all<'a>(arena: &'a Arena, text: &str) -> Result<&'a [Value<'a>]> {
+pub fn read_all<'a>(text: &str) -> Result<Vec<Value<'a>>> {
     let mut events = Events::new(text.as_bytes());
     let mut documents = Vec::new();
-    while let Some(steps) = next_document(arena, &mut events)? {
+    while let Some(steps) = next_document(&mut events)? {
         let aliases_left = steps.len().saturating_mul(MAX_ALIASES_PER_EVENT);
-        documents.push(Builder { arena, steps: &steps, next: 0, aliases_left }.value(0)?);
+        documents.push(Builder { steps: &steps, next: 0, aliases_left }.value(0)?);
     }
     if documents.is_empty() {
         documents.push(Value::None);
     }
-    Ok(arena.alloc_slice_copy(&documents))
+    Ok(documents)
 }
 
 /// An event of a document. It is kept, so that each alias can build a value of its own.
@@ -48,10 +48,9 @@ struct Step<'a> {
     at: Mark,
 }
 
-#[derive(Clone, Copy)]
 enum Kind<'a> {
     Scalar {
-        text: &'a str,
+        text: Str<'a>,
         is_plain: bool,
     },
     List,
@@ -61,7 +60,7 @@ enum Kind<'a> {
     Alias(usize),
 }
 
-fn next_document<'a>(arena: &'a Arena, events: &mut Events) -> Result<Option<Vec<Step<'a>>>> {
+fn next_document<'a>(events: &mut Events) -> Result<Option<Vec<Step<'a>>>> {
     let mut steps = Vec::new();
     let mut anchors = BTreeMap::new();
     loop {
@@ -77,7 +76,7 @@ fn next_document<'a>(arena: &'a Arena, events: &mut Events) -> Result<Option<Vec
             }
             EventData::Scalar { anchor, tag, value, style, .. } => {
                 let is_plain = style == ScalarStyle::Plain;
-                (Kind::Scalar { text: arena.alloc_str(&value), is_plain }, anchor, tag)
+                (Kind::Scalar { text: value.into(), is_plain }, anchor, tag)
             }
             EventData::SequenceStart { anchor, tag, .. } => (Kind::List, anchor, tag),
             EventData::MappingStart { anchor, tag, .. } => (Kind::Mapping, anchor, tag),
@@ -86,12 +85,11 @@ fn next_document<'a>(arena: &'a Arena, events: &mut Events) -> Result<Option<Vec
         if let Some(anchor) = anchor {
             anchors.insert(anchor, steps.len());
         }
-        steps.push(Step { kind, tag, at });
+        growth::push(&mut steps, Step { kind, tag, at });
     }
 }
 
 struct Builder<'a, 's> {
-    arena: &'a Arena,
     steps: &'s [Step<'a>],
     next: usize,
     aliases_left: usize,
@@ -99,13 +97,13 @@ struct Builder<'a, 's> {
 
 impl<'a> Builder<'a, '_> {
     fn value(&mut self, depth: usize) -> Result<Value<'a>> {
-        let Step { kind, ref tag, at } = self.steps[self.next];
+        let Step { ref kind, ref tag, at } = self.steps[self.next];
         self.next += 1;
-        if let Some(tag) = tag.as_ref().filter(|tag| tag.starts_with('!')) {
-            return Err(error(at, format_args!("a value cannot have the tag {tag}")));
+        if tag.as_ref().is_some_and(|tag| tag.starts_with('!')) {
+            return Err(error(at, "a value cannot have a tag, such as !Ref,"));
         }
-        match kind {
-            Kind::Scalar { text, is_plain } => scalar(text, is_plain, tag.as_deref(), at),
+        match *kind {
+            Kind::Scalar { ref text, is_plain } => scalar(text, is_plain, tag.as_deref(), at),
             Kind::Alias(target) => self.alias(target, at, depth),
             _ if depth == MAX_DEPTH => Err(error(at, "recursion limit exceeded")),
             Kind::List => self.list(depth + 1),
@@ -128,33 +126,29 @@ impl<'a> Builder<'a, '_> {
     fn list(&mut self, depth: usize) -> Result<Value<'a>> {
         let mut items = Vec::new();
         while !self.take_end() {
-            items.push(self.value(depth)?);
+            growth::push(&mut items, self.value(depth)?);
         }
-        Ok(Value::list(self.arena, &items))
+        Ok(Value::list(items))
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Value<'a>> {
-        let mut members = Vec::new();
+        let dict = Dict::default();
         while !self.take_end() {
             let key = self.key()?;
-            members.push((key, self.value(depth)?));
+            dict.insert(key, self.value(depth)?);
         }
-        let mut dict = DictBuilder::new(self.arena, members.len());
-        for (key, value) in members {
-            dict.insert(key, value);
-        }
-        Ok(Value::Dict(dict.finish()))
+        Ok(Value::Dict(dict))
     }
 
-    fn key(&mut self) -> Result<&'a str> {
+    fn key(&mut self) -> Result<Str<'a>> {
         let step = &self.steps[self.next];
         self.next += 1;
-        let kind = match step.kind {
-            Kind::Alias(target) => self.steps[target].kind,
+        let kind = match &step.kind {
+            Kind::Alias(target) => &self.steps[*target].kind,
             kind => kind,
         };
         match kind {
-            Kind::Scalar { text, .. } => Ok(text),
+            Kind::Scalar { text, .. } => Ok(text.clone()),
             _ => Err(error(step.at, "expected a string key")),
         }
     }
@@ -170,11 +164,11 @@ impl<'a> Builder<'a, '_> {
     }
 }
 
-fn scalar<'a>(text: &'a str, is_plain: bool, tag: Option<&str>, at: Mark) -> Result<Value<'a>> {
+fn scalar<'a>(text: &Str<'a>, is_plain: bool, tag: Option<&str>, at: Mark) -> Result<Value<'a>> {
     let scalar = match tag {
         Some(tag) => Dialect::Kcl
             .tagged(tag.strip_prefix(CORE_TAGS).unwrap_or_default(), text)
-            .map_err(|tag| error(at, format_args!("{text:?} is not a valid !!{tag}")))?,
+            .map_err(|tag| error(at, format_args!("the text is not a valid !!{tag}")))?,
         None if is_plain => Dialect::Kcl.plain(text),
         None => Scalar::Text,
     };
@@ -183,9 +177,9 @@ fn scalar<'a>(text: &'a str, is_plain: bool, tag: Option<&str>, at: Mark) -> Res
         Scalar::Bool(truth) => Value::Bool(truth),
         Scalar::Int(whole) if let Ok(whole) = u64::try_from(whole) => decode::unsigned(whole),
         Scalar::Int(whole) if let Ok(whole) = i64::try_from(whole) => Value::Int(whole),
-        Scalar::Int(_) => return Err(error(at, format_args!("{text} does not fit in 64 bits"))),
+        Scalar::Int(_) => return Err(error(at, "a number does not fit in 64 bits")),
         Scalar::Float(number) => decode::float(number),
-        Scalar::Text => Value::Str(text),
+        Scalar::Text => Value::Str(text.clone()),
     })
 }
 

@@ -40,8 +40,8 @@ fn from_ticks(ticks: f64) -> Option<DateTime<Utc>> {
 fn format<'a>(call: &Call<'a>, time: DateTime<Utc>, format: &str) -> Result<Value<'a>> {
     let mut text = String::new();
     match write!(text, "{}", time.fixed_offset().format(format)) {
-        Ok(()) => call.string(text),
-        Err(_) => Err(call.error(format_args!("'{format}' has an unknown % code"))),
+        Ok(()) => Ok(Value::string(text)),
+        Err(_) => Err(call.invalid(0, "has an unknown % code")),
     }
 }
 

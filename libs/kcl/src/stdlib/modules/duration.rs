@@ -29,15 +29,14 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         _ => return Err(call.misrouted()),
     };
     if seconds >= 0.0 && seconds.is_finite() {
-        call.string(spell(seconds))
+        Ok(Value::string(spell(seconds)))
     } else {
         Err(call.error("a duration must be finite and not negative"))
     }
 }
 
 fn argument(call: &Call, at: usize) -> Result<f64> {
-    let text = call.text(at)?;
-    parse(text).ok_or_else(|| call.error(format_args!("'{text}' is not a duration like 1d2h3m4s")))
+    parse(call.text(at)?).ok_or_else(|| call.invalid(at, "is not a duration like 1d2h3m4s"))
 }
 
 /// A unit may be repeated, but none may follow a smaller one.
@@ -86,5 +85,5 @@ fn shift<'a>(call: &Call<'a>, seconds: f64) -> Result<Value<'a>> {
             whole.checked_add(&TimeDelta::nanoseconds((seconds.fract() * 1e9).round() as i64))
         })
         .and_then(|delta| time.checked_add_signed(delta));
-    call.string(shifted.ok_or_else(|| call.error("the result is out of range"))?.to_rfc3339())
+    Ok(Value::string(shifted.ok_or_else(|| call.error("the result is out of range"))?.to_rfc3339()))
 }

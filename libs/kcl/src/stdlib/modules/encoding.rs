@@ -17,15 +17,17 @@ pub(super) const BASE64: GeneralPurpose = GeneralPurpose::new(
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let text = call.text(0)?;
     match call.native {
-        Native::Base32Encode => call.string(BASE32.encode(text.as_bytes())),
+        Native::Base32Encode => Ok(Value::string(BASE32.encode(text.as_bytes()))),
         Native::Base32Decode => {
             let bytes = from_base32(text).ok_or_else(|| call.error("the string is not base32"))?;
-            String::from_utf8(bytes).map_or(Ok(Value::None), |text| call.string(text))
+            String::from_utf8(bytes).map_or(Ok(Value::None), |text| Ok(Value::string(text)))
         }
-        Native::Base64Encode => call.string(BASE64.encode(text)),
+        Native::Base64Encode => Ok(Value::string(BASE64.encode(text))),
         Native::Base64Decode => {
             let bytes = BASE64.decode(text).map_err(|_| call.error("the string is not base64"))?;
-            call.string(String::from_utf8(bytes).map_err(|_| call.error("the data is not UTF-8"))?)
+            Ok(Value::string(
+                String::from_utf8(bytes).map_err(|_| call.error("the data is not UTF-8"))?,
+            ))
         }
         _ => Err(call.misrouted()),
     }

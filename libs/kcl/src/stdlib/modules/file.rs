@@ -1,8 +1,10 @@
 //! `file`, which sees the program's own sources and changes nothing.
 
+use std::io::ErrorKind;
+
 use crate::signatures::Native;
 use crate::source::{FileKind, Files, path};
-use crate::value::{Depth, Result, Value};
+use crate::value::{Depth, Error, Result, Value};
 use base64::Engine;
 use glob::Pattern;
 
@@ -13,26 +15,26 @@ pub(super) fn run<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Valu
     let host = runtime.host();
     let exists = |path: &str| host.files().is_some_and(|files| files.kind(path).is_some());
     match call.native {
-        Native::FileCurrent => Ok(Value::Str(runtime.current_file())),
-        Native::FileModpath => Ok(Value::Str(runtime.module_root())),
-        Native::FileWorkdir => Ok(Value::Str(".")),
-        Native::FileReadEnv => {
-            host.variable(call.text(0)?).map_or(Ok(Value::Undefined), |text| call.string(text))
-        }
+        Native::FileCurrent => Ok(Value::string(runtime.current_file())),
+        Native::FileModpath => Ok(Value::string(runtime.module_root())),
+        Native::FileWorkdir => Ok(Value::string(".")),
+        Native::FileReadEnv => host
+            .variable(call.text(0)?)
+            .map_or(Ok(Value::Undefined), |text| Ok(Value::string(text))),
         Native::FileExists => Ok(Value::Bool(exists(&resolve(call)?))),
         Native::FileAbs => match resolve(call)? {
-            path if exists(&path) => call.string(path),
-            path => Err(call.error(format_args!("'{path}' is not among the program's sources"))),
+            path if exists(&path) => Ok(Value::string(path)),
+            _ => Err(not_found(call)),
         },
         Native::FileRead => match String::from_utf8(read(runtime, call)?) {
-            Ok(text) => call.string(text),
+            Ok(text) => Ok(Value::string(text)),
             Err(_) => Err(call.error("the file is not UTF-8; use file.readbase64")),
         },
-        Native::FileReadbase64 => call.string(BASE64.encode(read(runtime, call)?)),
+        Native::FileReadbase64 => Ok(Value::string(BASE64.encode(read(runtime, call)?))),
         Native::FileSize => Ok(Value::Int(read(runtime, call)?.len() as i64)),
         Native::FileGlob => {
             let paths = host.files().map_or(Ok(Vec::new()), |files| glob(files, call))?;
-            Ok(call.strings(paths.iter().map(|path| &*call.arena.alloc_str(path))))
+            Ok(Value::list(paths.into_iter().map(Value::string).collect()))
         }
         _ => Err(call.error("files are read-only here; put the data in the program's output")),
     }
@@ -46,10 +48,16 @@ fn resolve(call: &Call) -> Result<String> {
 /// The content of the file that the first argument names.
 pub(super) fn read<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Vec<u8>> {
     let path = resolve(call)?;
-    let files = runtime.host().files().ok_or(std::io::ErrorKind::NotFound.into());
-    files.and_then(|files| files.read(&path)).map_err(|cause| {
-        call.error(format_args!("cannot read '{path}' among the program's sources: {cause}"))
+    let files = runtime.host().files().ok_or(ErrorKind::NotFound.into());
+    // The cause's own text may have the path in it.
+    files.and_then(|files| files.read(&path)).map_err(|cause| match cause.kind() {
+        ErrorKind::NotFound => not_found(call),
+        kind => call.invalid(0, format_args!("cannot be read: {kind}")),
     })
+}
+
+fn not_found(call: &Call) -> Error {
+    call.invalid(0, "is not among the program's sources")
 }
 
 fn glob(files: &dyn Files, call: &Call) -> Result<Vec<String>> {

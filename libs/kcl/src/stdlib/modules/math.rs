@@ -8,7 +8,7 @@ use crate::stdlib::invocation::number;
 
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     if call.native == Native::MathIsinf {
-        return Ok(Value::Bool(matches!(call.value(0)?, Value::Float(x) if x.is_infinite())));
+        return Ok(Value::Bool(matches!(*call.value(0)?, Value::Float(x) if x.is_infinite())));
     }
     let argument = call.value(0)?;
     let x = call.number(0)?;
@@ -18,7 +18,9 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         _ => Value::Float(result),
     };
     Ok(match call.native {
-        Native::MathCeil | Native::MathFloor if matches!(argument, Value::Int(_)) => argument,
+        Native::MathCeil | Native::MathFloor if matches!(argument, Value::Int(_)) => {
+            argument.clone()
+        }
         Native::MathCeil => Value::Int(x.ceil() as i64),
         Native::MathFloor => Value::Int(x.floor() as i64),
         Native::MathExp => Value::Float(x.exp()),
@@ -39,10 +41,10 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         // Official KCL adds one twice.
         Native::MathLog1p => Value::Float((x + 1.0).ln_1p()),
         Native::MathLog2 => like_argument(x.log2()),
-        Native::MathModf => Value::list(call.arena, &[x.fract(), x.trunc()].map(Value::Float)),
+        Native::MathModf => Value::list(vec![Value::Float(x.fract()), Value::Float(x.trunc())]),
         Native::MathPow => match (argument, call.value(1)?) {
-            (Value::Int(x), Value::Int(y @ 0..)) => Value::Int(x.wrapping_pow(y as u32)),
-            (Value::Float(x), Value::Int(y)) => Value::Float(x.powi(y as i32)),
+            (&Value::Int(x), &Value::Int(y @ 0..)) => Value::Int(x.wrapping_pow(y as u32)),
+            (&Value::Float(x), &Value::Int(y)) => Value::Float(x.powi(y as i32)),
             _ => Value::Float(x.powf(call.number(1)?)),
         },
         Native::MathSqrt => Value::Float(x.sqrt()),

@@ -42,18 +42,19 @@ pub(crate) fn run<'a>(
 }
 
 fn union_all<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
-    match call.list(0)?.split_first() {
-        Some((first, rest)) => rest.iter().try_fold(*first, |all, item| runtime.union(all, *item)),
-        None => Ok(Value::Dict(Dict::new(call.arena, &[]))),
+    let mut items = call.list(0)?.iter();
+    match items.next() {
+        Some(first) => items.try_fold(first, |all, item| runtime.union(all, item)),
+        None => Ok(Value::Dict(Dict::default())),
     }
 }
 
 fn catch<'a>(runtime: &mut dyn Runtime<'a>, call: &Call<'a>) -> Result<Value<'a>> {
     let function @ Value::Function(_) = call.value(0)? else { return Ok(Value::Undefined) };
-    match runtime.call(function, &[]) {
+    match runtime.call(function, Vec::new()) {
         Ok(_) => Ok(Value::Undefined),
         Err(error) if error.0.is_limit => Err(error),
-        Err(error) => call.string(error.0.said.as_ref().unwrap_or(&error.0.message)),
+        Err(error) => Ok(Value::string(error.0.said.unwrap_or(error.0.message))),
     }
 }
 
@@ -65,5 +66,5 @@ fn to_unit<'a>(call: &Call<'a>) -> Result<Value<'a>> {
         _ => number(call.value(0)?).unwrap_or(0.0),
     };
     let count = amount / Quantity { count: 1, unit }.amount();
-    call.string(format!("{}{unit}", count as i64))
+    Ok(Value::string(format!("{}{unit}", count as i64)))
 }

@@ -7,6 +7,7 @@ use crate::value::{Result, Value};
 
 use super::subnet;
 use crate::stdlib::Call;
+use crate::stdlib::invocation::strings;
 
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     if call.native == Native::NetFqdn {
@@ -39,30 +40,30 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             IpAddr::V6(ip) => ip.is_unicast_link_local(),
         }),
         Native::NetParseIp | Native::NetIpString => {
-            call.string(ip.map(|ip| ip.to_string()).unwrap_or_default())
+            Ok(Value::string(ip.map(|ip| ip.to_string()).unwrap_or_default()))
         }
-        Native::NetToIp4 => call.string(match ip {
+        Native::NetToIp4 => Ok(Value::string(match ip {
             Some(IpAddr::V4(ip)) => ip.to_string(),
             Some(IpAddr::V6(ip)) => match ip.to_ipv4() {
                 Some(ip) => ip.to_string(),
                 None => format!("can not parse {text} ipv6 to ipv4!"),
             },
             None => unparsed(6),
-        }),
-        Native::NetToIp6 => call.string(match ip {
+        })),
+        Native::NetToIp6 => Ok(Value::string(match ip {
             Some(IpAddr::V4(ip)) => ip.to_ipv6_mapped().to_string(),
             Some(IpAddr::V6(ip)) => ip.to_string(),
             None => unparsed(4),
-        }),
+        })),
         Native::NetJoinHostPort => {
             let host = call.value(0)?.to_text()?;
             let port = call.value(1)?.to_text()?;
             let (open, close) = if text.contains(':') { ("[", "]") } else { ("", "") };
-            call.string(format!("{open}{host}{close}:{port}"))
+            Ok(Value::string(format!("{open}{host}{close}:{port}")))
         }
         Native::NetSplitHostPort => match split_host_port(text) {
-            Some(parts) => Ok(call.strings(parts)),
-            None => Err(call.error(format_args!("'{text}' is not host:port or [host]:port"))),
+            Some(parts) => Ok(Value::List(strings(parts))),
+            None => Err(call.invalid(0, "is not host:port or [host]:port")),
         },
         _ => subnet::run(call),
     }

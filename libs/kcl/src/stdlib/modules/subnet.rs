@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use crate::signatures::Native;
-use crate::value::{DictBuilder, Result, Value};
+use crate::value::{Dict, Result, Value};
 
 use crate::stdlib::Call;
 use crate::stdlib::invocation::int_or_zero;
@@ -20,12 +20,12 @@ struct Block {
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     match call.native {
         Native::NetParseCidr => {
-            let mut parts = DictBuilder::new(call.arena, 2);
+            let parts = Dict::with_capacity(2);
             if let Some(block) = Block::parse(call.text(0)?) {
-                parts.insert("ip", call.string(block.address(block.first).to_string())?);
+                parts.insert("ip", Value::string(block.address(block.first).to_string()));
                 parts.insert("mask", Value::Int(block.prefix.into()));
             }
-            Ok(Value::Dict(parts.finish()))
+            Ok(Value::Dict(parts))
         }
         Native::NetIsIpInCidr => {
             let ip = call.text(0)?;
@@ -35,12 +35,14 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
                 (Ok(IpAddr::V4(ip)), _) => ip.to_ipv6_mapped().to_bits(),
                 (Ok(IpAddr::V6(_)), 32) => return Ok(Value::Bool(false)),
                 (Ok(IpAddr::V6(ip)), _) => ip.to_bits(),
-                (Err(_), _) => return Err(call.error(format_args!("'{ip}' is not an IP address"))),
+                (Err(_), _) => return Err(call.invalid(0, "is not an IP address")),
             };
             Ok(Value::Bool((block.first..=block.last()).contains(&bits)))
         }
         Native::NetCidrNetmask => match argument(call, 0)? {
-            block if block.width == 32 => call.string(block.address(!block.hosts()).to_string()),
+            block if block.width == 32 => {
+                Ok(Value::string(block.address(!block.hosts()).to_string()))
+            }
             _ => Err(call.error("an IPv6 block has no netmask")),
         },
         Native::NetCidrHost => {
@@ -48,10 +50,10 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             let number = int_or_zero(call.value(1)?);
             let offset = if number < 0 { !number } else { number } as u128;
             if offset > block.hosts() {
-                return Err(call.error(format_args!("{block} has no host number {number}")));
+                return Err(call.invalid(1, "is too large: the block has no such host"));
             }
             let host = if number < 0 { block.last() - offset } else { block.first + offset };
-            call.string(block.address(host).to_string())
+            Ok(Value::string(block.address(host).to_string()))
         }
         Native::NetCidrSubnet => {
             let block = argument(call, 0)?;
@@ -59,10 +61,10 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
             let subnet = block.narrowed(call, call.value(1)?)?;
             let is_there = |number: &u128| *number <= low_bits(subnet.prefix - block.prefix);
             let Some(number) = u128::try_from(number).ok().filter(is_there) else {
-                return Err(call.error(format_args!("{block} has no such subnet as {number}")));
+                return Err(call.invalid(2, "is out of range: the block has no such subnet"));
             };
             let first = block.first | number.unbounded_shl(subnet.width - subnet.prefix);
-            call.string(Block { first, ..subnet }.to_string())
+            Ok(Value::string(Block { first, ..subnet }.to_string()))
         }
         Native::NetCidrSubnets => subnets(call),
         _ => Err(call.misrouted()),
@@ -70,10 +72,8 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 fn argument(call: &Call, at: usize) -> Result<Block> {
-    let text = call.text(at)?;
-    Block::parse(text).ok_or_else(|| {
-        call.error(format_args!("'{text}' is not a block like 10.0.0.0/8, with no host bits set"))
-    })
+    Block::parse(call.text(at)?)
+        .ok_or_else(|| call.invalid(at, "is not a block like 10.0.0.0/8, with no host bits set"))
 }
 
 /// Gives each subnet the first room that it fits in.
@@ -81,19 +81,20 @@ fn subnets<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let block = argument(call, 0)?;
     // Sorted by address. Halving leaves at most one free block of each size.
     let mut free = vec![block];
-    let subnets = call.list(1)?.iter().map(|bits| {
-        let prefix = block.narrowed(call, *bits)?.prefix;
-        let at = free.iter().position(|room| room.prefix <= prefix).ok_or_else(|| {
-            call.error(format_args!("{block} has no room left for a /{prefix} subnet"))
-        })?;
+    let subnets = call.list(1)?.iter().enumerate().map(|(nth, bits)| {
+        let prefix = block.narrowed(call, &bits)?.prefix;
+        let at = free
+            .iter()
+            .position(|room| room.prefix <= prefix)
+            .ok_or_else(|| call.error(format_args!("the block has no room left for item {nth}")))?;
         let mut subnet = free.remove(at);
         while subnet.prefix < prefix {
             subnet.prefix += 1;
             free.insert(at, Block { first: subnet.last() + 1, ..subnet });
         }
-        call.string(subnet.to_string())
+        Ok(Value::string(subnet.to_string()))
     });
-    Ok(Value::List(call.arena.alloc_slice_try_fill_iter(subnets)?))
+    Ok(Value::list(subnets.collect::<Result<_>>()?))
 }
 
 fn low_bits(count: u32) -> u128 {
@@ -128,11 +129,11 @@ impl Block {
     }
 
     /// The first subnet whose prefix is longer by `bits`.
-    fn narrowed(self, call: &Call, bits: Value) -> Result<Self> {
+    fn narrowed(self, call: &Call, bits: &Value) -> Result<Self> {
         let most = self.width - self.prefix;
         match u32::try_from(int_or_zero(bits)) {
             Ok(bits) if bits <= most => Ok(Self { prefix: self.prefix + bits, ..self }),
-            _ => Err(call.error(format_args!("{self} allows from 0 to {most} additional bits"))),
+            _ => Err(call.invalid(1, "must be from 0 to the number of the block's host bits")),
         }
     }
 }

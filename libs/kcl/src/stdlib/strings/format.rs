@@ -1,6 +1,6 @@
 //! `format`: finds each `{field:spec}` and its value.
 
-use crate::value::{Result, Value, checked_length};
+use crate::value::{Result, Value, growth};
 use bulkhead_scan::find;
 
 use super::spec;
@@ -8,10 +8,10 @@ use crate::stdlib::Call;
 
 pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
     let mut out = String::with_capacity(rest.len() + 128);
-    let mut fields = Fields { call, next: 0 };
+    let mut fields = Fields { call, next: 0, count: 0 };
     while let Some(at) = find(rest.as_bytes(), 0, |block| block.equal(b'{') | block.equal(b'}')) {
         let (brace, after) = rest[at..].split_at(1);
-        out.push_str(&rest[..at]);
+        growth::push_str(&mut out, &rest[..at])?;
         if let Some(after) = after.strip_prefix(brace) {
             out.push_str(brace);
             rest = after;
@@ -22,12 +22,11 @@ pub(super) fn run<'a>(mut rest: &str, call: &Call<'a>) -> Result<Value<'a>> {
                 call.error(format_args!("a '{brace}' has no partner; double it to keep it"))
             );
         };
-        spec::write(call, fields.find(name)?, spec, &mut out)?;
-        checked_length(out.len() as u128)?;
+        spec::write(call, &fields.find(name)?, spec, &mut out)?;
         rest = after;
     }
-    out.push_str(rest);
-    call.string(out)
+    growth::push_str(&mut out, rest)?;
+    Ok(Value::string(out))
 }
 
 /// A field's name and spec, and what follows its `}`.
@@ -45,13 +44,17 @@ struct Fields<'c, 'a> {
     call: &'c Call<'a>,
     /// The argument for the next `{}`.
     next: usize,
+    /// How many fields have been looked up.
+    count: usize,
 }
 
 impl<'a> Fields<'_, 'a> {
     /// The value of `name`, `name.key` or `name[key]`.
     fn find(&mut self, field: &str) -> Result<Value<'a>> {
         let call = self.call;
-        let missing = || call.error(format_args!("there is no value for {{{field}}}"));
+        self.count += 1;
+        let nth = self.count;
+        let missing = || call.error(format_args!("there is no value for field number {nth}"));
         let split = |path: &str| path.find(['.', '[']).unwrap_or(path.len());
         let (name, mut path) = field.split_at(split(field));
         let mut value = self.argument(name)?.ok_or_else(missing)?;
@@ -64,8 +67,8 @@ impl<'a> Fields<'_, 'a> {
                 (key, path) = bracketed.ok_or_else(missing)?;
                 index = key.parse::<usize>().ok();
             }
-            let member = match (value, index) {
-                (Value::List(items), Some(index)) => items.get(index).copied(),
+            let member = match (&value, index) {
+                (Value::List(items), Some(index)) => items.get(index),
                 (Value::Dict(dict), None) => dict.get(key),
                 _ => None,
             };
@@ -75,7 +78,7 @@ impl<'a> Fields<'_, 'a> {
     }
 
     fn argument(&mut self, name: &str) -> Result<Option<Value<'a>>> {
-        let arguments = self.call.arguments;
+        let arguments = &self.call.arguments;
         let at = if name.is_empty() {
             self.next += 1;
             self.next - 1
@@ -85,8 +88,8 @@ impl<'a> Fields<'_, 'a> {
             }
             at
         } else {
-            return Ok(arguments.get(usize::MAX, name));
+            return Ok(arguments.get(usize::MAX, name).cloned());
         };
-        Ok(arguments.positional.get(at).copied())
+        Ok(arguments.positional.get(at).cloned())
     }
 }

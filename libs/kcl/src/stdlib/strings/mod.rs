@@ -5,30 +5,30 @@ mod format;
 mod spec;
 
 use crate::signatures::Native;
-use crate::value::{Result, Value, checked_length};
+use crate::value::{Result, Str, Value, checked_length, growth};
 
 use crate::stdlib::Call;
-use crate::stdlib::invocation::{int_or_zero, text_or_empty};
+use crate::stdlib::invocation::{int_or_zero, strings, text_or_empty};
 
 /// What `split` takes for white space. `strip` knows all of Unicode's.
 const GAPS: [char; 6] = [' ', '\t', '\n', '\r', '\x0b', '\x0c'];
 
-pub(crate) fn run<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
+pub(crate) fn run<'a>(text: &Str<'a>, call: Call<'a>) -> Result<Value<'a>> {
     match call.native {
-        Native::StrFormat => format::run(text, call),
-        Native::StrSplit | Native::StrRsplit => split(text, call),
-        Native::StrSplitlines => Ok(lines(text, call)),
+        Native::StrFormat => format::run(text, &call),
+        Native::StrSplit | Native::StrRsplit => split(text, &call),
+        Native::StrSplitlines => Ok(lines(text, &call)),
         _ => run_positional(text, &call.without_keywords()),
     }
 }
 
-fn run_positional<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
+fn run_positional<'a>(text: &Str<'a>, call: &Call<'a>) -> Result<Value<'a>> {
     let only = |test: fn(char) -> bool| Ok(Value::Bool(!text.is_empty() && text.chars().all(test)));
     match call.native {
-        Native::StrCapitalize => call.string(case::capitalize(text)),
-        Native::StrLower => call.string(text.to_lowercase()),
-        Native::StrTitle => call.string(case::title(text)),
-        Native::StrUpper => call.string(text.to_uppercase()),
+        Native::StrCapitalize => Ok(Value::string(case::capitalize(text))),
+        Native::StrLower => Ok(Value::string(text.to_lowercase())),
+        Native::StrTitle => Ok(Value::string(case::title(text))),
+        Native::StrUpper => Ok(Value::string(text.to_uppercase())),
         Native::StrIsalnum => only(char::is_alphanumeric),
         Native::StrIsalpha => only(char::is_alphabetic),
         Native::StrIsdigit => only(|c| c.is_ascii_digit() || "⁰¹²³⁴⁵⁶⁷⁸⁹".contains(c)),
@@ -36,18 +36,23 @@ fn run_positional<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
         Native::StrIslower => Ok(Value::Bool(case::is_all(text, char::is_lowercase))),
         Native::StrIsupper => Ok(Value::Bool(case::is_all(text, char::is_uppercase))),
         Native::StrIstitle => Ok(Value::Bool(case::is_title(text))),
-        Native::StrChars => call.items(Value::Str(text)).map(Value::List),
+        Native::StrChars => call.items(&Value::Str(text.clone())).map(Value::List),
         Native::StrJoin => join(text, call),
         Native::StrStrip | Native::StrLstrip | Native::StrRstrip => strip(text, call),
-        Native::StrRemoveprefix => Ok(Value::Str(text.strip_prefix(call.text(0)?).unwrap_or(text))),
-        Native::StrRemovesuffix => Ok(Value::Str(text.strip_suffix(call.text(0)?).unwrap_or(text))),
+        Native::StrRemoveprefix => Ok(part(text, text.strip_prefix(call.text(0)?).unwrap_or(text))),
+        Native::StrRemovesuffix => Ok(part(text, text.strip_suffix(call.text(0)?).unwrap_or(text))),
         Native::StrReplace => replace(text, call),
         _ => search(text, call),
     }
 }
 
+/// A part of a string. It is a copy, so that it does not keep the whole in memory.
+fn part<'a>(whole: &Str<'a>, part: &str) -> Value<'a> {
+    Value::Str(if part.len() == whole.len() { whole.clone() } else { Str::copy(part) })
+}
+
 /// The methods that take `sub`, `start` and `end`.
-fn search<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
+fn search<'a>(text: &str, call: &Call<'a>) -> Result<Value<'a>> {
     let sub = call.str(0)?;
     let length = text.len() as i64;
     let bound = |at, default| match call.given(at).map(int_or_zero) {
@@ -78,22 +83,28 @@ fn search<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
 }
 
 fn join<'a>(separator: &str, call: &Call<'a>) -> Result<Value<'a>> {
-    let mut joined = String::new();
-    for (at, item) in call.items(call.value(0)?)?.iter().enumerate() {
-        joined.push_str(if at > 0 { separator } else { "" });
+    let items = call.items(call.value(0)?)?;
+    let items = items.items();
+    let lengths = items.iter().map(|item| (text_or_empty(item).len() + separator.len()) as u128);
+    let mut joined = String::with_capacity(checked_length(lengths.sum())?);
+    for (at, item) in items.iter().enumerate() {
+        growth::push_str(&mut joined, if at > 0 { separator } else { "" })?;
         item.write_text(&mut joined)?;
     }
-    call.string(joined)
+    Ok(Value::string(joined))
 }
 
-fn strip<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
+fn strip<'a>(text: &Str<'a>, call: &Call<'a>) -> Result<Value<'a>> {
     let set = call.given(0).map(text_or_empty);
     let unwanted = |c: char| set.map_or(c.is_whitespace(), |set| set.contains(c));
-    Ok(Value::Str(match call.native {
-        Native::StrLstrip => text.trim_start_matches(unwanted),
-        Native::StrRstrip => text.trim_end_matches(unwanted),
-        _ => text.trim_matches(unwanted),
-    }))
+    Ok(part(
+        text,
+        match call.native {
+            Native::StrLstrip => text.trim_start_matches(unwanted),
+            Native::StrRstrip => text.trim_end_matches(unwanted),
+            _ => text.trim_matches(unwanted),
+        },
+    ))
 }
 
 /// How many times to do something. A negative number sets no limit.
@@ -101,19 +112,25 @@ fn limit(call: &Call, at: usize) -> usize {
     usize::try_from(call.given(at).map_or(-1, int_or_zero)).unwrap_or(usize::MAX)
 }
 
-fn replace<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
+fn replace<'a>(text: &Str<'a>, call: &Call<'a>) -> Result<Value<'a>> {
     let old = call.text(0)?;
     let new = call.text(1)?;
     match text.matches(old).take(limit(call, 2)).count() {
-        0 => Ok(Value::Str(text)),
+        0 => Ok(Value::Str(text.clone())),
         count => {
-            checked_length(count as u128 * new.len() as u128)?;
-            call.string(text.replacen(old, new, count))
+            let kept = text.len() - count * old.len();
+            let length = checked_length(kept as u128 + count as u128 * new.len() as u128)?;
+            let mut replaced = String::with_capacity(length);
+            for (at, between) in text.splitn(count + 1, old).enumerate() {
+                replaced.push_str(if at > 0 { new } else { "" });
+                replaced.push_str(between);
+            }
+            Ok(Value::string(replaced))
         }
     }
 }
 
-fn split<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
+fn split<'a>(text: &str, call: &Call<'a>) -> Result<Value<'a>> {
     let separator = call.given(0).map(text_or_empty);
     let splits = limit(call, 1);
     let backwards = call.native == Native::StrRsplit;
@@ -125,7 +142,7 @@ fn split<'a>(text: &'a str, call: &Call<'a>) -> Result<Value<'a>> {
     if backwards {
         parts.reverse();
     }
-    Ok(call.strings(parts))
+    Ok(Value::List(strings(parts)))
 }
 
 fn words(mut rest: &str, splits: usize, backwards: bool) -> Vec<&str> {
@@ -146,13 +163,14 @@ fn words(mut rest: &str, splits: usize, backwards: bool) -> Vec<&str> {
     }
 }
 
-fn lines<'a>(mut rest: &'a str, call: &Call<'a>) -> Value<'a> {
+fn lines<'a>(mut rest: &str, call: &Call<'a>) -> Value<'a> {
     let keep_ends = call.flag(0);
-    call.strings(std::iter::from_fn(|| {
+    let lines = std::iter::from_fn(|| {
         let end = rest.find(['\n', '\r']).or((!rest.is_empty()).then_some(rest.len()))?;
         let next = (end + 1 + usize::from(rest[end..].starts_with("\r\n"))).min(rest.len());
         let line = &rest[..if keep_ends { next } else { end }];
         rest = &rest[next..];
         Some(line)
-    }))
+    });
+    Value::List(strings(lines))
 }

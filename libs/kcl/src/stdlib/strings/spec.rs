@@ -1,6 +1,6 @@
 //! What follows the colon in `format`: `[[fill]align][sign][#][0][width][,|_][.precision][type]`.
 
-use crate::value::{Result, Value, checked_length};
+use crate::value::{Result, Value, checked_length, growth};
 
 use crate::stdlib::Call;
 
@@ -20,17 +20,19 @@ struct Spec {
 }
 
 /// Appends a value. Only strings and numbers heed the spec.
-pub(super) fn write(call: &Call, value: Value, text: &str, out: &mut String) -> Result<()> {
+pub(super) fn write(call: &Call, value: &Value, text: &str, out: &mut String) -> Result<()> {
     match value {
         Value::Str(_) | Value::Int(_) if text.is_empty() => return value.write_text(out),
         Value::Str(_) | Value::Int(_) | Value::Float(_) => {}
         _ => return value.write_text(out),
     }
-    let unfit = || call.error(format_args!("':{text}' is not a format for {}", value.type_name()));
+    let unfit = || {
+        call.error(format_args!("what follows the ':' is not a format for {}", value.type_name()))
+    };
     let spec = Spec::parse(text).ok_or_else(unfit)?;
-    checked_length(spec.width as u128)?;
-    let (sign, body) = match value {
-        Value::Str(text) => ("", spec.string(text)),
+    growth::reserve_text(out, checked_length(spec.width as u128)?)?;
+    let (sign, body) = match *value {
+        Value::Str(ref text) => ("", spec.string(text)),
         Value::Int(value) => (spec.sign(value < 0), spec.int(value)),
         Value::Float(value) => {
             (spec.sign(value.is_sign_negative() && !value.is_nan()), spec.float(value.abs()))

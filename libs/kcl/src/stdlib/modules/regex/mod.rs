@@ -3,11 +3,11 @@
 mod pattern;
 
 use crate::signatures::Native;
-use crate::value::{Result, Value, checked_length};
+use crate::value::{Result, Str, Value, growth};
 
 use self::pattern::{Groups, Pattern};
 use crate::stdlib::Call;
-use crate::stdlib::invocation::int_or_zero;
+use crate::stdlib::invocation::{int_or_zero, strings};
 
 pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     let text = call.text(0)?;
@@ -16,7 +16,7 @@ pub(super) fn run<'a>(call: &Call<'a>) -> Result<Value<'a>> {
     }
     let source = call.text(1)?;
     let pattern = Pattern::for_text(source, text)
-        .map_err(|cause| call.error(format_args!("'{source}' is not a valid pattern: {cause}")))?;
+        .map_err(|cause| call.invalid(1, format_args!("is not a valid pattern: {cause}")))?;
     match call.native {
         Native::RegexMatch | Native::RegexSearch => pattern.is_match(text).map(Value::Bool),
         Native::RegexFindall => find_all(call, &pattern, text),
@@ -33,24 +33,26 @@ fn limit(call: &Call, at: usize) -> usize {
 }
 
 /// With two groups or more, a match is the list of its groups.
-fn find_all<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<'a>> {
+fn find_all<'a>(call: &Call<'a>, pattern: &Pattern, text: &str) -> Result<Value<'a>> {
     let mut found = Vec::new();
     pattern.each_match(text, usize::MAX, &mut |whole, groups| {
-        found.push(match groups {
-            [_] | [_, _] => Value::Str(&text[whole]),
+        let item = match groups {
+            [_] | [_, _] => Value::Str(Str::copy(&text[whole])),
             _ => {
                 let parts = groups.iter().skip(1).map(|group| Some(&text[group.clone()?]));
                 let parts = parts.collect::<Option<Vec<_>>>();
-                call.strings(parts.ok_or_else(|| call.error("a group took no part in a match"))?)
+                let parts = parts.ok_or_else(|| call.error("a group took no part in a match"))?;
+                Value::List(strings(parts))
             }
-        });
+        };
+        growth::push(&mut found, item);
         Ok(())
     })?;
-    Ok(Value::list(call.arena, &found))
+    Ok(Value::list(found))
 }
 
 /// `maxsplit` counts parts, and what follows them is dropped.
-fn split<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<'a>> {
+fn split<'a>(call: &Call<'a>, pattern: &Pattern, text: &str) -> Result<Value<'a>> {
     let mut parts = Vec::new();
     let mut start = 0;
     let limit = limit(call, 2);
@@ -63,19 +65,20 @@ fn split<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<
         Ok(())
     })?;
     parts.push(&text[start..]);
-    Ok(call.strings(parts.into_iter().take(limit)))
+    Ok(Value::List(strings(parts.into_iter().take(limit))))
 }
 
-fn replace<'a>(call: &Call<'a>, pattern: &Pattern, text: &'a str) -> Result<Value<'a>> {
+fn replace<'a>(call: &Call<'a>, pattern: &Pattern, text: &str) -> Result<Value<'a>> {
     let replacement = call.text(2)?;
     let mut out = String::new();
     let mut start = 0;
     pattern.each_match(text, limit(call, 3), &mut |whole, groups| {
-        out.push_str(&text[start..whole.start]);
+        growth::push_str(&mut out, &text[start..whole.start])?;
         start = whole.end;
         expand(replacement, pattern, groups, text, &mut out)
     })?;
-    call.string(out + &text[start..])
+    growth::push_str(&mut out, &text[start..])?;
+    Ok(Value::string(out))
 }
 
 /// Appends a replacement, with the groups for `$1`, `$name` and `${name}`.
@@ -87,11 +90,12 @@ fn expand(
     out: &mut String,
 ) -> Result<()> {
     while let Some((before, after)) = rest.split_once('$') {
-        out.push_str(before);
+        growth::push_str(out, before)?;
         match reference(after) {
             Some((name, after)) => {
                 let group = pattern.group_named(name).or(name.parse().ok());
-                out.extend(group.and_then(|at| Some(&text[groups.get(at)?.clone()?])));
+                let found = group.and_then(|at| Some(&text[groups.get(at)?.clone()?]));
+                growth::push_str(out, found.unwrap_or_default())?;
                 rest = after;
             }
             None => {
@@ -99,10 +103,8 @@ fn expand(
                 rest = after.strip_prefix('$').unwrap_or(after);
             }
         }
-        checked_length(out.len() as u128)?;
     }
-    out.push_str(rest);
-    checked_length(out.len() as u128).map(drop)
+    growth::push_str(out, rest)
 }
 
 /// Splits what follows a `$` into a group's name and the rest.

@@ -57,7 +57,7 @@ impl Pattern {
         {
             return Ok(Self::Ascii(regex));
         }
-        fancy_regex::Regex::new(source).map(Self::Full).map_err(|cause| cause.to_string())
+        fancy_regex::Regex::new(source).map(Self::Full).map_err(describe)
     }
 
     pub fn is_match(&self, text: &str) -> Result<bool> {
@@ -97,6 +97,14 @@ impl Pattern {
 fn plain_angle_brackets(source: &str) -> String {
     let parts = source.split(r"\\").map(|part| part.replace(r"\<", "<").replace(r"\>", ">"));
     parts.collect::<Vec<_>>().join(r"\\")
+}
+
+/// The engine's own messages quote parts of the pattern.
+fn describe(cause: fancy_regex::Error) -> String {
+    match cause {
+        fancy_regex::Error::ParseError(at, _) => format!("it has a syntax error at byte {at}"),
+        _ => "check its classes, repeats, look-behinds and references to groups".to_owned(),
+    }
 }
 
 fn gave_up(cause: fancy_regex::Error) -> Error {
