@@ -4,6 +4,7 @@ import base64
 import http.server
 import json
 import os
+import subprocess
 import threading
 import time
 
@@ -87,6 +88,46 @@ def test_the_operators_docker_config_may_name_a_helper(serve, private_registry, 
     assert (tmp_path / "asked").read_text() == private_registry.host
 
 
+def test_a_helper_wins_over_a_stale_password(serve, private_registry, source, helper, tmp_path):
+    stale = {private_registry.host: {"username": USERNAME, "password": "old horse"}}
+    (tmp_path / "config.json").write_text(json.dumps({"credsStore": "test", "auths": stale}))
+    server = serve("--insecure", f"--docker-config={tmp_path}", *private_registry.flags, env=helper)
+    assert is_mirror(connect(server)(pulling(source)))
+
+
+def test_a_password_stands_in_for_a_helper_that_is_not_installed(serve, private_registry, source, tmp_path):
+    config = {"credsStore": "absent"}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    flags = ["--insecure", f"--docker-config={tmp_path}", *private_registry.flags]
+    assert "put docker-credential-absent on the PATH" in fatal(connect(serve(*flags))(pulling(source)))
+    config |= json.loads(private_registry.docker_config.read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert is_mirror(connect(serve(*flags))(pulling(source)))
+
+
+class Proxy(http.server.BaseHTTPRequestHandler):
+    """Records what it is asked for, and passes nothing on."""
+
+    def do_GET(self):
+        self.server.asked.append((self.path, self.headers["Proxy-Authorization"]))
+        self.send_error(404)
+
+
+def test_a_proxy_is_used_but_not_for_loopback(serve, registry, guest_dir):
+    registry.push("g:1", guest_dir / MIRROR)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        proxy.asked = []
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        env = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
+        env["HTTP_PROXY"] = f"http://me:horse@127.0.0.1:{proxy.server_port}"
+        call = connect(serve("--insecure", *registry.flags, "--plain-http-registry=far.test", env=env))
+        assert is_mirror(call(pulling(f"oci://{registry.host}/g:1", LOGIN)))
+        assert proxy.asked == []
+        assert "HTTP 404" in fatal(call(pulling("oci://far.test/g:1")))
+        assert proxy.asked[0] == ("http://far.test/v2/", "Basic " + base64.b64encode(b"me:horse").decode())
+        proxy.shutdown()
+
+
 def test_a_steps_docker_config_runs_no_helper(serve, private_registry, source, helper, tmp_path):
     call = connect(serve("--insecure", *private_registry.flags, env=helper))
     config = json.dumps({"credsStore": "test", "credHelpers": {private_registry.host: "test"}})
@@ -122,7 +163,7 @@ class TokenService(http.server.BaseHTTPRequestHandler):
         self.wfile.write(json.dumps({"token": token.decode()}).encode())
 
 
-def test_a_password_is_exchanged_for_a_token(serve, guest_dir, tmp_path):
+def test_a_password_is_exchanged_for_a_token(binary, serve, guest_dir, tmp_path):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), TokenService) as tokens:
         tokens.signer, tokens.down = Identity(), False
         threading.Thread(target=tokens.serve_forever, daemon=True).start()
@@ -130,7 +171,8 @@ def test_a_password_is_exchanged_for_a_token(serve, guest_dir, tmp_path):
         auth = {"realm": f"http://127.0.0.1:{tokens.server_port}/", "service": "tests", "issuer": "tests"}
         auth["rootcertbundle"] = str(tmp_path / "signer.crt")
         with Registry(tmp_path, auth={"token": auth}) as registry:
-            registry.push("g:1", guest_dir / MIRROR)
+            push = [binary, "guest", "push", f"{registry.host}/g:1", guest_dir / MIRROR]
+            subprocess.run([*push, f"--docker-config={registry.docker_config}"], check=True)
             server = serve("--insecure", "--refresh-interval=50ms", *registry.flags)
             call, source = connect(server), f"oci://{registry.host}/g:1"
             assert is_mirror(call(pulling(source, LOGIN)))

@@ -8,7 +8,11 @@ import pytest
 from tests.e2e.client import HOSTILE, MIRROR, connect, fatal
 from tests.e2e.pulling import LOGIN, fresh_copy, is_mirror, logged, pulling
 
-FORMS = {"bundle": "--new-bundle-format=true", "tag": "--new-bundle-format=false"}
+FORMS = {
+    "bundle": ["--new-bundle-format=true"],
+    "tag": ["--new-bundle-format=false"],
+    "oci-1-1": ["--new-bundle-format=false", "--registry-referrers-mode=oci-1-1"],
+}
 
 
 @pytest.fixture
@@ -16,6 +20,7 @@ def cosign(tmp_path, private_registry):
     """Runs cosign in `tmp_path`, which has the key pairs `ours` and `theirs`."""
     config = private_registry.docker_config.parent
     env = os.environ | {"COSIGN_PASSWORD": "", "DOCKER_CONFIG": str(config), "HOME": str(tmp_path)}
+    env["COSIGN_EXPERIMENTAL"] = "1"  # For `oci-1-1`.
 
     def cosign(*arguments):
         subprocess.run(["cosign", *arguments], cwd=tmp_path, env=env, check=True)
@@ -27,11 +32,11 @@ def cosign(tmp_path, private_registry):
 
 @pytest.fixture
 def sign(cosign, private_registry):
-    def sign(key, name, *flags):
+    def sign(key, name, *flags, command="sign"):
         # With these, cosign talks to the registry alone, and to no Sigstore service.
         offline = ["--tlog-upload=false", "--use-signing-config=false"]
         target = [f"--registry-cacert={private_registry.ca}", f"{private_registry.host}/{name}"]
-        cosign("sign", "--yes", f"--key={key}.key", *offline, *flags, *target)
+        cosign(command, "--yes", f"--key={key}.key", *offline, *flags, *target)
 
     return sign
 
@@ -44,21 +49,32 @@ def test_only_a_trusted_signature_lets_a_guest_be_compiled(
     server = serve("--insecure", f"--cosign-key={tmp_path}/ours.pub", *private_registry.flags)
     call, sent = connect(server), pulling(f"oci://{private_registry.host}/guest:1", LOGIN)
     assert "has no signature" in fatal(call(sent))
-    sign("theirs", name, FORMS[form])
+    sign("theirs", name, *FORMS[form])
     assert "is by a trusted key" in fatal(call(sent))
     assert logged(server, "compiled") == 0
-    sign("ours", name, FORMS[form])
+    sign("ours", name, *FORMS[form])
     assert is_mirror(call(sent))
     assert logged(server, "compiled") == 1
 
 
-@pytest.mark.parametrize(("form", "suffix"), [("bundle", ""), ("tag", ".sig")])
+def test_an_attestation_is_no_signature_and_hides_none(serve, private_registry, guest_dir, tmp_path, sign):
+    name = "guest@" + private_registry.push("guest:1", guest_dir / MIRROR)
+    (tmp_path / "predicate.json").write_text("{}")
+    sign("ours", name, "--predicate=predicate.json", "--type=https://example.org/scan", command="attest")
+    flags = ["--insecure", f"--cosign-key={tmp_path}/ours.pub", *private_registry.flags]
+    sent = pulling(f"oci://{private_registry.host}/guest:1", LOGIN)
+    assert "has no signature" in fatal(connect(serve(*flags))(sent))
+    sign("ours", name)
+    assert is_mirror(connect(serve(*flags))(sent))
+
+
+@pytest.mark.parametrize(("form", "suffix"), [("bundle", ""), ("tag", ".sig"), ("oci-1-1", "")])
 def test_another_artifacts_signature_is_refused(
     serve, private_registry, guest_dir, tmp_path, sign, form, suffix
 ):
     signed = private_registry.push("guest:signed", guest_dir / HOSTILE)
     other = private_registry.push("guest:other", guest_dir / MIRROR)
-    sign("ours", f"guest@{signed}", FORMS[form])
+    sign("ours", f"guest@{signed}", *FORMS[form])
     old, new = (digest.replace(":", "-") + suffix for digest in [signed, other])
     private_registry.oras("tag", f"{private_registry.host}/guest:{old}", new)
     call = connect(serve("--insecure", f"--cosign-key={tmp_path}/ours.pub", *private_registry.flags))

@@ -10,7 +10,8 @@ use rustls::pki_types::pem::PemObject;
 use tokio::sync::OnceCell;
 
 use crate::registry::addresses::Addresses;
-use crate::registry::endpoint::{Endpoint, Place};
+use crate::registry::endpoint::{Endpoint, Place, Role};
+use crate::registry::proxy::Proxies;
 use crate::registry::{Credentials, Digest, Error, ErrorKind, Flags, Reference, Result};
 
 /// Four tries, over two to four seconds: Crossplane calls again, so a call need not wait long.
@@ -23,13 +24,14 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 const MAX_PAUSE: Duration = Duration::from_secs(2);
 
 /// Runs `attempt` again, with backoff, while it fails with [`ErrorKind::Unavailable`], and never
-/// sooner than the server has asked.
+/// sooner than the server has asked. A lack of memory is for the scheduler to cure.
 pub async fn retry<T, F: Future<Output = Result<T>>>(attempt: impl FnMut() -> F) -> Result<T> {
     let pause = |error: &Error, backoff: Option<Duration>| {
         let asked = error.retry_after().unwrap_or_default();
         backoff.filter(|_| asked <= MAX_PAUSE).map(|backoff| backoff.max(asked))
     };
-    attempt.retry(BACKOFF).when(|error| error.kind() == ErrorKind::Unavailable).adjust(pause).await
+    let may_pass = |error: &Error| error.kind() == ErrorKind::Unavailable && !error.is_no_memory();
+    attempt.retry(BACKOFF).when(may_pass).adjust(pause).await
 }
 
 /// Reaches registries under the operator's settings. Clones share their connections.
@@ -47,7 +49,9 @@ pub(crate) struct Shared {
     pub roots: Vec<CertificateDer<'static>>,
     pub docker_config: Option<PathBuf>,
     pub http: OnceCell<reqwest::Client>,
+    pub uploads: OnceCell<reqwest::Client>,
     pub addresses: Addresses,
+    pub proxies: Proxies,
 }
 
 impl Registry {
@@ -71,7 +75,9 @@ impl Registry {
             roots,
             docker_config: docker_config(flags)?,
             http: OnceCell::new(),
+            uploads: OnceCell::new(),
             addresses: Addresses::new(flags),
+            proxies: Proxies::new(|name| std::env::var(name).ok()),
         };
         Ok(Self { shared: Arc::new(shared), plain_loopback: false, plain_anywhere: false })
     }
@@ -82,7 +88,7 @@ impl Registry {
         Self { plain_loopback: true, ..self }
     }
 
-    /// Any registry may speak plain HTTP. Never for the server, where only the operator decides.
+    /// Any registry may speak plain HTTP, but is shown no login there. Never for the server, where only the operator decides.
     #[must_use]
     pub fn allow_plain_anywhere(self) -> Self {
         Self { plain_anywhere: true, ..self }
@@ -97,11 +103,14 @@ impl Registry {
     pub fn repository(&self, reference: &Reference, credentials: &Credentials) -> Repository {
         let mirrors = self.flags().registry_mirror.iter();
         let mirrors = mirrors.filter(|mirror| mirror.of == reference.host()).map(|mirror| {
-            Place::new(&mirror.host, format!("{}{}", mirror.prefix, reference.repository()), true)
+            let repository = format!("{}{}", mirror.prefix, reference.repository());
+            Place::new(&mirror.host, repository, Role::Mirror)
         });
+        let origin = |role| Place::new(reference.host(), reference.repository().into(), role);
         Repository {
             mirrors: mirrors.collect(),
-            origin: Arc::new(Place::new(reference.host(), reference.repository().into(), false)),
+            origin: Arc::new(origin(Role::Pull)),
+            destination: Arc::new(origin(Role::Push)),
             registry: self.clone(),
             reference: reference.clone(),
             credentials: credentials.clone(),
@@ -139,6 +148,8 @@ pub struct Repository {
     credentials: Credentials,
     mirrors: Arc<[Place]>,
     origin: Arc<Place>,
+    /// The same host, with the right to push.
+    destination: Arc<Place>,
 }
 
 impl Repository {
@@ -167,6 +178,7 @@ impl Repository {
             for mirror in self.mirrors.iter() {
                 match self.ask(mirror, &ask).await {
                     Ok(answer) => return Ok(answer),
+                    Err(error) if error.is_no_memory() => return Err(error),
                     Err(error) => {
                         failures.push(error.context(format!("the mirror {}", mirror.host)))
                     }
@@ -193,7 +205,7 @@ impl Repository {
     where
         F: Future<Output = Result<T>>,
     {
-        retry(|| self.ask(&self.origin, &ask)).await
+        retry(|| self.ask(&self.destination, &ask)).await
     }
 
     async fn ask<'a, T, F>(&self, place: &'a Place, ask: &impl Fn(&'a Endpoint) -> F) -> Result<T>

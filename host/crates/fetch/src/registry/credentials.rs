@@ -1,20 +1,13 @@
 //! Who pulls or pushes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use docker_credential::{CredentialRetrievalError as Lookup, DockerCredential};
-use oci_client::secrets::RegistryAuth;
-use serde_json::{Value, json};
-
-use crate::registry::reference::{DOCKER_HUB, parse_host};
+use crate::registry::docker_config::DockerConfig;
+use crate::registry::http::SILENCE_TIMEOUT;
+use crate::registry::login::Login;
+use crate::registry::reference::parse_host;
 use crate::registry::{Digest, Error, Result};
-
-/// Docker Hub's key in a Docker config.
-const DOCKER_HUB_KEY: &str = "https://index.docker.io/v1/";
-
-/// The user name under which registries that issue identity tokens take one as a password.
-const IDENTITY_TOKEN_USER: &str = "00000000-0000-0000-0000-000000000000";
 
 /// A caller's credentials. For a host that they do not cover, the operator's are used.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -40,8 +33,9 @@ impl Credentials {
     /// `username` and `password`, with an optional `url` that names their registry.
     pub fn from_secret<'a>(get: impl Fn(&str) -> Option<&'a [u8]>) -> Result<Self> {
         if let Some(config) = get(".dockerconfigjson").or_else(|| get("config.json")) {
-            let auths = read_config(config)?.get("auths").cloned();
-            return Ok(Self::DockerConfig(json!({ "auths": auths }).to_string().into()));
+            return Ok(Self::DockerConfig(
+                DockerConfig::parse(config)?.without_helpers().to_bytes(),
+            ));
         }
         // A value made from a file ends with a line end that is no part of it.
         let text = |key| {
@@ -72,80 +66,63 @@ impl Credentials {
         }
     }
 
-    /// What to show `host`. Blocks while a helper runs.
-    pub(crate) fn for_host(
-        &self,
+    /// A password that names no host is for the reference's own, and not for its mirrors.
+    pub(crate) fn for_mirror(&self) -> Self {
+        match self {
+            Self::Password { host: None, .. } => Self::Operator,
+            other => other.clone(),
+        }
+    }
+
+    /// What to show `host` for `repository`: these, or else what the operator's config has.
+    pub(crate) async fn login(
+        self,
         host: &str,
-        is_mirror: bool,
-        operator_config: Option<&Path>,
-    ) -> Result<RegistryAuth> {
-        let own = match self {
-            Self::Operator => None,
-            Self::Password { host: only, username, password } => only
-                .as_ref()
-                .map_or(!is_mirror, |only| only == host)
-                .then(|| RegistryAuth::Basic(username.clone(), password.clone())),
+        repository: &str,
+        operator_config: Option<PathBuf>,
+    ) -> Result<Option<Login>> {
+        let place = [host, repository].map(str::to_owned);
+        // Not at the tenant's cost, as the time goes in waiting for a helper.
+        let search = tokio::task::spawn_blocking(move || {
+            let [host, repository] = &place;
+            match (self.own_login(host, repository)?, operator_config) {
+                (None, Some(path)) => login_in_file(&path, host, repository)
+                    .map_err(|error| error.context(path.display())),
+                (own, _) => Ok(own),
+            }
+        });
+        match tokio::time::timeout(SILENCE_TIMEOUT, search).await {
+            Ok(Ok(found)) => found,
+            _ => {
+                Err(Error::unavailable(format!("the credential helper for {host} does not answer")))
+            }
+        }
+    }
+
+    fn own_login(&self, host: &str, repository: &str) -> Result<Option<Login>> {
+        match self {
+            Self::Operator => Ok(None),
+            Self::Password { host: only, username, password } => {
+                let is_for_host = only.as_ref().is_none_or(|only| only == host);
+                Ok(is_for_host.then(|| Login::new(username, password)))
+            }
             Self::DockerConfig(config) => {
-                look_up(&json!({ "auths": read_config(config)?.get("auths") }), host)?
+                DockerConfig::parse(config)?.without_helpers().login(host, repository)
             }
-        };
-        let found = match (own, operator_config) {
-            (None, Some(path)) => {
-                look_up_in_file(path, host).map_err(|e| e.context(path.display()))?
-            }
-            (own, _) => own,
-        };
-        Ok(found.unwrap_or(RegistryAuth::Anonymous))
+        }
     }
 }
 
 /// Reads the file each time, as a mounted Secret changes while the process runs.
-fn look_up_in_file(path: &Path, host: &str) -> Result<Option<RegistryAuth>> {
+fn login_in_file(path: &Path, host: &str, repository: &str) -> Result<Option<Login>> {
     use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
     match std::fs::read(path) {
-        Ok(config) => look_up(&read_config(&config)?, host),
+        Ok(config) => DockerConfig::parse(&config)?.login(host, repository),
         // A file that the operator named was opened at start; the default one need not be ours.
         Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => {
             Ok(None)
         }
         Err(error) => Err(Error::unavailable(error.to_string())),
-    }
-}
-
-fn read_config(text: &[u8]) -> Result<Value> {
-    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text).trim_ascii();
-    serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
-        .map_err(|error| Error::invalid(format!("the Docker config is not JSON: {error}")))
-}
-
-fn look_up(config: &Value, host: &str) -> Result<Option<RegistryAuth>> {
-    let ask =
-        |key| docker_credential::get_credential_from_reader(config.to_string().as_bytes(), key);
-    // `auths` are found by host; helpers know Docker Hub by its URL.
-    let found = match ask(host) {
-        Err(_) if host == DOCKER_HUB => ask(DOCKER_HUB_KEY),
-        found => found,
-    };
-    match found {
-        Ok(DockerCredential::UsernamePassword(username, password)) => {
-            Ok(Some(RegistryAuth::Basic(username, password)))
-        }
-        Ok(DockerCredential::IdentityToken(token)) => {
-            Ok(Some(RegistryAuth::Basic(IDENTITY_TOKEN_USER.into(), token)))
-        }
-        Err(Lookup::NoCredentialConfigured) => Ok(None),
-        Err(Lookup::HelperFailure { stdout, .. }) if stdout.contains("credentials not found") => {
-            Ok(None)
-        }
-        // What a helper prints stays out, as it may be a secret.
-        Err(Lookup::HelperFailure { helper, .. }) => {
-            Err(Error::unavailable(format!("{helper} failed for {host}")))
-        }
-        Err(Lookup::HelperCommunicationError) => Err(Error::invalid(format!(
-            "cannot run the credential helper for {host}; put it on the PATH, or name another \
-             --docker-config"
-        ))),
-        Err(error) => Err(Error::invalid(format!("the credentials for {host}: {error}"))),
     }
 }
 

@@ -29,7 +29,7 @@ impl Digest {
         Self::finish(context)
     }
 
-    fn finish(context: Context) -> Self {
+    pub(crate) fn finish(context: Context) -> Self {
         Self(context.finish().as_ref().try_into().expect("SHA-256 is 32 bytes"))
     }
 
@@ -47,13 +47,12 @@ impl Digest {
 impl FromStr for Digest {
     type Err = Error;
 
+    /// The error leaves the text out: after the `@` of a reference may come part of a password.
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut hash = [0; 32];
         match text.strip_prefix("sha256:").map(|digits| hex::decode_to_slice(digits, &mut hash)) {
             Some(Ok(())) => Ok(Self(hash)),
-            _ => Err(Error::invalid(format!(
-                "{text:?} is not a digest: write sha256: and 64 hexadecimal digits"
-            ))),
+            _ => Err(Error::invalid("not a digest: write sha256: and 64 hexadecimal digits")),
         }
     }
 }

@@ -2,11 +2,6 @@
 
 use std::time::Duration;
 
-use oci_client::errors::{OciDistributionError, OciEnvelope, OciErrorCode};
-
-/// How much of what a server says goes into a message.
-const MAX_QUOTED_CHARS: usize = 200;
-
 /// A value, or this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -16,20 +11,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    tls: Option<TlsFault>,
+    fault: Option<ConnectFault>,
     retry_after: Option<Duration>,
     is_no_memory: bool,
 }
 
-/// How a TLS handshake failed.
+/// Why no secure connection came about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum TlsFault {
-    /// The server's certificate cannot be trusted.
-    Certificate,
+pub(crate) enum ConnectFault {
+    /// Nothing listens on the port.
+    PortClosed,
     /// What the server sent is not TLS.
     NotTls,
+    /// The server's certificate cannot be trusted.
+    Certificate,
     /// The server speaks TLS, but on other terms: it may want a certificate of ours.
-    Refused,
+    Handshake,
 }
 
 /// The kinds of [`Error`].
@@ -51,7 +48,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), tls: None, retry_after: None, is_no_memory: false }
+        Self { kind, message: message.into(), fault: None, retry_after: None, is_no_memory: false }
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -67,21 +64,6 @@ impl Error {
     /// An error of kind [`ErrorKind::Unexpected`].
     pub fn unexpected(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unexpected, message)
-    }
-
-    /// What an HTTP status other than success means, if it is the server's own.
-    pub fn from_status(status: u16, body: &[u8]) -> Self {
-        let kind = match status {
-            401 | 403 => ErrorKind::Denied,
-            404 => ErrorKind::NotFound,
-            408 | 429 | 500.. => ErrorKind::Unavailable,
-            _ => ErrorKind::Invalid,
-        };
-        let said = match serde_json::from_slice(body) {
-            Ok(envelope) => format!(" ({})", quote(&envelope)),
-            Err(_) => String::new(),
-        };
-        Self::new(kind, format!("the server answers HTTP {status}{said}"))
     }
 
     /// What the caller can do about it.
@@ -129,13 +111,13 @@ impl Error {
         Self { message: format!("{}; {hint}", self.message), ..self }
     }
 
-    pub(crate) fn tls_fault(&self) -> Option<TlsFault> {
-        self.tls
+    pub(crate) fn connect_fault(&self) -> Option<ConnectFault> {
+        self.fault
     }
 
     /// The same error, with the way out if the server's certificate is at fault.
     pub(crate) fn hint_at_private_ca(self) -> Self {
-        if self.tls == Some(TlsFault::Certificate) {
+        if self.fault == Some(ConnectFault::Certificate) {
             return self.hint("if a private CA signed it, name that with --registry-ca");
         }
         self
@@ -151,27 +133,27 @@ impl Error {
         let cause = cause.unwrap_or(error);
         let text = cause.to_string();
         let without_url = text.split(" for url").next().unwrap_or_default();
-        Self { tls: tls_fault(cause), ..Self::unavailable(without_url) }
+        Self { fault: connect_fault(cause), ..Self::unavailable(without_url) }
     }
 }
 
-fn tls_fault(cause: &(dyn std::error::Error + 'static)) -> Option<TlsFault> {
-    // `source` skips the error that an `io::Error` wraps, and there may be several layers.
-    if let Some(wrapper) = cause.downcast_ref::<std::io::Error>() {
-        return tls_fault(wrapper.get_ref()?);
-    }
-    match cause.downcast_ref()? {
-        rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented => {
-            Some(TlsFault::Certificate)
+fn connect_fault(cause: &(dyn std::error::Error + 'static)) -> Option<ConnectFault> {
+    if let Some(error) = cause.downcast_ref::<std::io::Error>() {
+        if error.kind() == std::io::ErrorKind::ConnectionRefused {
+            return Some(ConnectFault::PortClosed);
         }
-        rustls::Error::InvalidMessage(_) => Some(TlsFault::NotTls),
-        _ => Some(TlsFault::Refused),
+        // `source` skips the error that an `io::Error` wraps, and there may be several layers.
+        return connect_fault(error.get_ref()?);
     }
-}
-
-fn quote(envelope: &OciEnvelope) -> String {
-    let said = envelope.errors.first().map_or("", |error| &error.message);
-    said.chars().filter(|c| !c.is_control()).take(MAX_QUOTED_CHARS).collect()
+    Some(match cause.downcast_ref()? {
+        rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented => {
+            ConnectFault::Certificate
+        }
+        rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType) => {
+            ConnectFault::NotTls
+        }
+        _ => ConnectFault::Handshake,
+    })
 }
 
 impl From<bulkhead_shares::NoMemory> for Error {
@@ -182,55 +164,6 @@ impl From<bulkhead_shares::NoMemory> for Error {
 
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        match error.status() {
-            Some(status) => Self::from_status(status.as_u16(), b""),
-            None => Self::transport(&error),
-        }
-    }
-}
-
-impl From<OciDistributionError> for Error {
-    fn from(error: OciDistributionError) -> Self {
-        use OciDistributionError as Oci;
-        match error {
-            Oci::RequestError(error) => error.into(),
-            Oci::IoError(error) => Self::transport(&error),
-            Oci::UnauthorizedError { .. } => Self::from_status(401, b""),
-            Oci::ServerError { code, message, .. } => Self::from_status(code, message.as_bytes()),
-            Oci::AuthenticationFailure(body) => token_failure(&body),
-            // Its text may quote the token.
-            Oci::RegistryTokenDecodeError(_) => {
-                Self::unavailable("the token service sent no token")
-            }
-            Oci::RegistryError { envelope, .. } => {
-                use OciErrorCode as Code;
-                let kind = match envelope.errors.first().map(|error| &error.code) {
-                    Some(Code::Unauthorized | Code::Denied) => ErrorKind::Denied,
-                    Some(Code::Toomanyrequests) => ErrorKind::Unavailable,
-                    Some(
-                        Code::BlobUnknown
-                        | Code::ManifestUnknown
-                        | Code::NameUnknown
-                        | Code::NotFound,
-                    ) => ErrorKind::NotFound,
-                    _ => ErrorKind::Invalid,
-                };
-                Self::new(kind, format!("the server answers {:?}", quote(&envelope)))
-            }
-            other => Self::invalid(other.to_string()),
-        }
-    }
-}
-
-/// oci-client keeps the token service's body and drops its status, so only the words tell an outage
-/// from a refusal. In doubt it is a refusal, which serves nothing from a cache.
-fn token_failure(body: &str) -> Error {
-    const OUTAGE: [&str; 7] =
-        ["unavailable", "gateway", "internal", "timeout", "too many", "toomany", "upstream"];
-    let body = body.to_lowercase();
-    if OUTAGE.iter().any(|word| body.contains(word)) {
-        Error::unavailable("the token service is unavailable")
-    } else {
-        Error::new(ErrorKind::Denied, "the token service refuses access")
+        Self::transport(&error)
     }
 }

@@ -1,24 +1,23 @@
-//! The one way out for all that is pulled or fetched.
+//! The one way out for all that is pulled, fetched or pushed.
 //!
-//! oci-client only pushes: its own connections take no resolver and no rule for redirects.
+//! oci-client's own connections take no resolver, and no rules for redirects or token services.
 
 use std::time::Duration;
 
 use bulkhead_shares::Tenant;
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use reqwest::{Client, ClientBuilder, Method, Proxy, RequestBuilder, Response, StatusCode, Url};
 
 use crate::registry::client::Shared;
 use crate::registry::endpoint::blocking;
+use crate::registry::plain_http::withheld_from;
 use crate::registry::{Error, Registry, Result};
 
-pub const USER_AGENT: &str = concat!("bulkhead/", env!("CARGO_PKG_VERSION"));
-pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const USER_AGENT: &str = concat!("bulkhead/", env!("CARGO_PKG_VERSION"));
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a server, or a credential helper, may stay silent.
 pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
-/// The size of manifest that the distribution specification asks everyone to support.
-const MAX_DOCUMENT_BYTES: usize = 4 << 20;
 /// As many as Go's client follows.
 const MAX_REDIRECTS: usize = 10;
 /// What a tenant pays, as an estimate of a handshake, and of decrypting, copying and hashing.
@@ -29,13 +28,36 @@ impl Registry {
     /// Makes requests for [`Registry::send`], with the operator's CAs. It holds no credentials.
     pub async fn http_client(&self) -> Result<Client> {
         let shared = self.shared.clone();
-        let make = || blocking(move || client(&shared));
+        let make =
+            || blocking(move || Ok(builder(&shared)?.read_timeout(SILENCE_TIMEOUT).build()?));
         self.shared.http.get_or_try_init(make).await.cloned()
     }
 
+    /// The same with no timeout for the answer, which would also end a long upload.
+    pub(crate) async fn upload_client(&self) -> Result<Client> {
+        let shared = self.shared.clone();
+        let make = || blocking(move || Ok(builder(&shared)?.build()?));
+        self.shared.uploads.get_or_try_init(make).await.cloned()
+    }
+
     /// Sends a request to an address that is allowed, and follows each redirect of which
-    /// `may_follow`, given the old URL and the new, approves. Credentials stay with their server.
+    /// `may_follow`, given the old URL and the new, approves. Credentials stay with their server,
+    /// and cross plain HTTP only where the operator allows that.
     pub async fn send(
+        &self,
+        request: RequestBuilder,
+        may_follow: impl Fn(&Url, &Url) -> Result<()>,
+    ) -> Result<Response> {
+        let (client, request) = request.build_split();
+        let request = request?;
+        if request.headers().contains_key(AUTHORIZATION) && !self.may_carry_login(request.url()) {
+            return Err(Error::invalid(withheld_from(&host_of(request.url()))));
+        }
+        self.follow(RequestBuilder::from_parts(client, request), may_follow).await
+    }
+
+    /// The same, for a caller that has checked where its credentials may go.
+    pub(crate) async fn follow(
         &self,
         request: RequestBuilder,
         may_follow: impl Fn(&Url, &Url) -> Result<()>,
@@ -50,7 +72,8 @@ impl Registry {
             let (Some(to), Some(mut next)) = (redirect(&response)?, next) else {
                 return Ok(response);
             };
-            let shown = || format!("a redirect to {}://{}{}", to.scheme(), host_of(&to), to.path());
+            let shown =
+                || format!("a redirect to {}://{}{:.200}", to.scheme(), host_of(&to), to.path());
             may_follow(next.url(), &to).map_err(|error| error.context(shown()))?;
             if to.origin() != next.url().origin() {
                 next.headers_mut().remove(AUTHORIZATION);
@@ -66,20 +89,19 @@ impl Registry {
     }
 }
 
-fn client(shared: &Shared) -> Result<Client> {
-    // oci-client makes a default client on its way, and panics where this fails.
+fn builder(shared: &Shared) -> Result<ClientBuilder> {
     Client::builder().build().map_err(|_| {
         Error::invalid("this system has no CA certificates; install some, or set SSL_CERT_FILE")
     })?;
     let roots = shared.roots.iter().map(|root| reqwest::Certificate::from_der(root));
-    let builder = Client::builder()
+    let proxies = shared.proxies.clone();
+    Ok(Client::builder()
+        .proxy(Proxy::custom(move |url| proxies.for_url(url).cloned()))
         .tls_certs_merge(roots.collect::<Result<Vec<_>, _>>()?)
         .dns_resolver(shared.addresses.clone())
         .redirect(reqwest::redirect::Policy::none())
         .user_agent(USER_AGENT)
-        .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(SILENCE_TIMEOUT);
-    Ok(builder.build()?)
+        .connect_timeout(CONNECT_TIMEOUT))
 }
 
 fn redirect(response: &Response) -> Result<Option<Url>> {
@@ -87,6 +109,10 @@ fn redirect(response: &Response) -> Result<Option<Url>> {
     let location = response.headers().get(LOCATION).filter(|_| is_redirect);
     let read = |location| web_url(response.url(), &String::from_utf8_lossy(location));
     location.map(|location| read(location.as_bytes())).transpose()
+}
+
+pub fn parse_url(text: &str) -> Result<Url> {
+    Url::parse(text).map_err(|cause| Error::invalid(format!("the registry has no URL: {cause}")))
 }
 
 /// A URL that a server has named, without any user name or password.
@@ -118,16 +144,4 @@ pub fn has_type(response: &Response, media_type: &str) -> bool {
 pub async fn next_chunk(response: &mut Response) -> Result<Option<Bytes>> {
     let chunk = response.chunk().await?;
     Ok(chunk.inspect(|chunk| Tenant::current().charge(chunk.len() as u64 * FUEL_PER_BYTE)))
-}
-
-/// The body of an answer that is a document, not a blob.
-pub async fn body(mut response: Response) -> Result<Bytes> {
-    let mut body = Vec::new();
-    while let Some(chunk) = next_chunk(&mut response).await? {
-        if body.len() + chunk.len() > MAX_DOCUMENT_BYTES {
-            return Err(Error::invalid("the registry sends a document of more than 4 MiB"));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body.into())
 }

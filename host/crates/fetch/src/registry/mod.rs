@@ -4,7 +4,7 @@
 //! - [`Registry::repository`] opens a [`Reference`]'s [`Repository`] with a caller's
 //!   [`Credentials`]. It pulls and pushes manifests and blobs, with digests verified, sizes
 //!   limited, and retries.
-//! - [`Registry::send`] carries every pull and fetch, and decides where it may connect.
+//! - [`Registry::send`] carries every request, and decides where it may connect.
 //! - [`wasm`] is the layout of a WebAssembly artifact, and [`cosign`] checks its signatures.
 //! - [`cache`] keeps what was fetched, from a registry or from anywhere else.
 //!
@@ -23,14 +23,21 @@ mod addresses;
 pub mod cache;
 mod client;
 pub mod cosign;
+mod credential_helper;
 mod credentials;
 mod digest;
+mod docker_config;
+mod document;
 mod endpoint;
 mod error;
 mod flags;
 mod http;
+mod listing;
+mod login;
 mod manifest;
 mod other_servers;
+mod plain_http;
+mod proxy;
 mod pull;
 mod push;
 mod reference;
@@ -46,6 +53,7 @@ pub use oci_client::manifest::{
 pub use self::client::{Registry, Repository, retry};
 pub use self::credentials::Credentials;
 pub use self::digest::Digest;
+pub use self::document::Reserved;
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::flags::{Flags, Mirror};
 pub use self::http::{host_of, is_html, next_chunk};

@@ -1,16 +1,16 @@
 //! Writes to a repository. Mirrors are never written to.
 
+use std::convert::Infallible;
 use std::pin::pin;
 
 use bytes::Bytes;
 use futures_util::stream;
-use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
-use oci_client::{Client, RegistryOperation};
-use reqwest::header::HeaderValue;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, LOCATION};
+use reqwest::{Body, Method, Url};
 use tokio::sync::watch;
 
-use crate::registry::endpoint::{Endpoint, blocking, unless_silent};
-use crate::registry::http::{CONNECT_TIMEOUT, USER_AGENT};
+use crate::registry::endpoint::Endpoint;
+use crate::registry::http::{SILENCE_TIMEOUT, web_url};
 use crate::registry::{
     Digest, Error, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest, Progress, Repository,
     Result,
@@ -51,40 +51,16 @@ impl Repository {
         }
         let content_type = &HeaderValue::from_str(media_type)
             .map_err(|_| Error::invalid(format!("{media_type:?} is not a media type")))?;
-        // oci-client puts a tag into the URL as it is, so a digest can stand in its place.
-        let version = &self.reference.tag().map_or_else(|| self.reference.version(), str::to_owned);
+        let version = self.reference.tag().map_or_else(|| self.reference.version(), str::to_owned);
+        let path = &format!("manifests/{version}");
         let text = &text;
         self.write(|to| async move {
-            let host = to.image.registry().into();
-            let repository = to.image.repository().into();
-            let image = oci_client::Reference::with_tag(host, repository, version.clone());
-            let put =
-                client(to).await?.push_manifest_raw(&image, text.clone(), content_type.clone());
-            Ok(unless_silent(put).await??)
+            let put = |url| to.http.put(url).header(CONTENT_TYPE, content_type).body(text.clone());
+            to.send(&to.url(path)?, put).await
         })
         .await?;
         Ok(describe(media_type, text))
     }
-}
-
-async fn client(to: &Endpoint) -> Result<&Client> {
-    let open = || async {
-        let root =
-            |der: &[u8]| Certificate { encoding: CertificateEncoding::Der, data: der.into() };
-        let config = ClientConfig {
-            protocol: if to.plain { ClientProtocol::Http } else { ClientProtocol::Https },
-            extra_root_certificates: to.registry.shared.roots.iter().map(|der| root(der)).collect(),
-            // Every registry takes a blob in one request; not all take chunks.
-            use_monolithic_push: true,
-            connect_timeout: Some(CONNECT_TIMEOUT),
-            user_agent: USER_AGENT,
-            ..ClientConfig::default()
-        };
-        let client = blocking(move || Ok(Client::try_from(config)?)).await?;
-        client.store_auth_if_needed(to.image.resolve_registry(), &to.auth).await;
-        Ok(client)
-    };
-    to.pusher.get_or_try_init(open).await
 }
 
 fn describe(media_type: &str, content: &[u8]) -> OciDescriptor {
@@ -102,27 +78,53 @@ async fn upload(
     content: &Bytes,
     progress: Progress<'_>,
 ) -> Result<()> {
-    let client = client(to).await?;
-    unless_silent(client.auth(&to.image, &to.auth, RegistryOperation::Push)).await??;
-    // A repository that does not exist yet may answer this with a refusal.
-    if unless_silent(client.blob_exists(&to.image, digest)).await?.unwrap_or(false) {
-        return Ok(());
+    match to.request(Method::HEAD, &format!("blobs/{digest}")).await {
+        Ok(_) => return Ok(()),
+        Err(error) if error.retry_after().is_some() => return Err(error),
+        // A repository that does not exist yet may answer this with a refusal.
+        Err(_) => {}
     }
-    let (content, size) = (content.clone(), content.len());
+    let mut location = start_upload(to).await?;
+    location.query_pairs_mut().append_pair("digest", digest);
+
+    // Every registry takes a blob in one request; not all take chunks.
+    let client = to.registry.upload_client().await?;
     let (report, mut sent) = watch::channel(0);
-    let reporter = report.clone();
-    let chunks = (0..size).step_by(CHUNK_BYTES).map(move |start| {
-        reporter.send_replace(start as u64);
-        Ok(content.slice(start..size.min(start + CHUNK_BYTES)))
-    });
-    let size = size as u64;
-    let mut put =
-        pin!(client.push_blob_stream(&to.image, stream::iter(chunks), digest, Some(size)));
+    let build = |url| {
+        let request = client.put(url).header(CONTENT_TYPE, "application/octet-stream");
+        let body = reporting_body(content.clone(), report.clone());
+        request.header(CONTENT_LENGTH, content.len()).body(body)
+    };
+    let mut put = pin!(to.send(&location, build));
+    let silent = |_| Error::unavailable(format!("no answer for {SILENCE_TIMEOUT:?}"));
     loop {
         tokio::select! {
-            ended = &mut put => return Ok(ended.map(drop)?),
-            moved = unless_silent(sent.changed()) => drop(moved?),
+            ended = &mut put => return ended.map(drop),
+            moved = tokio::time::timeout(SILENCE_TIMEOUT, sent.changed()) => {
+                _ = moved.map_err(silent)?;
+            }
         }
-        progress(*report.borrow(), size);
+        progress(*report.borrow(), content.len() as u64);
     }
+}
+
+/// Where to send a blob, which may be on another server.
+async fn start_upload(to: &Endpoint) -> Result<Url> {
+    let post = |url| to.http.post(url).header(CONTENT_LENGTH, 0);
+    let started = to.send(&to.url("blobs/uploads/")?, post).await?;
+    let location = started.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+    let location = location.ok_or_else(|| Error::unexpected("the registry starts no upload"))?;
+    let location = web_url(started.url(), location)?;
+    to.may_follow(started.url(), &location).map_err(|error| error.context("the upload"))?;
+    Ok(location)
+}
+
+/// A body that says how many of its bytes have been taken.
+fn reporting_body(content: Bytes, report: watch::Sender<u64>) -> Body {
+    let size = content.len();
+    let chunks = (0..size).step_by(CHUNK_BYTES).map(move |start| {
+        report.send_replace(start as u64);
+        Ok::<_, Infallible>(content.slice(start..size.min(start + CHUNK_BYTES)))
+    });
+    Body::wrap_stream(stream::iter(chunks))
 }

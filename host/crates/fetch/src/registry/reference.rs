@@ -116,13 +116,13 @@ pub(crate) fn check_repository(repository: &str) -> Result<(), String> {
     }
 }
 
-fn check_tag(tag: &str) -> Result<(), String> {
+pub(crate) fn check_tag(tag: &str) -> Result<(), String> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let is_inner = |c: char| is_word(c) || matches!(c, '.' | '-');
     if tag.len() <= 128 && tag.starts_with(is_word) && tag.chars().all(is_inner) {
         Ok(())
     } else {
-        Err(format!("the tag {tag:?} is not 1 to 128 letters, digits, _ . and -"))
+        Err("a tag is 1 to 128 letters, digits, _ . and -".into())
     }
 }
 

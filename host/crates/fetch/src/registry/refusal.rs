@@ -60,17 +60,17 @@ impl Error {
     }
 
     /// The same for a registry. Its words are quoted, unless they repeat one of `secrets`.
-    pub(crate) async fn from_registry(response: Response, secrets: &[&str]) -> Self {
+    pub(crate) async fn from_registry(response: Response, secrets: &[String]) -> Self {
         let refusal = Refusal::read(response).await;
         let Some(RegistryError { code, message }) = refusal.registry_error() else {
             return refusal.error(false, "");
         };
-        let said: String = message.unwrap_or_default().replace(char::is_control, "");
+        let said = message.unwrap_or_default();
         let is_secret = secrets.iter().any(|secret| !secret.is_empty() && said.contains(secret));
         let quote = if said.is_empty() || is_secret {
             String::new()
         } else {
-            format!(" ({})", said.chars().take(MAX_QUOTED_CHARS).collect::<String>())
+            format!(" ({:.MAX_QUOTED_CHARS$})", said.replace(char::is_control, ""))
         };
         let error = refusal.error(true, &quote);
         if code.as_deref() == Some("TOOMANYREQUESTS") {
@@ -207,7 +207,8 @@ mod tests {
             (404, TEXT, r#"{"message":"no route"}"#, Unexpected),
             (403, TEXT, "blocked by the firewall", Unexpected),
         ] {
-            let error = Error::from_registry(answer(status, header, body), &["hunter2"]).await;
+            let error =
+                Error::from_registry(answer(status, header, body), &["hunter2".into()]).await;
             assert_eq!(error.kind(), kind, "{status} {header:?} {body}");
             assert_eq!(error.to_string(), format!("the server answers HTTP {status}"));
         }

@@ -75,7 +75,8 @@ pub fn layer(manifest: &OciImageManifest) -> Result<&OciDescriptor> {
             Err(Error::invalid("it has several WebAssembly layers; a guest has one"))
         }
         (None, _) => {
-            let types: Vec<_> = manifest.layers.iter().take(4).map(|l| &l.media_type).collect();
+            let types = manifest.layers.iter().take(4);
+            let types: Vec<_> = types.map(|layer| format!("{:.100}", layer.media_type)).collect();
             Err(Error::invalid(format!("it has no WebAssembly layer, only {types:?}"))
                 .hint(format!("push the component with the media type {LAYER_TYPE}")))
         }
