@@ -21,7 +21,7 @@ use crate::prepare::PreparedGuest;
 use crate::route::no_input::{self, DefaultGuest};
 use crate::route::{self, GuestCall, Route, Routes};
 use crate::state::StepState;
-use crate::{FunctionOptions, chain, imports, policy, report, tenant};
+use crate::{FunctionOptions, chain, imports, policy, report, stale, tenant};
 
 /// The Function: everything but the transport.
 pub struct Function {
@@ -124,7 +124,10 @@ impl Function {
     /// The same, for a caller that is in the tenant's scope already.
     pub async fn run_as_current_tenant(&self, mut request: RunFunctionRequest) -> Answer {
         let mut answer = match self.route(&mut request) {
-            Ok(Route::One(call)) => self.call(&call, request).await,
+            Ok(Route::One(call)) if call.guest.names_its_selectors() => {
+                self.call(&call, request).await
+            }
+            Ok(Route::One(call)) => stale::run(request, |request| self.call(&call, request)).await,
             Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
             Err(message) => {
                 tracing::info!("no guest can take the input");

@@ -1,7 +1,7 @@
 //! Runs guests in the sandbox, for Crossplane's requests and for KRM functions.
 //!
 //! - A [`Function`] answers a `RunFunctionRequest`. `route` reads which guests the input asks for,
-//!   and `chain` runs several in one call. `state` holds what one guest sees and changes, `imports`
+//!   and `chain` runs several in one call. `stale` guards against old answers to requirements. `state` holds what one guest sees and changes, `imports`
 //!   serves that through WIT, and `policy` holds it all to the [`tenant`]'s rule. `explain` words a
 //!   failure for the user, and `report` tells the operator.
 //! - [`Checks`] does the part of that which needs no XR, for `validate` and the webhook.
@@ -21,7 +21,10 @@ mod policy;
 mod prepare;
 mod render;
 mod report;
+#[cfg(test)]
+mod requirements_loop;
 mod route;
+mod stale;
 mod state;
 pub mod tenant;
 

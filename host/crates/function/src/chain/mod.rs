@@ -64,18 +64,38 @@ async fn replay<F: Future<Output = Answer>>(
             resume.as_ref().map_or(&whole.response.context, |resume| &resume.context).clone();
         // Crossplane may open with answers to the last reconcile's requirements. They serve the
         // first call only: a later one must wait for a new step, or it would not be the last.
-        let shown = match &resume {
+        let mut shown = match &resume {
             Some(resume) => resume.asked.clone(),
             None if progress.calls == 0 => StepRequirements::already_answered(index, request),
             None => StepRequirements::default(),
         };
-        let step_request = RunFunctionRequest {
-            desired: whole.response.desired.take(),
-            context: context.clone(),
-            ..shown.show_answers(request)
+        let desired = whole.response.desired.take();
+        let run_with = |shown: &StepRequirements| {
+            let step_request = RunFunctionRequest {
+                desired: desired.clone(),
+                context: context.clone(),
+                ..shown.show_answers(request)
+            };
+            run_step(index, step_request)
         };
 
-        let step = run_step(index, step_request).await;
+        let mut step = run_with(&shown).await;
+        if resume.is_none() && !shown.is_within(&StepRequirements::of(index, &step.response)) {
+            // It has seen an answer to what it no longer asks, or has failed. So it starts over, and
+            // gets only the answers that it asks for.
+            shown = StepRequirements::default();
+            for calls in 1.. {
+                step = Box::pin(run_with(&shown)).await;
+                let answered = StepRequirements::of(index, &step.response).answered_in(request);
+                if answered.is_within(&shown) || step.response.fatal().is_some() {
+                    break;
+                }
+                if calls == MAX_CALLS_PER_STEP {
+                    return Err(still_waits(index));
+                }
+                shown = answered;
+            }
+        }
         whole.usage += step.usage;
         whole.printed.append(&step.printed);
         let asked = merge(index, step.response, &mut whole.response).map_err(unreadable)?;
@@ -100,14 +120,18 @@ async fn replay<F: Future<Output = Answer>>(
                 Some(progress.suspend(index, asked, context).map_err(unreadable)?);
             return Ok(());
         } else {
-            return Err(format!(
-                "input.spec.steps[{index}] still waits for required resources, and Crossplane calls \
-                 a pipeline step at most {MAX_CALLS_PER_STEP} times. A Chain takes one call, and one \
-                 more each time that a step asks for something new; split it into two pipeline steps"
-            ));
+            return Err(still_waits(index));
         }
     }
     Ok(())
+}
+
+fn still_waits(index: usize) -> String {
+    format!(
+        "input.spec.steps[{index}] still waits for required resources, and Crossplane calls a \
+         pipeline step at most {MAX_CALLS_PER_STEP} times. A Chain takes one call, and one more each \
+         time that a step asks for something new; split it into two pipeline steps"
+    )
 }
 
 /// Adds a step's response to the chain's, as Crossplane would combine two steps'.

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bulkhead_proto::v1::{Requirements, RunFunctionRequest};
+use bulkhead_proto::v1::{Requirements, RunFunctionRequest, RunFunctionResponse};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,21 @@ impl StepRequirements {
         }
     }
 
-    /// Those of a step's requirements that a request answers.
+    /// What a step's response asks for. One that has failed asks for nothing.
+    pub fn of(step: usize, response: &RunFunctionResponse) -> Self {
+        let own = response.requirements.clone().filter(|_| response.fatal().is_none());
+        Self::pass_on(step, own.unwrap_or_default(), &mut None)
+    }
+
+    /// Those of them that a request answers.
+    pub fn answered_in(mut self, request: &RunFunctionRequest) -> Self {
+        self.resources.retain(|name| request.required_resources.contains_key(name));
+        self.extra_resources.retain(|name| request.extra_resources.contains_key(name));
+        self.schemas.retain(|name| request.required_schemas.contains_key(name));
+        self
+    }
+
+    /// All that a request answers of what a step may have asked for.
     pub fn already_answered(step: usize, request: &RunFunctionRequest) -> Self {
         fn of_step<T>(prefix: &str, answers: &BTreeMap<String, T>) -> BTreeSet<String> {
             // Of two answers under one of the step's own names, it can be shown only one.

@@ -1,9 +1,10 @@
 //! A chain against the same steps run apart, under a model of Crossplane's requirements loop.
 
 use bulkhead_proto::v1::resource_selector::Match;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
+use crate::requirements_loop::{fetch, object, settle, value};
 
 /// A step that asks for `rounds` objects one after another, always under the name "it". It appends
 /// to a list in the context, so a context replayed or leaked shows.
@@ -13,19 +14,11 @@ struct Asker {
     rounds: usize,
 }
 
-fn value(object: &Option<Bytes>) -> Value {
-    Document::from_struct(object.clone().unwrap_or_default()).to_value().unwrap()
-}
-
-fn object(value: &Value) -> Option<Bytes> {
-    Some(Document::encode(value).unwrap().to_struct().unwrap())
-}
-
 impl Asker {
     fn answer(self, request: RunFunctionRequest) -> RunFunctionResponse {
         let found =
             request.required_resources.get("it").map(|found| value(&found.items[0].resource));
-        let name = found.as_ref().map(|found| found["name"].as_str().unwrap());
+        let name = found.as_ref().map(|found| found["metadata"]["name"].as_str().unwrap());
         let round = name.map_or(0, |name| name.split_once('-').unwrap().1.parse().unwrap());
 
         let mut context = value(&request.context);
@@ -50,40 +43,6 @@ impl Asker {
             ..Default::default()
         }
     }
-}
-
-fn fetch(requirements: &Option<v1::Requirements>) -> BTreeMap<String, v1::Resources> {
-    let found = |(name, selector): (&String, &v1::ResourceSelector)| {
-        let Some(Match::MatchName(wanted)) = &selector.r#match else { panic!("asks by name") };
-        let item =
-            v1::Resource { resource: object(&json!({"name": wanted})), ..Default::default() };
-        (name.clone(), v1::Resources { items: vec![item] })
-    };
-    requirements.iter().flat_map(|requirements| &requirements.resources).map(found).collect()
-}
-
-/// Crossplane's loop; gives the last response and the number of calls.
-async fn settle(
-    mut request: RunFunctionRequest,
-    call: impl AsyncFn(RunFunctionRequest) -> RunFunctionResponse,
-) -> (RunFunctionResponse, usize) {
-    let given = request.required_resources.clone();
-    let mut previous = None;
-    for calls in 1..=MAX_CALLS_PER_STEP {
-        let response = call(request.clone()).await;
-        let mut next = given.clone();
-        next.extend(fetch(&response.requirements));
-        if response.fatal().is_some()
-            || response.requirements == previous
-            || (calls == 1 && next == given)
-        {
-            return (response, calls);
-        }
-        request.required_resources = next;
-        request.context = response.context;
-        previous = response.requirements;
-    }
-    panic!("the requirements never settled");
 }
 
 fn askers(rounds: &[usize]) -> Vec<Asker> {
@@ -155,6 +114,47 @@ async fn an_answer_to_an_older_selector_never_ends_the_chain_early() {
     let (response, _) = chained(&steps, seeded).await;
     assert_eq!(response.desired, apart(&steps, opening()).await.desired);
     assert_eq!(value(&response.context).as_object().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_step_neither_fails_on_nor_keeps_anything_of_an_answer_to_an_older_selector() {
+    // The first step asks for its stage's config, if it has a stage. The second shows that it ran.
+    let reconcile = async |stage: &str, is_strict: bool, last: &RunFunctionResponse| {
+        let step = |index: usize, request: RunFunctionRequest| async move {
+            let mut context = value(&request.context);
+            let mut response = RunFunctionResponse::default();
+            if let Some(found) = request.required_resources.get("it") {
+                let name = value(&found.items[0].resource)["metadata"]["name"].clone();
+                context[name.as_str().unwrap()] = true.into();
+                response.results.extend((is_strict && name != stage).then(|| fatal("no".into())));
+            }
+            if index == 1 {
+                context["second"] = true.into();
+            } else if !stage.is_empty() && response.results.is_empty() {
+                let r#match = Some(Match::MatchName(stage.into()));
+                let selector = v1::ResourceSelector { r#match, ..Default::default() };
+                response
+                    .requirements
+                    .get_or_insert_default()
+                    .resources
+                    .insert("it".into(), selector);
+            }
+            response.context = object(&context);
+            Answer { response, ..Default::default() }
+        };
+        let seeded = RunFunctionRequest {
+            required_resources: fetch(&last.requirements),
+            ..Default::default()
+        };
+        settle(seeded, async |request| run(2, u64::MAX, &request, step).await.response).await.0
+    };
+    for is_strict in [false, true] {
+        let dev = reconcile("dev", is_strict, &Default::default()).await;
+        let prod = reconcile("prod", is_strict, &dev).await;
+        assert_eq!(value(&prod.context), json!({"prod": true, "second": true}));
+        let unstaged = reconcile("", is_strict, &dev).await;
+        assert_eq!(value(&unstaged.context), json!({"second": true}));
+    }
 }
 
 #[tokio::test]

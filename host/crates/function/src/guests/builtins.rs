@@ -25,6 +25,7 @@ pub struct Builtin {
     /// The words that mark a Function as the one that this guest replaces, if it replaces one.
     pub(crate) name_words: Option<String>,
     pub(crate) needs_input: bool,
+    pub(crate) names_its_selectors: bool,
     pub(crate) group: String,
     pub(crate) kinds: Vec<String>,
     pub(crate) marks: Vec<String>,
@@ -48,6 +49,7 @@ struct Row {
     replaces: Option<String>,
     name_words: Option<String>,
     needs_input: Option<bool>,
+    names_its_selectors: bool,
     group: String,
     kinds: Vec<String>,
     marks: Vec<String>,
@@ -104,6 +106,7 @@ impl Builtin {
             limits: DefaultLimits { fuel: row.fuel.unwrap_or(standard.fuel), ..standard },
             name_words: row.replaces.map(|_| row.name_words.unwrap_or_else(|| row.name.clone())),
             needs_input: row.needs_input.unwrap_or(true),
+            names_its_selectors: row.names_its_selectors,
             variables: [row.environment, row.feature_gates.clone()].concat(),
             feature_gates: row.feature_gates,
             name: row.name,

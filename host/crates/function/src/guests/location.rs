@@ -28,6 +28,11 @@ pub struct Artifact {
 }
 
 impl Location {
+    /// Whether the names of its requirements tell their selectors, so that it takes no old answer for new.
+    pub(crate) fn names_its_selectors(&self) -> bool {
+        matches!(self, Self::Builtin(builtin) if builtin.names_its_selectors)
+    }
+
     /// A reference with `oci://`, a built-in guest's name, or else a path.
     pub fn parse(source: &str, builtins: &'static Builtins) -> Result<Self, String> {
         if source.starts_with("oci://") {
