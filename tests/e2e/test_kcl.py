@@ -127,3 +127,29 @@ def test_a_program_reads_only_the_directories_that_it_is_given(kcl):
     files = {"main.k": "import file\na = file.read('../data.txt')", "../data.txt": "text"}
     assert "--source-dir" in kcl(files).stderr
     assert printed(kcl(files, "--source-dir", "..")) == "a: text\n"
+
+
+def test_a_module_reaches_its_path_dependencies_and_links_but_nothing_beside_them(kcl, tmp_path):
+    files = {
+        "kcl.mod": "[dependencies]\nlib = { path = '../lib' }\nmodels = { path = './model' }",
+        "main.k": "import lib\nimport models\nall_three = [lib.a, models.b, c]",
+        "../lib/kcl.mod": "[dependencies]\nbase = { path = '../base' }",
+        "../lib/lib.k": "import base\na = base.a",
+        "../base/base.k": "a = 1",
+        "../generated/models.k": "b = 2",
+        "../common.k": "c = 3",
+        "../secret.txt": "hidden",
+        "_peek.k": "import file\na = file.read('model/../../secret.txt')",
+    }
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/model").symlink_to("../generated")
+    (tmp_path / "app/common.k").symlink_to(tmp_path / "common.k")
+    assert printed(kcl(files)) == "c: 3\nall_three:\n- 1\n- 2\n- 3\n"
+    refused = kcl({}, "_peek.k")
+    assert refused.returncode == 1
+    assert "hidden" not in refused.stdout
+
+
+def test_the_working_directory_s_settings_file_applies(kcl):
+    files = {"main.k": "a = option('a')", "kcl.yaml": "kcl_options: [{key: a, value: 1}]"}
+    assert printed(kcl(files)) == printed(kcl({}, "main.k")) == "a: 1\n"

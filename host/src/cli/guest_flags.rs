@@ -105,6 +105,7 @@ impl GuestFlags {
                 cache_dir: self.cache_dir.or_else(default_cache_dir),
                 precompiled_dir: Some(bulkhead_package::PRECOMPILED_DIR.into()),
                 source_dirs: self.source_dir,
+                follows_links: false,
                 compiler: Compiler {
                     program: Some(Compiler::own_program()),
                     timeout: self.compile_timeout,

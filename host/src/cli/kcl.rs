@@ -1,10 +1,11 @@
 //! `bulkhead kcl run`: passes its flags to the `kcl` guest, and prints what comes back.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use bulkhead_compose::kcl_module;
 use bulkhead_function::{Answer, Function};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::RunFunctionRequest;
@@ -15,9 +16,6 @@ use super::guest_flags::GuestFlags;
 
 /// No gRPC client has to accept the output, so only memory limits it.
 const DEFAULT_OUTPUT_LIMIT: u64 = 256 << 20;
-
-/// The file at the root of a module, from which its imports start.
-const MANIFEST: &str = "kcl.mod";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -97,10 +95,10 @@ pub async fn run(Command::Run(mut args): Command) -> anyhow::Result<()> {
     let externals = args.external.iter_mut().map(|(_, folder)| folder);
     for path in args.files.iter_mut().chain(&mut args.setting).chain(externals) {
         *path = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
-        readable.push(module_of(path).to_owned());
+        readable.extend(kcl_module::folders(path));
     }
     if args.files.is_empty() {
-        readable.push(module_of(&workdir).to_owned());
+        readable.extend(kcl_module::folders(&workdir));
     }
 
     let externals = serde_json::to_value(&args.external)?;
@@ -130,14 +128,9 @@ pub async fn run(Command::Run(mut args): Command) -> anyhow::Result<()> {
         *dir = dir.canonicalize().with_context(|| format!("cannot read {}", dir.display()))?;
     }
     options.sandbox.source_dirs.extend(readable);
+    options.sandbox.follows_links = true;
     let request = RunFunctionRequest { input, ..RunFunctionRequest::default() };
     print(Function::new(options)?.run(request).await)
-}
-
-/// The module that holds a file or a folder, or else just the folder.
-fn module_of(path: &Path) -> &Path {
-    let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
-    folder.ancestors().find(|above| above.join(MANIFEST).is_file()).unwrap_or(folder)
 }
 
 fn print(Answer { response, printed, .. }: Answer) -> anyhow::Result<()> {

@@ -32,6 +32,8 @@ pub struct SandboxOptions {
     pub precompiled_dir: Option<PathBuf>,
     /// The directories whose files guests may open as sources.
     pub source_dirs: Vec<PathBuf>,
+    /// Whether a link in one of them may lead anywhere. Only for a command, on its user's own files.
+    pub follows_links: bool,
     /// What compiles the guests.
     pub compiler: Compiler,
     /// The most bytes for what `prepare` made, where a memory budget bounds that.
@@ -87,7 +89,7 @@ impl Sandbox {
             linker,
             code_cache: CodeCache::new(engine, options),
             compiler: options.compiler.clone(),
-            source_dirs: Arc::new(SourceDirs::open(&options.source_dirs)?),
+            source_dirs: Arc::new(SourceDirs::open(&options.source_dirs, options.follows_links)?),
             slots: Semaphore::new(max_instances),
             max_instances,
             stack_bytes: (options.stack_limit + engine::HOST_STACK) as u64,

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context as _;
 use bulkhead_shares::leave_network_thread;
@@ -21,8 +21,13 @@ const ITEMS_PER_SYSTEM_CALL: usize = 200;
 /// Linux's `PATH_MAX`. A longer path names nothing, and would only fill [`Reads`].
 const MAX_PATH_BYTES: usize = 4096;
 
-/// The directories that the operator names, each with its absolute path.
-pub struct SourceDirs(Vec<(PathBuf, Dir)>);
+/// The directories that the operator names.
+pub struct SourceDirs {
+    /// Each with its absolute path.
+    dirs: Vec<(PathBuf, Dir)>,
+    /// The file system's root, if a link may lead out of its directory.
+    root: Option<Dir>,
+}
 
 /// What a guest has opened.
 pub enum Source {
@@ -51,13 +56,17 @@ pub struct FileStamp {
 pub struct Reads(HashMap<(usize, String), Option<FileStamp>>);
 
 impl SourceDirs {
-    pub fn open(paths: &[PathBuf]) -> anyhow::Result<Self> {
+    pub fn open(paths: &[PathBuf], follows_links: bool) -> anyhow::Result<Self> {
         let open = |path: &PathBuf| {
             let dir = Dir::open_ambient_dir(path, ambient_authority())
                 .with_context(|| format!("cannot open the source directory {}", path.display()))?;
             Ok((std::path::absolute(path)?, dir))
         };
-        paths.iter().map(open).collect::<anyhow::Result<_>>().map(Self)
+        let root = follows_links.then(|| Dir::open_ambient_dir("/", ambient_authority()));
+        Ok(Self {
+            dirs: paths.iter().map(open).collect::<anyhow::Result<_>>()?,
+            root: root.transpose()?,
+        })
     }
 
     /// Where a reference could be: a relative one in each directory, an absolute one in those that
@@ -77,11 +86,31 @@ impl SourceDirs {
                 .collect();
             Some(Local { dir, start: if names.is_empty() { ".".into() } else { names.join("/") } })
         };
-        self.0.iter().enumerate().filter_map(within).collect()
+        self.dirs.iter().enumerate().filter_map(within).collect()
     }
 
-    fn dir(&self, index: usize) -> &Dir {
-        &self.0[index].1
+    /// Calls `visit` with a directory, and the path in it that leads to a guest's `path`.
+    fn at<T>(
+        &self,
+        index: usize,
+        path: impl AsRef<Path>,
+        visit: impl FnOnce(&Dir, &Path) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let (absolute, dir) = &self.dirs[index];
+        let path = path.as_ref();
+        // A link may lead out, but the guest's own path may not.
+        let leads_down = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        match self.root.as_ref().filter(|_| path.components().all(leads_down)) {
+            Some(root) => {
+                let target = absolute.join(path).canonicalize()?;
+                visit(root, target.strip_prefix("/").map_err(io::Error::other)?)
+            }
+            None => visit(dir, path),
+        }
+    }
+
+    fn metadata(&self, index: usize, path: impl AsRef<Path>) -> io::Result<Metadata> {
+        self.at(index, path, |dir, path| dir.metadata(path))
     }
 }
 
@@ -112,7 +141,7 @@ impl Reads {
     /// Whether a guest would find the same again.
     pub fn unchanged(&self, dirs: &SourceDirs) -> bool {
         self.0.iter().all(|((dir, path), stamp)| {
-            dirs.dir(*dir).metadata(path).ok().as_ref().map(FileStamp::of) == *stamp
+            dirs.metadata(*dir, path).ok().as_ref().map(FileStamp::of) == *stamp
         })
     }
 }
@@ -125,7 +154,7 @@ impl Context {
         if path.len() > MAX_PATH_BYTES {
             return Err(Error::Other(format!("a path is longer than {MAX_PATH_BYTES} bytes")));
         }
-        let metadata = self.source_dirs.dir(dir).metadata(path);
+        let metadata = self.source_dirs.metadata(dir, path);
         let stamp = metadata.as_ref().ok().map(FileStamp::of);
         self.reads.0.entry((dir, path.to_owned())).or_insert(stamp);
         let metadata = metadata.map_err(|error| explain(path, &error))?;
@@ -137,13 +166,14 @@ impl Context {
 
     fn list(&mut self, dir: usize, path: &str) -> Result<Vec<Entry>, Error> {
         self.look(dir, path)?;
-        let root = self.source_dirs.dir(dir);
+        let listing = self.source_dirs.at(dir, path, |dir, path| dir.read_dir(path));
         let mut entries = Vec::new();
-        for entry in root.read_dir(path).map_err(|error| explain(path, &error))? {
+        for entry in listing.map_err(|error| explain(path, &error))? {
             self.meter.charge_items(ITEMS_PER_SYSTEM_CALL);
             let name = entry.map_err(|error| explain(path, &error))?.file_name();
             // From the root, so that links are followed: a mounted ConfigMap is made of them.
-            let kind = root.metadata(Path::new(path).join(&name)).ok().as_ref().and_then(kind_of);
+            let metadata = self.source_dirs.metadata(dir, Path::new(path).join(&name));
+            let kind = metadata.ok().as_ref().and_then(kind_of);
             if let (Some(kind), Ok(name)) = (kind, name.into_string()) {
                 entries.push(Entry { name, kind });
             }
@@ -226,7 +256,8 @@ impl HostSource for Context {
         };
         self.meter.check_fits(size)?;
         self.meter.charge_copying(size as usize);
-        Ok(self.source_dirs.dir(dir).read(&path).map_err(|error| explain(&path, &error)))
+        let content = self.source_dirs.at(dir, &path, |dir, path| dir.read(path));
+        Ok(content.map_err(|error| explain(&path, &error)))
     }
 
     fn entries(
