@@ -9,6 +9,7 @@
 //!
 //! `make crds` runs those tests with [`UPDATE`] set, and they then write the files.
 
+mod describe;
 mod trace;
 
 use std::path::Path;
@@ -36,11 +37,15 @@ pub struct WithSpec<T> {
 pub fn check<T: Deserialize<'static>>(api_version: &str, kind: &str, description: &str) {
     let (group, version) = api_version.split_once('/').expect("an apiVersion is GROUP/VERSION");
     let mut schema = schema_of::<T>();
-    schema["description"] = description.into();
     // Kubernetes lets a CRD say no more than this about these three.
-    schema["properties"]["apiVersion"] = json!({ "type": "string" });
-    schema["properties"]["kind"] = json!({ "type": "string" });
-    schema["properties"]["metadata"] = json!({ "type": "object" });
+    let envelope = [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")];
+    let fields = schema["properties"].as_object_mut().expect("an input is an object");
+    fields.retain(|name, _| envelope.iter().all(|(other, _)| name != other));
+    describe::describe(&mut schema, group);
+    schema["description"] = description.into();
+    for (name, of_type) in envelope {
+        schema["properties"][name] = json!({ "type": of_type });
+    }
 
     let singular = kind.to_lowercase();
     let plural = format!("{}s", singular.trim_end_matches('s'));
