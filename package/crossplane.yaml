@@ -12,5 +12,6 @@ spec:
     - composition
     - operation
   crossplane:
+    # Earlier releases cannot read v1 metadata.
     # Without the -0, no release candidate of any version would match.
-    version: ">=v1.17.0-0"
+    version: ">=v1.17.2-0"

@@ -86,7 +86,7 @@ def mapped_code(server):
 
 
 def test_it_serves_over_mtls_from_its_own_read_only_files(package, pod):
-    config = yaml.safe_load((PROJECT / "deploy/runtime-config.yaml").read_text())
+    config = yaml.safe_load((PROJECT / "deploy/base/runtime-config.yaml").read_text())
     [container] = config["spec"]["deploymentTemplate"]["spec"]["template"]["spec"]["containers"]
     assert package.config["User"] == "2000:2000"
     with start(package, pod, *container["args"]) as server:
@@ -132,9 +132,24 @@ def test_the_metadata_is_complete(package):
     assert spec["crossplane"]["version"].endswith("-0")
 
 
-def test_each_kind_that_the_server_takes_has_a_crd(package, call):
+def test_the_package_holds_no_crd_that_a_replaced_function_has(package):
+    names = [crd["metadata"]["name"] for crd in package.crds]
+    assert names == ["chains.bulkhead.fn.crossplane.io", "guests.bulkhead.fn.crossplane.io"]
+
+
+def test_the_image_has_the_notices_of_what_it_holds_and_of_no_test_tool(package):
+    notices = (package.root / "usr/share/doc/bulkhead/THIRD-PARTY-NOTICES").read_text()
+    crates = {line.split()[0] for line in notices.split("=" * 80)[0].splitlines() if ": " in line}
+    assert {"wasmtime", "tokio", "rustls", "bumpalo"} <= crates
+    assert "proptest" not in crates
+    assert "Copyright (c) Tokio Contributors" in notices
+    assert "LESSER GENERAL PUBLIC" in (package.root / "usr/share/doc/bulkhead/LGPL-2.1").read_text()
+
+
+def test_each_kind_that_the_server_takes_has_a_crd_for_editors(call):
+    crds = [yaml.safe_load(file.read_text()) for file in PROJECT.glob("package/input/*.yaml")]
     listed = fatal(call(request(input={"kind": "?"}))).split("use one of: ")[1]
-    kinds = {f"{crd['spec']['names']['kind']} ({crd['spec']['group']})" for crd in package.crds}
+    kinds = {f"{crd['spec']['names']['kind']} ({crd['spec']['group']})" for crd in crds}
     assert kinds >= set(listed.split(", "))
 
 

@@ -14,7 +14,19 @@ use crate::metadata::Metadata;
 
 const CONFIG_TYPE: &str = "application/vnd.oci.image.config.v1+json";
 const ENTRYPOINT: &str = "/bulkhead";
-const LICENSE: &str = include_str!("../../../../LICENSE");
+
+/// The files in `/usr/share/doc/bulkhead`.
+const LICENCES: [(&str, &str); 3] = [
+    ("LGPL-2.1", include_str!("../../../../package/notices/LGPL-2.1")),
+    ("LICENSE", include_str!("../../../../LICENSE")),
+    (
+        "THIRD-PARTY-NOTICES",
+        concat!(
+            include_str!("../../../../package/notices/head.txt"),
+            include_str!(concat!(env!("OUT_DIR"), "/crates.txt")),
+        ),
+    ),
+];
 
 /// Crossplane's own choice. It is numeric so that the kubelet can enforce `runAsNonRoot`.
 const USER: &str = "2000:2000";
@@ -118,7 +130,9 @@ fn system_layer() -> io::Result<Layer> {
     let mut files = Archive::new(Vec::new());
     files.add("/etc/nsswitch.conf", READABLE, NAME_SERVICES.as_bytes())?;
     files.add("/etc/ssl/certs/ca-certificates.crt", READABLE, &certificate_roots())?;
-    files.add("/usr/share/doc/bulkhead/LICENSE", READABLE, LICENSE.as_bytes())?;
+    for (name, text) in LICENCES {
+        files.add(&format!("/usr/share/doc/bulkhead/{name}"), READABLE, text.as_bytes())?;
+    }
     files.into_layer()
 }
 

@@ -1,4 +1,4 @@
-//! `package.yaml`: the Function's metadata, and its inputs' CRDs.
+//! `package.yaml`: the Function's metadata, and the CRDs of Bulkhead's own inputs.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,15 @@ use serde_json::Value;
 
 const FUNCTION: &str = include_str!("../../../../package/crossplane.yaml");
 const README: &str = include_str!("../../../../package/README.md");
-const CRDS: &str = include_str!(concat!(env!("OUT_DIR"), "/crds.yaml"));
+
+/// Up to 2.1, Crossplane refuses a second package with a CRD of the same name. So the CRDs of the replaced
+/// functions' inputs stay out, and Bulkhead can be installed beside them.
+const CRDS: &str = concat!(
+    "---\n",
+    include_str!("../../../../package/input/bulkhead.fn.crossplane.io_chains.yaml"),
+    "---\n",
+    include_str!("../../../../package/input/bulkhead.fn.crossplane.io_guests.yaml"),
+);
 
 /// The marketplace's annotations, and the OCI labels that say the same to registries and scanners.
 const LABELS: [(&str, &str); 4] = [
