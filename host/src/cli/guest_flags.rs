@@ -1,5 +1,6 @@
 //! The flags of every command that runs guests.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -54,6 +55,14 @@ pub struct GuestFlags {
     #[arg(long, value_name = "GUEST")]
     default_guest: Option<String>,
 
+    /// The folder of templates for a GoTemplate with no source
+    #[arg(long, value_name = "DIR")]
+    default_source: Option<String>,
+
+    /// The template options for a GoTemplate with none, such as missingkey=error
+    #[arg(long, value_name = "OPTION,...")]
+    default_options: Option<String>,
+
     /// The guest for a kind of input, or in place of a built-in guest; may be repeated
     #[arg(long, value_name = "KIND[.GROUP]=GUEST", value_parser = parse_mapping)]
     map_guest: Vec<Mapping>,
@@ -98,6 +107,7 @@ pub struct GuestFlags {
 impl GuestFlags {
     /// `timeout` is for one run of a guest; each command has a flag of its own for that.
     pub fn into_options(self, timeout: Duration, default_output_limit: u64) -> FunctionOptions {
+        let variables = self.variables();
         FunctionOptions {
             builtins: &BUILTINS,
             sandbox: SandboxOptions {
@@ -125,13 +135,25 @@ impl GuestFlags {
             default_guest: self.default_guest,
             guest_dir: self.guest_dir,
             guest_env: self.guest_env,
-            feature_gates: self.feature_gates.unwrap_or_default().0,
-            kcl_version: self.kcl_version,
+            variables,
             mappings: self.map_guest,
             pulls: self.pulls,
             preload: Vec::new(),
             policy: self.policy,
         }
+    }
+
+    /// The flags that reach built-in guests as the variables that `guests.toml` lists.
+    fn variables(&self) -> BTreeMap<&'static str, String> {
+        let texts = [
+            ("BULKHEAD_KCL_DEPENDENCIES", &self.pulls.dependencies),
+            ("BULKHEAD_KCL_VERSION", &self.kcl_version),
+            ("FUNCTION_GO_TEMPLATING_DEFAULT_OPTIONS", &self.default_options),
+            ("FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE", &self.default_source),
+        ];
+        let texts = texts.into_iter().filter_map(|(name, text)| Some((name, text.clone()?)));
+        let gates = self.feature_gates.iter().flat_map(|gates| &gates.0);
+        texts.chain(gates.map(|(gate, is_on)| (*gate, is_on.to_string()))).collect()
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Command {
     #[command(
         mut_arg("ttl", |flag| flag.hide(true)),
         mut_arg("default_guest", |flag| flag.hide(true)),
+        mut_arg("default_source", |flag| flag.hide(true)),
+        mut_arg("default_options", |flag| flag.hide(true)),
         mut_arg("guest_dir", |flag| flag.hide(true)),
         mut_arg("output_limit", |flag| flag.help("Size of the result [default: 256Mi]")),
         mut_arg("source_dir", |flag| flag.help("Another directory that the program may read")),

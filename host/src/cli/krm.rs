@@ -17,7 +17,15 @@ use super::guest_flags::GuestFlags;
 const DEFAULT_OUTPUT_LIMIT: u64 = 128 << 20;
 
 /// The flags for guests that only Compositions have a use for.
-const HIDDEN: [&str; 5] = ["ttl", "default_guest", "guest_dir", "map_guest", "feature_gates"];
+const HIDDEN: [&str; 7] = [
+    "ttl",
+    "default_guest",
+    "default_source",
+    "default_options",
+    "guest_dir",
+    "map_guest",
+    "feature_gates",
+];
 
 #[derive(clap::Args)]
 #[command(

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod feature_gates;
+mod go_syntax;
 mod guest;
 mod guest_flags;
 mod kcl;
@@ -27,6 +28,7 @@ use crate::BUILTINS;
 /// With no command, it serves.
 #[derive(Parser)]
 #[command(name = "bulkhead", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

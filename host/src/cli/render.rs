@@ -4,13 +4,14 @@ use std::io;
 
 use bulkhead_function::Function;
 
+use super::go_syntax::switch_with_value;
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 
 /// The variable in which guests get `--show-values`.
 const SHOW_VALUES: &str = "BULKHEAD_SHOW_VALUES";
 
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, mut_args(switch_with_value))]
 pub struct Args {
     #[command(flatten)]
     pipeline: bulkhead_compose::render::Args,
@@ -35,7 +36,7 @@ pub async fn run(Args { mut pipeline, show_values, guests }: Args) -> anyhow::Re
     let mut options = guests.into_options(pipeline.timeout, CROSSPLANE_MAX_RESPONSE);
     if show_values {
         options.guest_env.push(SHOW_VALUES.into());
-        options.feature_gates.push((SHOW_VALUES, true));
+        options.variables.insert(SHOW_VALUES, "true".into());
     }
     let function = Function::new(options)?;
     bulkhead_compose::render::run(pipeline, &function, io::stdout(), io::stderr()).await

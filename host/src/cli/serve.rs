@@ -1,6 +1,5 @@
 //! `bulkhead serve`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context as _;
@@ -8,41 +7,26 @@ use bulkhead_function::Function;
 use bulkhead_sandbox::parse_timeout;
 use bulkhead_server::{Network, ServerOptions};
 use bulkhead_telemetry::{DEFAULT_MAX_TENANTS, Metrics, Traces};
-use clap::ArgAction;
 use tokio::runtime::Handle;
 
+use super::go_syntax::{OptionalPath, parse_mebibytes, switch_with_value};
 use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
 use super::serving::{BudgetFlag, start_logging};
 
-/// The switches also take `=true` and `=false`, as the replaced functions' do.
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, mut_args(switch_with_value))]
 pub struct Args {
     /// Log each run, and what guests print
-    #[arg(short, long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
-    #[arg(
-        require_equals = true,
-        default_value_t,
-        default_missing_value = "true",
-        hide_default_value = true,
-        hide_possible_values = true
-    )]
+    #[arg(short, long)]
     debug: bool,
 
     /// Serve without TLS; wins over --tls-certs-dir
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
-    #[arg(
-        require_equals = true,
-        default_value_t,
-        default_missing_value = "true",
-        hide_default_value = true,
-        hide_possible_values = true
-    )]
+    #[arg(long)]
     insecure: bool,
 
     /// The directory of tls.crt, tls.key, and the ca.crt that must have signed clients' certificates
     #[arg(long, value_name = "DIR", env = "TLS_SERVER_CERTS_DIR", alias = "tls-server-certs-dir")]
-    tls_certs_dir: Option<PathBuf>,
+    tls_certs_dir: Option<OptionalPath>,
 
     /// What to listen on
     #[arg(long, default_value = "tcp")]
@@ -66,6 +50,7 @@ pub struct Args {
 
     /// The largest request, in MiB
     #[arg(long, value_name = "MIB", default_value_t = 4, value_parser = parse_mebibytes)]
+    #[arg(env = "FUNCTION_GO_TEMPLATING_MAX_RECV_MESSAGE_SIZE")]
     max_recv_message_size: u64,
 
     /// Time for one run of a guest
@@ -87,11 +72,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
-    let webhook = args.webhook.into_options(args.tls_certs_dir.as_ref())?;
+    let tls_certs_dir = args.tls_certs_dir.and_then(|dir| dir.0);
+    let webhook = args.webhook.into_options(tls_certs_dir.as_ref())?;
     let certs_dir = if args.insecure {
         None
     } else {
-        Some(args.tls_certs_dir.context(
+        Some(tls_certs_dir.context(
             "no certificates: set --tls-certs-dir or TLS_SERVER_CERTS_DIR, or pass --insecure",
         )?)
     };
@@ -109,7 +95,11 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
     };
     Metrics::global().set_max_tenants(args.metrics_tenants);
     // After the Function, which chooses the TLS provider for every client in the process.
-    let _traces = Traces::from_env(workers)?;
+    let _traces = Traces::from_env(workers).unwrap_or_else(|error| {
+        // A cluster often sets the same variables on every pod, and Compositions matter more.
+        tracing::warn!(error = format!("{error:#}"), "tracing is off");
+        None
+    });
     let options = ServerOptions {
         network: args.network,
         address: args.address,
@@ -121,10 +111,4 @@ pub fn run(args: Args, workers: &Handle) -> anyhow::Result<()> {
         webhook,
     };
     bulkhead_server::serve(function, options, workers.clone())
-}
-
-/// A plain number, as the replaced functions take it.
-fn parse_mebibytes(text: &str) -> Result<u64, String> {
-    let number = text.parse().ok().filter(|number| (1..=2047).contains(number));
-    number.ok_or_else(|| "use a number of MiB from 1 to 2047, with no unit".into())
 }

@@ -60,7 +60,10 @@ impl Function {
         let locate = |flag: &str, source: &str| {
             Location::parse(source, options.builtins).map_err(|cause| anyhow!("{flag}: {cause}"))
         };
-        let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let is_set = |name: &str| match options.variables.get(name) {
+            Some(value) => !value.is_empty(),
+            None => std::env::var_os(name).is_some_and(|value| !value.is_empty()),
+        };
         let default = match &options.default_guest {
             Some(source) => DefaultGuest::Named(locate("--default-guest", source)?),
             None => DefaultGuest::assume(options.builtins, is_set),

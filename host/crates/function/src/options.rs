@@ -1,5 +1,6 @@
 //! What the operator decides, for Crossplane's side and for KRM functions alike.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,10 +25,8 @@ pub struct FunctionOptions {
     pub guest_dir: Option<PathBuf>,
     /// The names of the environment variables that guests see.
     pub guest_env: Vec<String>,
-    /// The gates that are set, for the built-in guests that list them among their variables.
-    pub feature_gates: Vec<(&'static str, bool)>,
-    /// The release of KCL that a program follows unless its input names one.
-    pub kcl_version: Option<String>,
+    /// Values that flags give to the variables of built-in guests. They win over the environment's.
+    pub variables: BTreeMap<&'static str, String>,
     /// The operator's guests for kinds of input.
     pub mappings: Vec<Mapping>,
     /// How guests are pulled.

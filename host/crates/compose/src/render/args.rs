@@ -83,7 +83,7 @@ pub struct Args {
     pub has_kcl_version: bool,
 }
 
-// Flags about Docker and project builds, accepted so that scripts keep working.
+// Flags about Docker, project builds and its own log, accepted so that scripts keep working.
 #[derive(Clone, clap::Args)]
 struct WithoutEffect {
     #[arg(long, hide = true)]
@@ -98,6 +98,8 @@ struct WithoutEffect {
     max_concurrency: Option<String>,
     #[arg(long, short = 'f', hide = true)]
     project_file: Option<String>,
+    #[arg(long, hide = true)]
+    verbose: bool,
 }
 
 /// Splits the values of a `KEY=VALUE` flag. clap would quote a bad one, which may be a secret.

@@ -5,9 +5,6 @@ use bulkhead_fetch::registry::Credentials;
 use bulkhead_sandbox::{DefaultLimits, Embedded};
 use serde::Deserialize;
 
-/// The variable in which a guest that lists it gets the text of `--dependencies`.
-pub const DEPENDENCIES: &str = "BULKHEAD_KCL_DEPENDENCIES";
-
 /// The table of built-in guests.
 #[derive(Debug)]
 pub struct Builtins(Vec<Builtin>);

@@ -10,7 +10,7 @@ use bulkhead_sandbox::{Environment, FileStamp, Guest, Sandbox};
 use bulkhead_shares::{CacheStats, FairCache, JobQueue, Tenant, run_blocking};
 use tokio::sync::OnceCell;
 
-use super::builtins::{Builtin, DEPENDENCIES};
+use super::builtins::Builtin;
 use crate::FunctionOptions;
 
 /// The components of the guests that stay compiled in memory, if no memory budget allows less.
@@ -25,9 +25,6 @@ const MAX_COMPILERS_PER_TENANT: usize = 1;
 
 /// How long a failure to compile is remembered. A busy machine can cause one that does not recur.
 const FAILURE_LIFE: Duration = Duration::from_secs(60);
-
-/// The variable in which a guest that lists it gets `--kcl-version`.
-const KCL_VERSION: &str = "BULKHEAD_KCL_VERSION";
 
 const STOPPED: &str = "compiling it stopped unexpectedly";
 
@@ -60,23 +57,13 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(sandbox: Arc<Sandbox>, options: &FunctionOptions) -> Self {
-        let mut from_flags = BTreeMap::new();
-        for (gate, is_on) in &options.feature_gates {
-            from_flags.insert(*gate, is_on.to_string());
-        }
-        if let Some(dependencies) = &options.pulls.dependencies {
-            from_flags.insert(DEPENDENCIES, dependencies.clone());
-        }
-        if let Some(version) = &options.kcl_version {
-            from_flags.insert(KCL_VERSION, version.clone());
-        }
         let builtins =
             options.builtins.all().map(|builtin| (builtin.name.as_str(), OnceCell::new()));
         let capacity = MAX_BYTES.min(options.sandbox.cache_limit.unwrap_or(u64::MAX));
         Self {
             sandbox,
             environment: options.guest_env.clone(),
-            from_flags,
+            from_flags: options.variables.clone(),
             builtins: builtins.collect(),
             compiled: FairCache::new(capacity),
             capacity,

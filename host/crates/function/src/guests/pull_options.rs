@@ -45,6 +45,9 @@ impl PullOptions {
 
 /// A fault would otherwise show only in tenants' calls. The line is not quoted: it may hold a password.
 fn read_dependencies(path: &str) -> Result<String, String> {
+    if path.is_empty() {
+        return Ok(String::new());
+    }
     let file = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
     let text = file.trim_start_matches('\u{feff}');
     if let Err(error) = text.parse::<toml::Table>() {
