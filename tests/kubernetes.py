@@ -56,7 +56,7 @@ class ApiServer:
 
 
 @contextlib.contextmanager
-def api_server(folder: Path) -> Iterator[ApiServer]:
+def api_server(folder: Path, *more_flags: str) -> Iterator[ApiServer]:
     """`folder` has ca.crt, tls.crt and tls.key for 127.0.0.1, and takes the data and the log."""
     stack = contextlib.ExitStack()
     clients, peers, secure = (stack.enter_context(reserve_port()).getsockname()[1] for _ in range(3))
@@ -86,6 +86,7 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
     with stack, (folder / "log").open("w") as log:
         for program, flags in [("etcd", etcd), ("kube-apiserver", apiserver)]:
             command = [program, *(f"--{flag}={value}" for flag, value in flags.items())]
+            command += more_flags if flags is apiserver else []
             process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))
             stack.callback(process.kill)
         server = ApiServer(f"127.0.0.1:{secure}", trusting(folder), folder / "log")

@@ -1,5 +1,5 @@
-# Sends Compositions and Operations to the webhook in the Function's pods. Needs cert-manager, and
-# runtime-config.patch.yaml. Crossplane's own Service is headless, which an API server cannot call.
+# Sends Compositions and Operations to the webhook in the Function's pods. Needs cert-manager.
+# Crossplane's own Service is headless, which an API server cannot call.
 apiVersion: v1
 kind: Service
 metadata:

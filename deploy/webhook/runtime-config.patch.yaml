@@ -1,5 +1,4 @@
-# Turns the webhook on in ../runtime-config.yaml. A JSON patch, for Kustomize or for:
-#   kubectl patch deploymentruntimeconfig function-bulkhead --type json --patch-file runtime-config.patch.yaml
+# Turns the webhook on.
 - op: add
   path: /spec/deploymentTemplate/spec/template/spec/containers/0/args/-
   value: --webhook-address=:8443

@@ -4,11 +4,11 @@ kind: DeploymentRuntimeConfig
 metadata:
   name: function-bulkhead
 spec:
+  # The Deployment has no name here. With a fixed one, an inactive revision would delete the live Deployment.
   deploymentTemplate:
-    metadata:
-      # For the autoscaler. Crossplane's own name for it changes with each revision.
-      name: function-bulkhead
     spec:
+      # Crossplane looks the replicas' addresses up at most once in 30 seconds. An old replica must outlast that.
+      minReadySeconds: 35
       # Replicas share nothing, and Crossplane calls them in turn.
       replicas: 2
       selector: {}

@@ -3,7 +3,7 @@ kind: Function
 metadata:
   name: function-bulkhead
 spec:
-  # Replace this with what `bulkhead package --push` printed.
+  # ../kustomization.yaml sets this.
   package: registry.example.org/platform/function-bulkhead:v0.1.0
   runtimeConfigRef:
     name: function-bulkhead

@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - autoscaler.yaml
+  - keep-replicas.yaml
+patches:
+  - path: runtime-config.patch.yaml
+    target:
+      kind: DeploymentRuntimeConfig
+      name: function-bulkhead

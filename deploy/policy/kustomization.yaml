@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - path: runtime-config.patch.yaml
+    target:
+      kind: DeploymentRuntimeConfig
+      name: function-bulkhead
