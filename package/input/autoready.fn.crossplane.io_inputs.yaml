@@ -24,14 +24,17 @@ spec:
           celHealthCheckCustomization:
             additionalProperties:
               type: string
+            description: CEL expressions on `object` that tell whether a resource is ready, by GROUP_VERSION_KIND.
             type: object
           celHealthCheckCustomizationFrom:
+            description: The path of more such expressions in the pipeline's context.
             type: string
           kind:
             type: string
           metadata:
             type: object
           ttl:
+            description: How long Crossplane may keep the answer, as a Go duration such as 90s.
             type: string
         type: object
     served: true

@@ -26,8 +26,10 @@ spec:
           metadata:
             type: object
           spec:
+            description: What to run.
             properties:
               steps:
+                description: The inputs to run, in order. Each is what a pipeline step of its own would have.
                 items:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array

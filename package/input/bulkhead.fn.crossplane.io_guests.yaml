@@ -26,21 +26,29 @@ spec:
           metadata:
             type: object
           spec:
+            description: What to run.
             properties:
               input:
+                description: Any value, for the guest.
                 x-kubernetes-preserve-unknown-fields: true
               limits:
+                description: Limits for this guest. One above the operator's has no effect.
                 properties:
                   fuel:
+                    description: About how many WebAssembly instructions it may run, such as 50M.
                     x-kubernetes-preserve-unknown-fields: true
                   memory:
+                    description: How much memory it may use, such as 32Mi.
                     x-kubernetes-preserve-unknown-fields: true
                   timeout:
+                    description: How long it may run, such as 2s.
                     type: string
                 type: object
               pullCredentials:
+                description: The name of the step's credential that pulls the guest.
                 type: string
               source:
+                description: The guest, as oci://REFERENCE, a built-in guest's name, or a path under the server's --guest-dir.
                 type: string
             type: object
         type: object

@@ -22,11 +22,14 @@ spec:
           apiVersion:
             type: string
           filters:
+            description: The conditions on which desired resources are kept.
             items:
               properties:
                 expression:
+                  description: A CEL expression. If it is false, the matching resources are dropped, and Crossplane deletes them.
                   type: string
                 name:
+                  description: A regular expression that must match a resource's whole name in the pipeline.
                   type: string
               type: object
             type: array
@@ -35,6 +38,7 @@ spec:
           metadata:
             type: object
           ttl:
+            description: How long Crossplane may keep the answer, as a Go duration such as 90s.
             type: string
         type: object
     served: true
