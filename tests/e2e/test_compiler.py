@@ -16,7 +16,7 @@ def test_a_file_that_is_no_guest_says_what_it_is(serve, registry, guest_dir, tmp
         [
             (b"\0asm\1\0\0\0", ["a core module", "wasm32-wasip2"]),
             (gzip.compress(mirror), ["a gzip archive"]),
-            (mirror[: len(mirror) // 2], ["not a WebAssembly component", "failed to parse"]),
+            (mirror[: len(mirror) // 2], ["not a WebAssembly component", "unexpected end"]),
             (mirror.replace(b"bulkhead:", b"somebody:"), ["another world", "somebody:guest/runner"]),
             (mirror.replace(b"guest/observed", b"guest/absorbed"), ["does not provide", "guest/absorbed"]),
         ]

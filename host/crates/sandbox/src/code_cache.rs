@@ -13,7 +13,7 @@ use bulkhead_shares::FairFolder;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::{SandboxOptions, precompiled};
+use crate::{SandboxOptions, instrument, precompiled};
 
 /// Disk space for all entries, and what one counts as at least. So 64 fit: enough for several
 /// releases' built-ins, and for a user's own guests.
@@ -95,7 +95,7 @@ impl CodeCache {
     fn entry_name(&self, digest: &blake3::Hash) -> String {
         let mut engine = DefaultHasher::new();
         self.engine.precompile_compatibility_hash().hash(&mut engine);
-        format!("{digest}-{:016x}.{EXTENSION}", engine.finish())
+        format!("{digest}-{:016x}-r{}.{EXTENSION}", engine.finish(), instrument::REVISION)
     }
 }
 

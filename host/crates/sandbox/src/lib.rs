@@ -2,8 +2,9 @@
 //!
 //! - A [`Sandbox`] is an `engine` with the imports of one [`World`]. It also provides the imports
 //!   that every world has: WASI, `documents` and `sources` (with `fetching` for remote ones).
-//! - It loads a [`Guest`]: the [`compiler`] makes native code, which the `code_cache` keeps or the
-//!   image has [`precompiled`], and `linking` joins it to the imports of any compatible WIT version.
+//! - It loads a [`Guest`]: `instrument` adds fuel checks, the [`compiler`] makes native code, which
+//!   the `code_cache` keeps or the image has [`precompiled`], and `linking` joins it to the imports
+//!   of any compatible WIT version.
 //! - During a call, the [`Context`] is all that the host holds for the instance. Its [`Meter`] stops
 //!   the guest at one of the [`Limits`], and a [`Failure`] says why a call did not return.
 //! - [`Preparations`] calls a guest's `prepare` once for each input.
@@ -18,6 +19,7 @@ mod engine;
 mod failure;
 mod fetching;
 mod guest;
+mod instrument;
 mod limits;
 mod linking;
 mod log;

@@ -1,7 +1,8 @@
 //! The native code that the package's image holds, so that a start compiles nothing.
 //!
-//! A file is named by its component's hash and by the CPUs that it is for. It is mapped and not read,
-//! so a guest that never runs takes no memory, and replicas on one node share the pages.
+//! A file is named by its component's hash, the revision of its fuel checks, and the CPUs that it is
+//! for. It is mapped and not read, so a guest that never runs takes no memory, and replicas on one
+//! node share the pages.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use bulkhead_shares::{Owner, check_private};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::engine;
+use crate::{compiler, engine, instrument};
 
 /// Cranelift's names for classes of CPU, fastest first. `None` is every CPU of the platform, which on
 /// x86-64 means SSE2: that lacks even instructions to round a float or to shuffle bytes.
@@ -33,7 +34,7 @@ pub fn write(wasm: &[u8], folder: &Path) -> anyhow::Result<()> {
             unsafe { config.cranelift_flag_enable(level) };
         }
         let path = file(folder, &blake3::hash(wasm), *level);
-        fs::write(&path, Engine::new(&config)?.precompile_component(wasm)?)
+        fs::write(&path, compiler::precompile(&Engine::new(&config)?, wasm)?)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
@@ -54,5 +55,6 @@ pub(crate) fn load(engine: &Engine, folder: &Path, digest: &blake3::Hash) -> Opt
 }
 
 fn file(folder: &Path, digest: &blake3::Hash, level: Option<&str>) -> PathBuf {
-    folder.join(format!("{digest}.{}.cwasm", level.unwrap_or("baseline")))
+    let level = level.unwrap_or("baseline");
+    folder.join(format!("{digest}.r{}.{level}.cwasm", instrument::REVISION))
 }

@@ -29,6 +29,8 @@ enum Act {
     Recurse,
     /// Overflows the stack in the guest's own memory.
     RecurseWithBuffers,
+    /// Again and again, recurses this deep and runs thousands of instructions after each return.
+    Unwind(u32),
     /// Composes this many resources of a mebibyte each.
     Compose(usize),
     /// Adds a result of this many bytes.
@@ -87,6 +89,7 @@ impl Act {
             Self::Hold(mebibytes) => drop(black_box(vec![1_u8; mebibytes * MIB])),
             Self::Recurse => _ = recurse(0),
             Self::RecurseWithBuffers => recurse_with_buffers(&[0; 4096]),
+            Self::Unwind(depth) => forever(|| unwind(black_box(depth))),
             Self::Compose(count) => {
                 let body = format!(r#"{{"data":"{}"}}"#, "x".repeat(MIB));
                 (0..count).for_each(|index| step.desired(index.to_string()).set_body_json(&body));
@@ -156,6 +159,28 @@ fn hoard<T>(make: impl Fn() -> T) {
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
     if depth == u64::MAX { 0 } else { recurse(depth + 1).rotate_left(1) ^ depth }
+}
+
+/// Has no loop or call after its recursion, so wasmtime alone would never check its fuel there.
+#[inline(never)]
+fn unwind(depth: u32) -> u64 {
+    macro_rules! ten_times {
+        ($work:expr) => {{
+            $work;
+            $work;
+            $work;
+            $work;
+            $work;
+            $work;
+            $work;
+            $work;
+            $work;
+            $work
+        }};
+    }
+    let mut hash = if depth == 0 { 1 } else { unwind(depth - 1) };
+    ten_times!(ten_times!(ten_times!(hash = (hash ^ hash >> 7).wrapping_mul(31))));
+    hash
 }
 
 #[inline(never)]

@@ -2,9 +2,14 @@
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
+use std::pin::pin;
+use std::task::{Context, Waker};
 use std::time::Duration;
 
-use bulkhead_function::{Answer, Function};
+use bulkhead_function::{Answer, Builtins, Function, KrmFunctions};
+use bulkhead_kpt::{Invocation, Runner};
+use bulkhead_sandbox::Embedded;
+use bulkhead_shares::on_network_thread;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -30,6 +35,51 @@ async fn assert_stopped(function: &Function, hostile: Value, words: &[&str]) -> 
 async fn an_endless_loop_runs_out_of_fuel() {
     let answer = assert_stopped(&function(), json!("loop"), &["out of fuel", "--fuel"]).await;
     assert_eq!(answer.response.results[0].message, "before the act");
+}
+
+#[tokio::test]
+async fn work_after_returns_runs_out_of_fuel() {
+    assert_stopped(&function(), json!({"unwind": 10_000}), &["out of fuel", "--fuel"]).await;
+}
+
+/// The last unit is spent after the last check, so the guest returns as if all were well.
+#[tokio::test]
+async fn a_step_that_is_one_unit_short_is_fatal() {
+    let function = function();
+    let with_fuel = async |fuel: u64| {
+        let mut input = guest(FROZEN, json!({}));
+        input["spec"]["limits"] = json!({"fuel": fuel});
+        // The second call finds its input prepared, so its fuel is that of `run` alone.
+        run(&function, input.clone()).await;
+        run(&function, input).await
+    };
+    let needed = with_fuel(100_000_000).await.usage.fuel;
+    assert_eq!(with_fuel(needed).await.response.fatal(), None);
+    let short = with_fuel(needed - 1).await;
+    assert_mentions(fatal(&short), &["out of fuel", "spec.limits.fuel"]);
+    assert_eq!(short.response.desired, request(json!({})).desired);
+}
+
+#[tokio::test]
+async fn a_krm_function_that_is_one_unit_short_fails() {
+    let with_fuel = async |fuel: u64| {
+        let mut options = options();
+        options.ceilings.fuel = Some(fuel);
+        let functions = KrmFunctions::new(options);
+        let invocation = Invocation {
+            image: FROZEN,
+            input: json!({"kind": "ResourceList", "items": []}).to_string(),
+            folder: &GUEST_DIR,
+            allow_network: false,
+            env: &[],
+        };
+        (functions.run(invocation).await.unwrap(), functions.usage().fuel)
+    };
+    let (_, needed) = with_fuel(100_000_000).await;
+    assert!(with_fuel(needed).await.0.succeeded);
+    let (short, _) = with_fuel(needed - 1).await;
+    assert!(!short.succeeded);
+    assert_mentions(&short.stderr, &["out of fuel"]);
 }
 
 #[tokio::test]
@@ -199,6 +249,38 @@ async fn other_requests_go_on_beside_an_endless_loop() {
         _ = act(&function, json!("loop")) => panic!("the loop ended"),
         () = others => {}
     }
+}
+
+/// Whether a call ends, however often the network's thread polls it. Anywhere else it must succeed.
+async fn ends_on_the_networks_thread(function: &Function, input: Value) -> bool {
+    assert_eq!(run(function, input.clone()).await.response.fatal(), None);
+    let mut call = pin!(tokio::task::coop::unconstrained(run(function, input)));
+    let mut context = Context::from_waker(Waker::noop());
+    on_network_thread(|| (0..10_000).any(|_| call.as_mut().poll(&mut context).is_ready()))
+}
+
+#[tokio::test]
+async fn a_users_guest_leaves_the_networks_thread_also_within_a_chain() {
+    let function = function();
+    let builtin = guest("mirror", json!({}));
+    let users = guest(MIRROR, json!({}));
+    assert!(ends_on_the_networks_thread(&function, builtin.clone()).await);
+    assert!(!ends_on_the_networks_thread(&function, users.clone()).await);
+    assert!(!ends_on_the_networks_thread(&function, chain(&[builtin, users])).await);
+}
+
+/// The frozen guest calls `fetch`, without which no guest has a file to inflate.
+#[tokio::test]
+async fn a_built_in_guest_that_fetches_leaves_the_networks_thread() {
+    let wasm = std::fs::read(GUEST_DIR.join(FROZEN)).unwrap().leak();
+    let code = Embedded { wasm, digest: blake3::hash(wasm).into() };
+    let table = "[[guest]]\nname = 'frozen'\ngroup = 'example.org'\nkinds = ['Frozen']";
+    let builtins = Builtins::parse(table, |_| Some(code)).unwrap();
+    let function = function_with(|options| {
+        options.builtins = Box::leak(Box::new(builtins));
+        options.default_guest = Some("frozen".into());
+    });
+    assert!(!ends_on_the_networks_thread(&function, guest("frozen", json!({}))).await);
 }
 
 #[tokio::test]

@@ -22,6 +22,7 @@ use wasmtime::Engine;
 pub use self::allocator::ReportingAllocator;
 pub use self::child::Job;
 use crate::Embedded;
+use crate::instrument::add_fuel_checks;
 
 /// The hidden command that runs a [`Job`].
 pub const COMMAND: &str = "compile-component";
@@ -141,9 +142,11 @@ impl Compiler {
     }
 }
 
-fn precompile(engine: &Engine, wasm: &[u8]) -> anyhow::Result<Vec<u8>> {
-    let code = engine.precompile_component(wasm).map_err(anyhow::Error::from);
-    code.context("it is not a WebAssembly component that Bulkhead can run")
+/// All native code is made here, so none lacks the fuel checks.
+pub(crate) fn precompile(engine: &Engine, wasm: &[u8]) -> anyhow::Result<Vec<u8>> {
+    const CANNOT_RUN: &str = "it is not a WebAssembly component that Bulkhead can run";
+    let checked = add_fuel_checks(wasm, engine.get_wasm_features()).context(CANNOT_RUN)?;
+    engine.precompile_component(&checked).map_err(anyhow::Error::from).context(CANNOT_RUN)
 }
 
 /// Tells apart the files that people push by mistake.
