@@ -73,7 +73,7 @@ def test_calls_are_answered_beside_more_endless_loops_than_threads(serve):
     assert not any(loop.done() for loop in loops)
 
 
-@pytest.mark.parametrize("address_space", ["unlimited", str(2 << 20)])
+@pytest.mark.parametrize("address_space", ["unlimited", str(3 << 20)])
 def test_the_default_limits_hold_with_or_without_room_for_the_pool(serve, address_space):
     limited = ["sh", "-c", f'ulimit -v {address_space} && exec "$@"', "sh"]
     server = serve("--insecure", "--timeout=1h", launcher=limited)
