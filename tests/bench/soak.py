@@ -2,14 +2,15 @@
 
 import argparse
 import random
-from collections import deque
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fn
 
-from tests.bench.calling import DEADLINE_SECONDS, connect, fatal, hostile, request_of, resident_megabytes
+from tests.bench.calling import cpu_seconds, fatal, hostile, request_of, resident_megabytes
+from tests.http2 import Connection
 from tests.server import Server
 
 PROGRAMS = 10_000
@@ -17,6 +18,9 @@ TENANTS = 50
 HOSTILE_SHARE = 0.05
 IN_FLIGHT = 16
 REPORTS = 10
+BUDGET_MEGABYTES = 1024
+# A connection's age would end the one that all calls use.
+FLAGS = ["--insecure", "--log-limit=64Ki", "--max-connection-age=0s", f"--memory-budget={BUDGET_MEGABYTES}Mi"]
 # Stands for the XR's value in an encoded request, so that each call has one of its own.
 MARK = b"##########"
 
@@ -67,25 +71,35 @@ def fails_with(words: str) -> Check:
 
 
 def soak(server: Server, calls: int) -> None:
-    send, choose = connect(server), random.Random(6)
+    """The server must have been started with FLAGS."""
+    choose = random.Random(6)
     spec = {"value": "x" + MARK.decode()}
     good = [request_of(f"team-{number % TENANTS}", program(number), spec) for number in range(PROGRAMS)]
     bad = [(hostile("team-0", act, fuel="20M", memory="12Mi"), fails_with(words)) for act, words in ACTS]
-    pending: deque[tuple[Any, Check]] = deque()
-    for sent in range(1, calls + 1):
-        if choose.random() < HOSTILE_SHARE:
-            request, check = choose.choice(bad)
-        else:
-            number, own = choose.randrange(PROGRAMS), f"{sent:0{len(MARK)}}"
-            request, check = good[number].replace(MARK, own.encode()), composes(f"{number}-x{own}")
-        pending.append((send.future(request, timeout=DEADLINE_SECONDS), check))
-        while len(pending) >= (IN_FLIGHT if sent < calls else 1):
-            call, check = pending.popleft()
-            if not check(call.result()):
-                raise SystemExit(f"a wrong answer: {fn.RunFunctionResponse.FromString(call.result())}")
-        if sent % max(calls // REPORTS, 1) == 0:
-            print(f"{sent} calls: {resident_megabytes(server):.0f} MB resident", flush=True)
-    print("every answer was right")
+    pending: dict[int, Check] = {}
+    started = time.monotonic()
+    with Connection(server.address) as connection:
+        for sent in range(1, calls + 1):
+            if choose.random() < HOSTILE_SHARE:
+                request, check = choose.choice(bad)
+            else:
+                number = choose.randrange(PROGRAMS)
+                own = f"{sent:0{len(MARK)}}"
+                request = good[number].replace(MARK, own.encode())
+                check = composes(f"{number}-x{own}")
+            pending[connection.call(request)] = check
+            while len(pending) >= (IN_FLIGHT if sent < calls else 1):
+                stream, response = connection.next_ended()
+                if not pending.pop(stream)(response):
+                    answer = fn.RunFunctionResponse.FromString(response) if response else "an error"
+                    raise SystemExit(f"a wrong answer: {answer}")
+            if sent % max(calls // REPORTS, 1) == 0:
+                print(f"{sent} calls: {resident_megabytes(server):.0f} MB resident", flush=True)
+    peak = resident_megabytes(server, "VmHWM")
+    if peak > BUDGET_MEGABYTES:
+        raise SystemExit(f"{peak:.0f} MB were resident, with a budget of {BUDGET_MEGABYTES}")
+    print(f"every answer was right, in {time.monotonic() - started:.0f} s, with a peak of {peak:.0f} MB")
+    print(f"CPU time: {cpu_seconds(server):.1f} s in the server, {time.process_time():.1f} s in the client")
 
 
 def main() -> None:
@@ -94,7 +108,7 @@ def main() -> None:
     parser.add_argument("guest_dir", type=Path, help="what `make own-guests` builds")
     parser.add_argument("--calls", type=int, default=1_000_000)
     args = parser.parse_args()
-    with Server(args.binary, "--insecure", "--guest-dir", args.guest_dir, "--log-limit=64Ki") as server:
+    with Server(args.binary, "--guest-dir", args.guest_dir, *FLAGS) as server:
         soak(server, args.calls)
 
 

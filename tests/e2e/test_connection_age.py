@@ -13,10 +13,23 @@ import pytest
 from tests.e2e.certificates import Identity
 from tests.e2e.client import connect, copied, copying, fatal, hostile
 from tests.e2e.waiting import PATIENCE_SECONDS
+from tests.http2 import (
+    ACK,
+    CALL_FIELDS,
+    DATA,
+    END_HEADERS,
+    END_STREAM,
+    GOAWAY,
+    HEADERS,
+    PING,
+    PREFACE,
+    RST_STREAM,
+    SETTINGS,
+    WINDOW_UPDATE,
+    frame,
+)
 
-# From RFC 9113: types of frame, flags, and error codes.
-DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE = 0, 1, 3, 4, 6, 7, 8
-ACK, END_STREAM, END_HEADERS = 1, 1, 4
+# Error codes of RFC 9113.
 NO_ERROR, REFUSED_STREAM = 0, 7
 
 
@@ -69,10 +82,6 @@ def test_a_client_reaches_a_new_replica_and_loses_no_call(serve, tmp_path):
         assert fatal(outlasting.result()) is None
 
 
-def frame(kind, flags, stream, payload=b""):
-    return len(payload).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + payload
-
-
 def frames(reader):
     while header := reader.read(9):
         payload = reader.read(int.from_bytes(header[:3]))
@@ -83,10 +92,7 @@ def frames(reader):
 
 def opening(stream):
     """How gRPC's C library begins a call."""
-    path = b"/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction"
-    # In HPACK: POST, http, and the path.
-    fields = b"\x83\x86\x04" + bytes([len(path)]) + path
-    return frame(HEADERS, END_HEADERS, stream, fields) + frame(WINDOW_UPDATE, 0, stream, (5).to_bytes(4))
+    return frame(HEADERS, END_HEADERS, stream, CALL_FIELDS) + frame(WINDOW_UPDATE, 0, stream, (5).to_bytes(4))
 
 
 def request_of(stream, name):
@@ -121,7 +127,7 @@ def test_a_call_that_comes_too_late_does_not_cut_off_those_under_way(serve, endi
     server = serve("--insecure", "--max-connection-age=1s" if ending == "age" else "--max-connection-age=0s")
     host, port = server.address.split(":")
     with socket.create_connection((host, int(port)), PATIENCE_SECONDS) as peer, peer.makefile("rb") as reader:
-        peer.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(SETTINGS, 0, 0) + opening(1))
+        peer.sendall(PREFACE + frame(SETTINGS, 0, 0) + opening(1))
         incoming = frames(reader)
         if ending == "stop":
             # Once this is answered, the server has seen the first call.

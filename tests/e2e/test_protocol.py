@@ -82,9 +82,11 @@ def test_reflection_describes_the_same_messages_as_crossplanes_sdk(serve):
 def test_the_size_of_a_request_is_limited(serve):
     large = copying("a")
     large.observed.composite.resource["padding"] = "x" * (5 << 20)
-    call = connect(serve("--insecure"))
-    with pytest.raises(grpc.RpcError, match="4194304"):
+    server = serve("--insecure")
+    call = connect(server)
+    with pytest.raises(grpc.RpcError, match=r"limit is 4194304; .* --max-recv-message-size to 6 or more"):
         call(large)
+    assert server.wait_for("refused a request over --max-recv-message-size")["bytes"] == large.ByteSize()
     assert copied(call(copying("a"))) == "a"
     assert copied(connect(serve("--insecure", "--max-recv-message-size=6"))(large)) == "a"
 

@@ -1,5 +1,6 @@
 """One tenant's load is its own affair."""
 
+import re
 import subprocess
 
 import grpc
@@ -87,6 +88,18 @@ def test_a_guest_that_the_budget_cannot_hold_is_told_so(serve):
     assert "raise the pod's memory limit or --memory-budget" in message
 
 
+def test_a_budget_too_small_for_a_built_in_guest_is_said_at_start(serve):
+    def warnings(server):
+        return {entry["guest"]: entry["message"] for entry in server.log if "too small" in entry["message"]}
+
+    least = re.search(
+        r"--memory-budget to at least (\d+Mi)", warnings(serve("--insecure", "--memory-budget=128Mi"))["kcl"]
+    )
+    server = serve("--insecure", f"--memory-budget={least[1]}")
+    assert "kcl" not in warnings(server)
+    assert soak.composes("1-x")(connect(server)(request_of("a", soak.program(1), {"value": "x"})))
+
+
 @pytest.mark.parametrize(
     ("flag", "advice"),
     [
@@ -104,5 +117,5 @@ def test_a_setting_under_which_no_call_could_succeed_is_refused(binary, flag, ad
 
 
 def test_a_short_soak_gets_no_wrong_answer(serve, capsys):
-    soak.soak(serve("--insecure", "--log-limit=64Ki"), calls=3000)
+    soak.soak(serve(*soak.FLAGS), calls=3000)
     assert "every answer was right" in capsys.readouterr().out

@@ -10,7 +10,7 @@ use tracing_subscriber::prelude::*;
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct BudgetFlag {
-    /// Memory for the whole server [default: its cgroup's limit, or else the machine's memory]
+    /// Memory for the whole server [default: its container's limit; with none, 3Gi or half of the machine]
     #[arg(long, value_name = "SIZE", value_parser = parse_budget)]
     memory_budget: Option<MemoryBudget>,
 }

@@ -98,14 +98,14 @@ async fn measure(Load { path, answers }: Load) -> (String, usize) {
     let flags = cache::Flags { cache_memory_limit: ByteSize(0), ..cache::Flags::default() };
     let fetcher = Fetcher::new(registry, Cache::new(&flags, None), Some(0));
     let capacity =
-        Capacity { cores: 1, instances: 1, instance_bytes: BUDGET as u64, request_bytes: 1 };
+        Capacity { cores: 1, instances: 1, instance_bytes: BUDGET as u64, request_bytes: 1 << 20 };
     let scheduler = Scheduler::new(capacity);
     let ticket = scheduler.admit("tenant", Share::DEFAULT, 0).unwrap();
 
     let before = HELD.load(Relaxed);
     PEAK.store(before, Relaxed);
-    let fetch = async move { fetcher.fetch(&source, &Caller::default()).await.map(drop) };
-    let ended = ticket.run(fetch).await.unwrap();
+    let fetch = || async { fetcher.fetch(&source, &Caller::default()).await.map(drop) };
+    let ended = ticket.run(fetch).await;
     (
         ended.map_or_else(|error| error.to_string(), |()| "fetched".into()),
         PEAK.load(Relaxed) - before,

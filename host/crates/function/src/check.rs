@@ -45,16 +45,18 @@ impl Checker for Checks {
             Err(error) => return vec![Finding::new(Severity::Error, "", error.to_string()).into()],
         };
         let bytes = input.as_ref().map_or(0, Document::encoded_len);
-        let work = self.function.check(input, &request.credentials);
+        let work = || self.function.check(input.clone(), &request.credentials);
         let Some(scheduler) = &self.scheduler else {
-            return Tenant::new(&self.tenant).scope(work).await;
+            return Tenant::new(&self.tenant).scope(work()).await;
         };
         let share = self.function.share_of(&self.tenant);
-        let checked = async { scheduler.admit(&self.tenant, share, bytes)?.run(work).await };
-        checked.await.unwrap_or_else(|rejection| {
-            let message = format!("tenant {:?} {rejection}", self.tenant);
-            vec![Finding::new(Severity::Unchecked, "", message).into()]
-        })
+        match scheduler.admit(&self.tenant, share, bytes) {
+            Ok(ticket) => ticket.run(work).await,
+            Err(rejection) => {
+                let message = format!("tenant {:?} {rejection}", self.tenant);
+                vec![Finding::new(Severity::Unchecked, "", message).into()]
+            }
+        }
     }
 }
 

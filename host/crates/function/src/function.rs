@@ -12,7 +12,7 @@ use bulkhead_sandbox::bindings::problems::Problem;
 use bulkhead_sandbox::{
     Ceilings, DefaultLimits, Failure, Limit, Limits, Preparations, Printed, Sandbox, Usage, World,
 };
-use bulkhead_shares::{CacheStats, Reservation, Tenant};
+use bulkhead_shares::{CacheStats, Lease, Tenant};
 use prost::Message;
 
 use crate::explain::Fault;
@@ -22,6 +22,9 @@ use crate::route::no_input::{self, DefaultGuest};
 use crate::route::{self, GuestCall, Route, Routes};
 use crate::state::StepState;
 use crate::{FunctionOptions, chain, imports, policy, report, stale, tenant};
+
+/// Prepared bytes up to this size are not counted, which spares the usual call the budget's lock.
+const UNCOUNTED_PREPARED_BYTES: usize = 256 << 10;
 
 /// The Function: everything but the transport.
 pub struct Function {
@@ -100,6 +103,17 @@ impl Function {
             }
         }
         Ok(())
+    }
+
+    /// Each built-in guest that loads, with what its instance counts as when it starts.
+    pub async fn starting_memory(&self) -> Vec<(&'static str, u64)> {
+        let mut sizes = Vec::new();
+        for builtin in self.routes.builtins.for_steps() {
+            if let Ok(guest) = self.guests.get(&Location::Builtin(builtin)).await {
+                sizes.push((builtin.name.as_str(), self.sandbox.starting_memory(&guest)));
+            }
+        }
+        sizes
     }
 
     /// How many instances can be alive at once.
@@ -206,12 +220,10 @@ impl Function {
         state.prepared = prepared.answer.map_err(Fault::Problem)?;
         state.input = call.input.clone();
 
-        // What this call has prepared may be too large for the cache, which would account for it.
-        let mut reservation = Reservation::default();
-        let has_prepared = usage.fuel > 0;
-        if has_prepared && let Err(no_memory) = reservation.cover(state.prepared.len() as u64) {
-            return Err(Fault::Failure(Failure::Refused(format!("cannot run: {no_memory}"))));
-        }
+        // The cache accounts for the prepared bytes only if it can hold them, and while it does.
+        let uncached = state.prepared.len().saturating_sub(UNCOUNTED_PREPARED_BYTES);
+        let lease = Lease::new(uncached as u64).await;
+        let _lease = lease.map_err(|too_large| Fault::Failure(too_large.into()))?;
 
         let lent_state = Some(std::mem::take(state));
         let finished =

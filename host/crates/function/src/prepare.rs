@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bulkhead_fetch::registry::Error;
 use bulkhead_sandbox::bindings::RUNNER;
-use bulkhead_sandbox::{Guest, Limits, Prepared, Printed, Usage};
+use bulkhead_sandbox::{Guest, Input, Limits, Prepared, Printed, Usage};
 use wasmtime::component::ComponentExportIndex;
 
 use crate::Function;
@@ -30,7 +30,7 @@ impl Function {
         let run = guest.run.ok_or_else(|| {
             Fault::Unloadable(Error::invalid(format!("it does not export `run` of {RUNNER}")))
         })?;
-        let input = call.input.as_ref();
+        let input = &Input::new(call.input.as_ref());
         self.preparations.check_input(&guest, input).await.map_err(Fault::Problem)?;
         let permit = self.permit(call);
         let prepared = self.preparations.get(&self.sandbox, &guest, input, limits, permit, spent);

@@ -40,7 +40,7 @@ pub use crate::limits::{
 pub use crate::linking::World;
 pub use crate::log::Printed;
 pub use crate::meter::{Meter, Usage};
-pub use crate::prepare::{Preparations, Prepared};
+pub use crate::prepare::{Input, Preparations, Prepared};
 pub use crate::sandbox::{Finished, Sandbox, SandboxOptions};
 pub use crate::sources::FileStamp;
 

@@ -12,7 +12,7 @@ pub struct Limits {
     pub fuel: u64,
     /// Bytes in all of the instance's memories and tables.
     pub memory: u64,
-    /// Time from the start of the instance, waiting included.
+    /// Time from the start of the instance, but for its waits for a turn at a core.
     pub timeout: Duration,
     /// Bytes of the response.
     pub output: u64,

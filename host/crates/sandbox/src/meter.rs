@@ -92,12 +92,16 @@ impl Meter {
         }
     }
 
-    /// Under a scheduler, waits for room for an instance with this much stack, all of which counts:
-    /// nothing tells how much of it a guest touches.
+    /// What an instance counts as when it starts. All of its stack counts: nothing tells how much of
+    /// it a guest touches.
+    pub(crate) fn starting_memory(stack: u64, initial_memory: u64) -> u64 {
+        stack + initial_memory + FIRST_MEMORY
+    }
+
+    /// Under a scheduler, takes room for an instance with this much stack.
     pub(crate) async fn lease_memory(&mut self, stack: u64) -> Result<(), Failure> {
         let Some(call) = CallHandle::current() else { return Ok(()) };
-        let lease =
-            call.lease(stack + self.initial_memory + FIRST_MEMORY).await.map_err(over_budget)?;
+        let lease = Lease::for_instance(Self::starting_memory(stack, self.initial_memory)).await?;
         self.scheduled = Some(Scheduled { call, lease, stack, reported_fuel: 0 });
         Ok(())
     }
@@ -181,7 +185,7 @@ impl Meter {
     fn must_pause(&self) -> bool {
         match &self.scheduled {
             Some(Scheduled { call, lease, stack, .. }) => {
-                stack + self.bytes() > lease.bytes() || call.slice_age() > TIME_SLICE
+                !lease.covers(stack + self.bytes()) || call.slice_age() > TIME_SLICE
             }
             None => self.last_pause.elapsed() > TIME_SLICE,
         }
@@ -195,11 +199,11 @@ impl Meter {
         Ok(())
     }
 
-    /// Waits until the memory budget has room for what the instance holds.
+    /// Takes room in the memory budget for what the instance holds.
     async fn extend_lease(&mut self) -> Result<(), Failure> {
         let bytes = self.bytes();
         let Some(Scheduled { lease, stack, .. }) = &mut self.scheduled else { return Ok(()) };
-        lease.cover(*stack + bytes).await.map_err(over_budget)
+        Ok(lease.cover(*stack + bytes).await?)
     }
 
     /// Traps at the limit, where a plain refusal would leave the guest to die of something vaguer.
@@ -216,12 +220,14 @@ impl Meter {
     }
 }
 
-fn over_budget(TooLarge { most }: TooLarge) -> Failure {
-    Failure::Refused(format!(
-        "needs more memory than the server has for one instance ({}, its stack included). Build \
-         smaller values, or raise the pod's memory limit or --memory-budget",
-        ByteSize(most)
-    ))
+impl From<TooLarge> for Failure {
+    fn from(TooLarge { most }: TooLarge) -> Self {
+        Self::Refused(format!(
+            "needs more memory than the server has for one instance ({}, its stack included). \
+             Build smaller values, or raise the pod's memory limit or --memory-budget",
+            ByteSize(most)
+        ))
+    }
 }
 
 /// Sums over the store, where `StoreLimits` would allow the limit to each memory.

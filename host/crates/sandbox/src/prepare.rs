@@ -1,6 +1,7 @@
 //! Calls a guest's `prepare` once for each distinct input, and keeps the answer.
 
-use std::sync::Arc;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bulkhead_fetch::registry::ErrorKind;
@@ -24,14 +25,27 @@ const MAX_FITTING: u64 = 4096;
 const ENTRY_OVERHEAD: usize = 512;
 /// How long an answer is trusted before the files that it was made from are looked at again.
 const RECHECK_SOURCES_AFTER: Duration = Duration::from_secs(1);
+/// How long a tenant waits for another's `prepare`, which runs at that tenant's pace and may be
+/// behind its downloads. Those who wait then start one more.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// The answers of `prepare`. All tenants share them, so the key is collision-resistant.
 pub struct Preparations {
     answers: FairCache<blake3::Hash, Arc<Preparation>>,
     /// The pairs of a guest and an input that fits its schema.
     fitting: FairCache<[blake3::Hash; 2], ()>,
-    /// By tenant too, so that none waits for work that runs at another's pace.
-    attempts: SingleFlight<(blake3::Hash, String), Result<Arc<Preparation>, Failure>>,
+    /// By tenant too, whose calls share any outcome.
+    tenants_attempts: SingleFlight<(blake3::Hash, String), Attempt>,
+    /// By round too. Tenants share only what could be cached: a failure may be due to one of them.
+    shared_attempts: SingleFlight<(blake3::Hash, u32), Option<Arc<Preparation>>>,
+}
+
+type Attempt = Result<Arc<Preparation>, Failure>;
+
+/// A step's input, which is hashed once at most.
+pub struct Input<'a> {
+    document: Option<&'a Document>,
+    digest: OnceLock<blake3::Hash>,
 }
 
 /// What one caller gets of `prepare`.
@@ -58,7 +72,8 @@ impl Preparations {
         Self {
             answers: FairCache::new(capacity),
             fitting: FairCache::new(MAX_FITTING),
-            attempts: SingleFlight::default(),
+            tenants_attempts: SingleFlight::default(),
+            shared_attempts: SingleFlight::default(),
         }
     }
 
@@ -70,22 +85,18 @@ impl Preparations {
     /// Checks an input against the JSON Schema that its guest carries, if any.
     ///
     /// No input counts as `{}`, which is how every SDK shows it to a guest.
-    pub async fn check_input(
-        &self,
-        guest: &Guest,
-        input: Option<&Document>,
-    ) -> Result<(), Problem> {
+    pub async fn check_input(&self, guest: &Guest, input: &Input<'_>) -> Result<(), Problem> {
         let Some(schema) = &guest.input_schema else { return Ok(()) };
         let at =
             |pointer, message| Problem { message, place: Some(Place { pointer, position: None }) };
         let unreadable = |error: DocumentError| at(String::new(), error.to_string());
-        let digest = digest_of(input).map_err(unreadable)?;
+        let digest = input.digest().map_err(unreadable)?;
         let key = [guest.identity, digest];
         if self.fitting.get(&key).is_none() {
             // A check can take longer than a slice.
             leave_network_thread().await;
-            let value =
-                input.map_or_else(|| Ok(json!({})), Document::to_value).map_err(unreadable)?;
+            let value = input.document.map_or_else(|| Ok(json!({})), Document::to_value);
+            let value = value.map_err(unreadable)?;
             schema.check(&value).map_err(|Mismatch { pointer, message }| at(pointer, message))?;
             self.fitting.insert(key, (), 1);
         }
@@ -99,7 +110,7 @@ impl Preparations {
         &self,
         sandbox: &Sandbox,
         guest: &Guest,
-        input: Option<&Document>,
+        input: &Input<'_>,
         limits: &Limits,
         permit: Option<FetchPermit>,
         (usage, printed): (&mut Usage, &mut Printed),
@@ -109,7 +120,7 @@ impl Preparations {
             return Ok(Prepared { answer: Ok(Bytes::new()), permit });
         };
         let unreadable = |error| Failure::Refused(format!("cannot read its input: {error}"));
-        let digest = digest_of(input).map_err(unreadable)?;
+        let digest = input.digest().map_err(unreadable)?;
         let key = key(guest, digest, limits, permit.as_ref());
 
         if let Some(kept) = self.answers.get(&key) {
@@ -122,7 +133,7 @@ impl Preparations {
         }
 
         let prepare = async {
-            let json = input.map(Document::to_json).transpose().map_err(unreadable)?;
+            let json = input.to_json().map_err(unreadable)?;
             let finished =
                 sandbox.call(guest, export, (json,), None::<()>, limits, permit.clone()).await;
             *usage += finished.usage;
@@ -142,16 +153,52 @@ impl Preparations {
         };
         let attempt_key = (key, Tenant::current().name().to_owned());
         // Boxed, so that the usual call does not carry room for this one.
-        let made = Box::pin(self.attempts.run(attempt_key, prepare)).await?;
-        Ok(made.for_holder_of(permit))
+        let attempt = Box::pin(self.tenants_attempts.run(attempt_key, self.share(key, prepare)));
+        Ok(attempt.await?.for_holder_of(permit))
+    }
+
+    /// Takes another tenant's answer if that comes soon, and runs `prepare` otherwise.
+    async fn share(&self, key: blake3::Hash, prepare: impl Future<Output = Attempt>) -> Attempt {
+        let mut prepare = pin!(prepare);
+        let mut round = 0;
+        loop {
+            let mut own = None;
+            let attempt = async {
+                let made = own.insert(prepare.as_mut().await);
+                made.as_ref().ok().filter(|made| made.failure.is_none()).cloned()
+            };
+            let shared = self.shared_attempts.run_or_give_up((key, round), PATIENCE, attempt).await;
+            if let Some(own) = own {
+                return own;
+            }
+            // An earlier round may have ended meanwhile.
+            if let Some(made) = shared.flatten().or_else(|| self.answers.get(&key)) {
+                return Ok(made);
+            }
+            round += 1;
+        }
     }
 }
 
-/// A hash of the input as canonical JSON, since Go sends the same input in another byte order each time.
-fn digest_of(input: Option<&Document>) -> Result<blake3::Hash, DocumentError> {
-    let json = input.map(Document::to_json).transpose()?;
-    // No JSON text is empty, so no input differs from every input.
-    Ok(blake3::hash(json.unwrap_or_default().as_bytes()))
+impl<'a> Input<'a> {
+    /// `None` for a step with no input.
+    pub fn new(document: Option<&'a Document>) -> Self {
+        Self { document, digest: OnceLock::new() }
+    }
+
+    fn to_json(&self) -> Result<Option<String>, DocumentError> {
+        self.document.map(Document::to_json).transpose()
+    }
+
+    /// Of canonical JSON, since Go sends the same input in another byte order each time.
+    fn digest(&self) -> Result<blake3::Hash, DocumentError> {
+        if let Some(digest) = self.digest.get() {
+            return Ok(*digest);
+        }
+        // No JSON text is empty, so no input differs from every input.
+        let json = self.to_json()?.unwrap_or_default();
+        Ok(*self.digest.get_or_init(|| blake3::hash(json.as_bytes())))
+    }
 }
 
 /// Callers with one key share one attempt, so the limits are in it: otherwise a caller could fail

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::path::PathBuf;
+use std::pin::pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 use bulkhead_schema::Schema;
-use bulkhead_shares::leave_network_thread;
+use bulkhead_shares::{CallHandle, leave_network_thread};
 use tokio::sync::Semaphore;
 use wasmtime::component::{ComponentExportIndex, ComponentNamedList, HasSelf, Lift, Linker, Lower};
 use wasmtime::{Engine, Store};
@@ -108,6 +109,11 @@ impl Sandbox {
         self.max_instances
     }
 
+    /// What an instance of a guest counts as in the memory budget when it starts.
+    pub fn starting_memory(&self, guest: &Guest) -> u64 {
+        Meter::starting_memory(self.stack_bytes, guest.initial_memory)
+    }
+
     /// The most bytes that loading a guest takes, in a child process.
     pub fn compiler_memory(&self) -> u64 {
         self.compiler.memory
@@ -115,9 +121,19 @@ impl Sandbox {
 
     /// Compiles and links anyone's component, which will see these environment variables. This blocks.
     pub fn load(&self, wasm: &[u8], environment: Environment) -> anyhow::Result<Guest> {
+        self.load_within(self.compiler.memory, wasm, environment)
+    }
+
+    /// The same, with this many bytes for the compiler.
+    pub fn load_within(
+        &self,
+        memory: u64,
+        wasm: &[u8],
+        environment: Environment,
+    ) -> anyhow::Result<Guest> {
         let compile = |engine: &_| {
             let started = Instant::now();
-            let artifact = self.compiler.compile(engine, wasm)?;
+            let artifact = Compiler { memory, ..self.compiler.clone() }.compile(engine, wasm)?;
             tracing::info!(bytes = wasm.len(), time = ?started.elapsed(), "compiled");
             Ok(artifact)
         };
@@ -198,8 +214,8 @@ impl Sandbox {
             let function = instance.get_typed_func::<P, R>(&mut store, export)?;
             function.call_async(&mut store, parameters).await
         };
-        let ended = tokio::time::timeout(limits.timeout, call).await;
-        let ended = ended.unwrap_or_else(|_| Err(Failure::Limit(Limit::Timeout).into()));
+        let ended = within(limits.timeout, call).await;
+        let ended = ended.unwrap_or_else(|| Err(Failure::Limit(Limit::Timeout).into()));
 
         let fuel_left = store.get_fuel().unwrap_or(0);
         let Context { state, meter, log, reads, fetches, .. } = store.into_data();
@@ -214,5 +230,48 @@ impl Sandbox {
         }
         let state = state.and_then(|state| state.downcast().ok()).map(|state| *state);
         Finished { result, state, usage, printed, reads, fetches }
+    }
+}
+
+/// A timeout that leaves out the waits for a turn at a core: a busy server is no fault of the guest's.
+async fn within<F: Future>(limit: Duration, work: F) -> Option<F::Output> {
+    let call = CallHandle::current();
+    let waited = || call.as_ref().map_or(Duration::ZERO, CallHandle::waited);
+    let started = tokio::time::Instant::now();
+    let waited_before = waited();
+    let mut work = pin!(work);
+    let mut left = limit;
+    while !left.is_zero() {
+        if let Ok(output) = tokio::time::timeout(left, &mut work).await {
+            return Some(output);
+        }
+        left = limit.saturating_sub(started.elapsed().saturating_sub(waited() - waited_before));
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use bulkhead_shares::{Capacity, Scheduler, Share, yield_now};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_timeout_counts_sleep_but_not_the_waits_for_a_turn() {
+        let capacity =
+            Capacity { cores: 1, instances: 1, instance_bytes: 0, request_bytes: 1 << 20 };
+        let scheduler = Scheduler::new(capacity);
+        let share = Share { fuel_per_second: Some(1), ..Share::DEFAULT };
+        let work = |sleep| async move {
+            CallHandle::current().unwrap().spend(60);
+            yield_now().await;
+            for _ in 0..sleep {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        };
+        for (sleep, ended) in [(9, Some(())), (11, None)] {
+            let ticket = scheduler.admit("a", share, 0).unwrap();
+            assert_eq!(ticket.run(|| within(Duration::from_secs(10), work(sleep))).await, ended);
+        }
     }
 }

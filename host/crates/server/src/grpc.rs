@@ -14,9 +14,10 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 use tower::util::{MapFutureLayer, MapResponseLayer};
 
+use crate::closable::Closable;
 use crate::goaway::{WithGoAway, drain_begins};
-use crate::listener::{Connection, Listener};
-use crate::service::Service;
+use crate::listener::Listener;
+use crate::service::{Named, Service};
 use crate::tls::Certificates;
 use crate::{ServerOptions, monitoring};
 
@@ -26,7 +27,10 @@ const MAX_STREAMS: u32 = 8192;
 /// Wide enough that a request arrives in one go, and not a window update at a time.
 const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 16 << 20;
-const MAX_FRAME: u32 = 1 << 20;
+/// A connection holds a frame that is arriving outside the memory budget.
+const MAX_FRAME: u32 = 64 << 10;
+/// For health checks and reflection, whose requests hold a name and are outside the budget too.
+const MAX_OTHER_REQUEST: usize = 4 << 10;
 
 /// How long a server that stops waits for calls that crossed its GOAWAY, if clients stay connected.
 const DRAIN_GRACE: Duration = Duration::from_secs(1);
@@ -62,14 +66,13 @@ impl Grpc {
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
         let service = Arc::new(service);
-        let limit = options.max_request_bytes;
-        let current = v1::FunctionRunnerServiceServer::from_arc(service.clone());
-        let beta = v1beta1::FunctionRunnerServiceServer::from_arc(service);
-        let routes = Routes::new(current.max_decoding_message_size(limit))
-            .add_service(beta.max_decoding_message_size(limit))
-            .add_service(health_service)
-            .add_service(reflection().build_v1()?)
-            .add_service(reflection().build_v1alpha()?);
+        let routes = Routes::new(Named::<false>(service.clone()))
+            .add_service(Named::<true>(service))
+            .add_service(health_service.max_decoding_message_size(MAX_OTHER_REQUEST))
+            .add_service(reflection().build_v1()?.max_decoding_message_size(MAX_OTHER_REQUEST))
+            .add_service(
+                reflection().build_v1alpha()?.max_decoding_message_size(MAX_OTHER_REQUEST),
+            );
 
         let is_draining = watch::Sender::new(false);
         let max_age = Some(options.max_connection_age).filter(|age| !age.is_zero());
@@ -77,7 +80,7 @@ impl Grpc {
         let connections = listener
             .connections(certificates, drain_begins(is_draining.subscribe()))
             .map(move |connection| WithGoAway::new(connection, max_age, drain.subscribe()))
-            .map(|connection| anyhow::Ok(Box::new(connection) as Connection))
+            .map(|connection| anyhow::Ok(Closable::new(connection)))
             // tonic would take the end of the stream for the signal to shut down.
             .chain(tokio_stream::pending());
 

@@ -4,8 +4,12 @@
 //!   `goaway` ends without losing a call.
 //! - `service` takes each call through the scheduler, `workers` picks its thread, and `monitoring`
 //!   records what became of it.
+//! - `unary` and `decoded_size` count a request against the memory budget from its first byte, and
+//!   `unsent` a response until its last.
 #![forbid(unsafe_code)]
 
+mod closable;
+mod decoded_size;
 mod goaway;
 mod grpc;
 mod lifecycle;
@@ -13,6 +17,8 @@ mod listener;
 mod monitoring;
 mod service;
 mod tls;
+mod unary;
+mod unsent;
 pub mod webhook;
 mod workers;
 

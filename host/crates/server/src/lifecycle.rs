@@ -16,6 +16,7 @@ use crate::listener::{Listener, Network};
 use crate::monitoring::{self, Gauges};
 use crate::service::Service;
 use crate::tls::Certificates;
+use crate::unsent::Unsent;
 use crate::webhook::{self, WebhookOptions};
 use crate::workers::Workers;
 
@@ -77,7 +78,13 @@ async fn run(
         ),
         None => None,
     };
-    let service = Service { function: function.clone(), scheduler, workers: workers.clone() };
+    let service = Service {
+        function: function.clone(),
+        unsent: Unsent::watch(scheduler.clone()),
+        scheduler,
+        workers: workers.clone(),
+        max_request_bytes: options.max_request_bytes,
+    };
     let mut grpc = Grpc::start(service, listener, certificates, &options).await?;
     tracing::info!(
         address,
@@ -90,8 +97,8 @@ async fn run(
 
     // Calls are taken meanwhile: each waits for its own guest only.
     let report_serving = grpc.report_serving();
-    let warm_up = async {
-        let warmed = workers.run_apart(async move { function.warm_up().await }).await;
+    let become_ready = async {
+        let warmed = workers.run_apart(warm_up(function, options.memory)).await;
         warmed.context("loading the guests panicked")??;
         report_serving.await;
         endpoint.set_ready(true);
@@ -99,7 +106,7 @@ async fn run(
         std::future::pending().await
     };
     tokio::select! {
-        failed = warm_up => return failed,
+        failed = become_ready => return failed,
         ended = &mut grpc.task => return Ok(ended??),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
@@ -116,6 +123,22 @@ async fn run(
         (drained, ()) = async { tokio::join!(grpc.drain(), drain_webhook) } => drained?,
         () = tokio::time::sleep(DRAIN_LIMIT) => tracing::warn!("stopping with calls under way"),
         _ = interrupt.recv() => {}
+    }
+    Ok(())
+}
+
+/// Loads the guests, and names each built-in one that could never start within the budget.
+pub async fn warm_up(function: Arc<Function>, memory: MemoryBudget) -> anyhow::Result<()> {
+    function.warm_up().await?;
+    for (guest, bytes) in function.starting_memory().await {
+        if bytes > memory.largest_call() {
+            let least = MemoryBudget::for_call_of(bytes).total() >> 20;
+            tracing::warn!(
+                guest,
+                "the memory budget is too small for this guest, so its steps will fail; raise the \
+                 pod's memory limit or --memory-budget to at least {least}Mi"
+            );
+        }
     }
     Ok(())
 }

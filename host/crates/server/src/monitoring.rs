@@ -8,9 +8,8 @@ use anyhow::Context as _;
 use bulkhead_function::Function;
 use bulkhead_policy::Reloads;
 use bulkhead_shares::{CallHandle, MemoryBudget, Rejection, Scheduler, Ticket};
-use bulkhead_telemetry::{CallRecord, Metrics, Outcome, Page};
-use tonic::codegen::http::Response;
-use tonic::metadata::MetadataMap;
+use bulkhead_telemetry::{CallRecord, Metrics, Page};
+use hyper::{HeaderMap, Response};
 use tonic::{Code, Status};
 
 use crate::ServerOptions;
@@ -19,8 +18,8 @@ use crate::listener::{Listener, Network};
 /// The port that Crossplane names `metrics` in a Function's pod.
 const DEFAULT_PORT: u16 = 8080;
 
-static REFUSALS: LabelledCounter<3> =
-    LabelledCounter::new("reason", ["queue-full", "request-memory", "evicted"]);
+static REFUSALS: LabelledCounter<2> =
+    LabelledCounter::new("reason", ["queue-full", "request-memory"]);
 static GRPC_ERRORS: LabelledCounter<5> = LabelledCounter::new(
     "code",
     ["OutOfRange", "ResourceExhausted", "Internal", "Unimplemented", "Other"],
@@ -116,11 +115,9 @@ impl Gauges {
         let sizes = caches.map(|(cache, stats)| ([("cache", cache)], stats.weight));
         page.gauges("bulkhead_cache_size_bytes", "What a cache holds.", sizes)?;
 
-        REFUSALS.write(
-            page,
-            "bulkhead_refusals",
-            "Calls that the scheduler refused or stopped.",
-        )?;
+        REFUSALS.write(page, "bulkhead_refusals", "Calls that the scheduler refused.")?;
+        let restarts = self.scheduler.restarts();
+        page.counter("bulkhead_restarts", "Calls that ran again for want of memory.", restarts)?;
         GRPC_ERRORS.write(page, "bulkhead_grpc_errors", "Requests that got no response.")?;
 
         let Reloads { applied, failed, is_stale } = self.function.policy_reloads();
@@ -137,20 +134,12 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn begin(tenant: &'a str, metadata: &MetadataMap) -> Self {
-        Self {
-            call: CallRecord::begin(Metrics::global(), tenant, metadata.as_ref()),
-            admitted: None,
-        }
+    pub fn begin(tenant: &'a str, headers: &HeaderMap) -> Self {
+        Self { call: CallRecord::begin(Metrics::global(), tenant, headers), admitted: None }
     }
 
     pub fn admit(&mut self, ticket: &Ticket) {
         self.admitted = Some(ticket.call().clone());
-    }
-
-    pub fn refuse(&mut self, rejection: Rejection) {
-        self.call.outcome = Outcome::Refused;
-        REFUSALS.count(reason(rejection));
     }
 }
 
@@ -160,15 +149,14 @@ impl Drop for Recorder<'_> {
     }
 }
 
-fn reason(rejection: Rejection) -> &'static str {
-    match rejection {
+pub fn count_refusal(rejection: Rejection) {
+    REFUSALS.count(match rejection {
         Rejection::QueueFull(_) => "queue-full",
         Rejection::TooManyBytes => "request-memory",
-        Rejection::Evicted => "evicted",
-    }
+    });
 }
 
-/// Sees what tonic refuses by itself too, such as a request that is too large. An error that comes
+/// Sees what tonic refuses by itself too, such as an unknown service. An error that comes
 /// in place of a response is in the headers.
 pub fn count_error<B>(response: Response<B>) -> Response<B> {
     if let Some(code) = response.headers().get(Status::GRPC_STATUS) {

@@ -9,7 +9,6 @@ use atomic_waker::AtomicWaker;
 use tokio::time::Instant;
 
 use crate::Tenant;
-use crate::memory::{Eviction, Lease, Memory, TooLarge};
 use crate::tenant::SCOPE;
 
 /// A call under a [`Ticket`](crate::Ticket), as its own work sees it.
@@ -18,14 +17,11 @@ pub struct CallHandle(pub(crate) Arc<Signals>);
 
 pub(crate) struct Signals {
     pub tenant: Tenant,
-    pub memory: Arc<Memory>,
     /// The task that runs the ticket.
     pub task: AtomicWaker,
     /// The work wants to be polled again.
     pub is_woken: AtomicBool,
     pub has_turn: AtomicBool,
-    /// Another call needs its memory.
-    pub is_evicted: AtomicBool,
     /// Fuel of the slice under way.
     pub fuel: AtomicU64,
     waited_nanos: AtomicU64,
@@ -35,14 +31,12 @@ pub(crate) struct Signals {
 }
 
 impl CallHandle {
-    pub(crate) fn new(tenant: Tenant, memory: Arc<Memory>) -> Self {
+    pub(crate) fn new(tenant: Tenant) -> Self {
         Self(Arc::new(Signals {
             tenant,
-            memory,
             task: AtomicWaker::new(),
             is_woken: AtomicBool::new(false),
             has_turn: AtomicBool::new(false),
-            is_evicted: AtomicBool::new(false),
             fuel: AtomicU64::new(0),
             waited_nanos: AtomicU64::new(0),
             admitted: Instant::now(),
@@ -58,11 +52,6 @@ impl CallHandle {
     /// Reports fuel that was spent since the last report.
     pub fn spend(&self, fuel: u64) {
         self.0.fuel.fetch_add(fuel, Relaxed);
-    }
-
-    /// Waits for room for one instance, which starts with this many bytes.
-    pub async fn lease(&self, bytes: u64) -> Result<Lease, TooLarge> {
-        Lease::open(self.clone(), bytes, Eviction::Possible).await
     }
 
     /// How long the call has waited so far: in its tenant's queue, for turns, and for memory.
@@ -86,11 +75,6 @@ impl CallHandle {
 
     pub(crate) fn give_turn(&self) {
         self.0.has_turn.store(true, Release);
-        self.0.task.wake();
-    }
-
-    pub(crate) fn evict(&self) {
-        self.0.is_evicted.store(true, Release);
         self.0.task.wake();
     }
 

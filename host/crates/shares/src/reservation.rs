@@ -1,20 +1,24 @@
 //! Memory that work holds for a while outside any instance: a download, or a Chain's results.
 
-use crate::{Lease, Tenant};
+use crate::Lease;
 
 /// So much is not counted, which spares the usual call the budget's lock.
 const FREE_BYTES: u64 = 256 << 10;
+/// A reservation grows by this much more than it must, for the same reason.
+const SLACK: u64 = 256 << 10;
 
 /// The budget has no room at present.
+///
+/// The calls that needed the memory run again later, with it reserved. Only those for which there
+/// could never be room get to see this error, so it must not be cached.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error(
     "the server is short of memory; try again, or raise the pod's memory limit or --memory-budget"
 )]
 pub struct NoMemory;
 
-/// Counts against the current tenant until it is dropped.
-///
-/// It never waits, since the instance that waits for a download may hold the very memory it needs.
+/// A [`Lease`] for code that cannot await. It counts against the current call or job until it is
+/// dropped.
 #[derive(Default)]
 pub struct Reservation(Option<Lease>);
 
@@ -24,11 +28,6 @@ impl Reservation {
         if bytes <= FREE_BYTES {
             return Ok(());
         }
-        if self.0.is_none() {
-            self.0 = Tenant::current().empty_lease();
-        }
-        // With no scheduler there is no budget, and no lease.
-        let Some(lease) = &mut self.0 else { return Ok(()) };
-        if lease.try_cover(bytes) { Ok(()) } else { Err(NoMemory) }
+        self.0.get_or_insert_with(Lease::empty).try_cover(bytes, SLACK).map_err(|_| NoMemory)
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
+use crate::arrivals::Arrivals;
 use crate::memory::Memory;
 use crate::turns::Turns;
 use crate::{CallHandle, Tenant, Ticket};
@@ -22,9 +24,9 @@ pub struct Capacity {
     pub cores: usize,
     /// Instances alive at once.
     pub instances: usize,
-    /// Bytes for those instances.
+    /// Bytes for those instances, and for compilers, downloads and responses.
     pub instance_bytes: u64,
-    /// Bytes for the requests that are under way or waiting.
+    /// Bytes for the requests that are arriving, waiting or under way.
     pub request_bytes: u64,
 }
 
@@ -80,12 +82,32 @@ pub enum Rejection {
          --memory-budget"
     )]
     TooManyBytes,
-    /// It was stopped for its memory.
-    #[error(
-        "holds the most memory while there is none to spare, so this call was stopped; try again \
-         later, or raise --memory-budget"
-    )]
-    Evicted,
+}
+
+/// A request that is arriving has no room, or has lost it to another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the server has no memory for this request; try again later, or raise --memory-budget")]
+pub struct NoRoom;
+
+/// The memory of a request that is arriving. Dropping it gives that back.
+pub struct Arrival {
+    scheduler: Scheduler,
+    id: u64,
+    displaced: oneshot::Receiver<()>,
+}
+
+impl Arrival {
+    /// Ends when another request has taken the memory. This one must then be dropped.
+    pub async fn displaced(&mut self) -> NoRoom {
+        _ = (&mut self.displaced).await;
+        NoRoom
+    }
+}
+
+impl Drop for Arrival {
+    fn drop(&mut self) {
+        self.scheduler.0.state.lock().arrivals.remove(self.id);
+    }
 }
 
 /// What is in use at one moment.
@@ -95,6 +117,8 @@ pub struct Load {
     pub calls: usize,
     /// Those that have a turn.
     pub running: usize,
+    /// Those that wait for memory, and the compilers that do.
+    pub waiting_for_memory: usize,
     /// Of [`Capacity::instances`].
     pub instances: usize,
     /// Of [`Capacity::instance_bytes`].
@@ -109,7 +133,7 @@ pub struct Scheduler(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     capacity: Capacity,
-    memory: Arc<Memory>,
+    pub memory: Arc<Memory>,
     pub state: Mutex<Queues>,
 }
 
@@ -118,7 +142,9 @@ pub(crate) struct Queues {
     queues: HashMap<Arc<str>, Queue>,
     sweep_at: usize,
     calls: usize,
+    /// Of those that are admitted.
     request_bytes: u64,
+    arrivals: Arrivals,
 }
 
 struct Queue {
@@ -139,29 +165,43 @@ impl Scheduler {
             sweep_at: TENANTS_BEFORE_SWEEP,
             calls: 0,
             request_bytes: 0,
+            arrivals: Arrivals::default(),
         };
-        let memory = Arc::new(Memory::new(capacity.instances, capacity.instance_bytes));
+        let memory = Arc::new(Memory::new(capacity.instance_bytes, capacity.instances));
         Self(Arc::new(Shared { capacity, memory, state: Mutex::new(state) }))
+    }
+
+    /// Makes room for a request of this size that has begun to arrive.
+    pub fn receive(&self, bytes: usize) -> Result<Arrival, NoRoom> {
+        let bytes = bytes as u64 + REQUEST_OVERHEAD;
+        let mut state = self.0.state.lock();
+        let free = self.0.capacity.request_bytes - state.request_bytes;
+        if !state.arrivals.make_room(bytes, free) {
+            return Err(NoRoom);
+        }
+        let (id, displaced) = state.arrivals.insert(bytes);
+        Ok(Arrival { scheduler: self.clone(), id, displaced })
     }
 
     /// Takes a request of this size into its tenant's queue, or refuses it at once.
     pub fn admit(&self, tenant: &str, share: Share, bytes: usize) -> Result<Ticket, Rejection> {
         let bytes = bytes as u64 + REQUEST_OVERHEAD;
         let mut state = self.0.state.lock();
-        let free = self.0.capacity.request_bytes.saturating_sub(state.request_bytes);
-        let is_idle = state.calls == 0;
-        let queue = state.queue(tenant, &self.0.memory);
+        let free = self.0.capacity.request_bytes - state.request_bytes;
+        let held = state.queues.get(tenant).map_or(0, |queue| queue.request_bytes);
         // No tenant holds more than it leaves free, so there is always room for another.
-        if queue.request_bytes + bytes > free && !is_idle {
+        let is_over_share = held + bytes > free.saturating_sub(bytes) && state.calls > 0;
+        if is_over_share || !state.arrivals.make_room(bytes, free) {
             return Err(Rejection::TooManyBytes);
         }
+        let queue = state.queue(tenant, &self.0.memory);
         queue.concurrency = share.concurrency.max(1) as usize;
         queue.start_waiting();
         let must_wait = queue.under_way >= queue.concurrency;
         if must_wait && queue.waiting.len() >= share.queue as usize {
             return Err(Rejection::QueueFull(share));
         }
-        let call = CallHandle::new(queue.tenant.clone(), self.0.memory.clone());
+        let call = CallHandle::new(queue.tenant.clone());
         let start = if must_wait {
             let (start, started) = oneshot::channel();
             queue.waiting.push_back((call.clone(), start));
@@ -183,12 +223,21 @@ impl Scheduler {
 
     /// What is in use now.
     pub fn load(&self) -> Load {
-        let (instances, instance_bytes) = self.0.memory.in_use();
-        let Queues { turns, calls, request_bytes, .. } = &*self.0.state.lock();
-        let calls = *calls;
-        let running = turns.running();
-        let request_bytes = *request_bytes;
-        Load { calls, running, instances, instance_bytes, request_bytes }
+        let instances = self.0.memory.instances.load(Relaxed);
+        let ledger = self.0.memory.ledger.lock();
+        let instance_bytes = ledger.in_use();
+        let waiting_for_memory = ledger.waiting();
+        drop(ledger);
+        let state = self.0.state.lock();
+        let request_bytes = state.request_bytes + state.arrivals.bytes();
+        let running = state.turns.running();
+        let calls = state.calls;
+        Load { calls, running, waiting_for_memory, instances, instance_bytes, request_bytes }
+    }
+
+    /// How often a call has lost its work for want of memory, and queued again.
+    pub fn restarts(&self) -> u64 {
+        self.0.memory.restarts.load(Relaxed)
     }
 }
 

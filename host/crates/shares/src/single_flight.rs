@@ -1,10 +1,14 @@
 //! Lets callers who want the same thing at the same time share one piece of work.
 
+use std::future::pending;
 use std::hash::Hash;
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::watch;
 
+use crate::memory::Account;
 use crate::weak_map::WeakMap;
 
 /// Does the work for a key once, however many callers ask while it is under way.
@@ -35,18 +39,17 @@ impl<K: Hash + Eq, T: Clone> SingleFlight<K, T> {
     ///
     /// If that caller is cancelled, one of those who wait takes over.
     pub async fn run(&self, key: K, work: impl Future<Output = T>) -> T {
-        let flight = self.join(key);
-        loop {
-            if let Some(claim) = flight.claim() {
-                let output = work.await;
-                claim.end(output.clone());
-                return output;
-            }
-            if let Some(output) = flight.wait_until(|stage| !matches!(stage, Stage::Claimed)).await
-            {
-                return output;
-            }
-        }
+        self.join(key).run(work, pending()).await.expect("it never gives up")
+    }
+
+    /// The same, but gives up once it has waited for another caller this long.
+    pub async fn run_or_give_up(
+        &self,
+        key: K,
+        patience: Duration,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
+        self.join(key).run(work, tokio::time::sleep(patience)).await
     }
 
     pub(crate) fn join(&self, key: K) -> Arc<Flight<T>> {
@@ -56,6 +59,33 @@ impl<K: Hash + Eq, T: Clone> SingleFlight<K, T> {
 }
 
 impl<T: Clone> Flight<T> {
+    async fn run(
+        &self,
+        work: impl Future<Output = T>,
+        give_up: impl Future<Output = ()>,
+    ) -> Option<T> {
+        let mut give_up = pin!(give_up);
+        loop {
+            if let Some(claim) = self.claim() {
+                let output = work.await;
+                claim.end(output.clone());
+                return Some(output);
+            }
+            // The caller who does the work may need the memory.
+            if let Some(account) = Account::of_current_call() {
+                account.trim();
+            }
+            let output = tokio::select! {
+                biased;
+                output = self.wait_until(|stage| !matches!(stage, Stage::Claimed)) => output,
+                () = &mut give_up => return None,
+            };
+            if output.is_some() {
+                return output;
+            }
+        }
+    }
+
     pub fn is_unclaimed(&self) -> bool {
         matches!(*self.0.borrow(), Stage::Unclaimed)
     }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use tokio::task::JoinError;
 
 use crate::CallHandle;
-use crate::memory::{Eviction, Lease, Memory, TooLarge};
+use crate::holder::Kind;
+use crate::memory::{Account, Memory};
 
 /// About what a guest spends in a nanosecond, which prices work that has no fuel of its own.
 const FUEL_PER_NANOSECOND: u64 = 2;
@@ -19,13 +20,15 @@ tokio::task_local! {
 pub(crate) struct Scope {
     pub tenant: Tenant,
     pub call: Option<CallHandle>,
+    /// Of the call or the job.
+    pub account: Option<Arc<Account>>,
 }
 
-/// A namespace, or the cluster. Clones share one account.
+/// A namespace, or the cluster. Clones share one record.
 #[derive(Clone)]
-pub struct Tenant(Arc<Account>);
+pub struct Tenant(Arc<Record>);
 
-struct Account {
+struct Record {
     name: Arc<str>,
     /// Fuel for work outside any turn, which the scheduler has yet to book.
     owed: AtomicU64,
@@ -42,7 +45,7 @@ impl Tenant {
     }
 
     pub(crate) fn within(memory: Option<Arc<Memory>>, name: &str) -> Self {
-        Self(Arc::new(Account { name: name.into(), owed: AtomicU64::new(0), memory }))
+        Self(Arc::new(Record { name: name.into(), owed: AtomicU64::new(0), memory }))
     }
 
     /// The tenant in whose scope this task runs. Outside of any, the cluster's.
@@ -57,7 +60,7 @@ impl Tenant {
 
     /// Runs `work` with this as the current tenant. A spawned task needs a scope of its own.
     pub fn scope<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
-        SCOPE.scope(Scope { tenant: self, call: None }, work)
+        SCOPE.scope(Scope { tenant: self, call: None, account: None }, work)
     }
 
     /// Counts work against the tenant's share, as if its guests had spent this fuel.
@@ -70,15 +73,13 @@ impl Tenant {
         self.charge((time.as_nanos() as u64).saturating_mul(FUEL_PER_NANOSECOND));
     }
 
-    /// Waits for memory for work that is no call and cannot be stopped, such as a compiler. With no
-    /// scheduler there is no budget, and no lease.
-    pub async fn reserve(&self, bytes: u64) -> Result<Option<Lease>, TooLarge> {
-        let Some(memory) = self.0.memory.clone() else { return Ok(None) };
-        Lease::open(CallHandle::new(self.clone(), memory), bytes, Eviction::Never).await.map(Some)
+    /// With no scheduler there is no budget, and no account.
+    pub(crate) fn open_account(&self, kind: Kind) -> Option<Arc<Account>> {
+        Some(self.memory()?.open(self, kind))
     }
 
-    pub(crate) fn empty_lease(&self) -> Option<Lease> {
-        Some(Lease::empty(CallHandle::new(self.clone(), self.0.memory.clone()?)))
+    pub(crate) fn memory(&self) -> Option<&Arc<Memory>> {
+        self.0.memory.as_ref()
     }
 
     pub(crate) fn key(&self) -> &Arc<str> {
@@ -89,7 +90,7 @@ impl Tenant {
         self.0.owed.swap(0, Relaxed)
     }
 
-    /// Whether no work holds the account, and none has left a charge on it.
+    /// Whether no work holds the record, and none has left a charge on it.
     pub(crate) fn is_settled(&self) -> bool {
         Arc::strong_count(&self.0) == 1 && self.0.owed.load(Relaxed) == 0
     }
@@ -100,9 +101,10 @@ pub async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, JoinError> {
     let tenant = Tenant::current();
+    let scope = Scope { tenant: tenant.clone(), call: None, account: Account::current() };
     let charged = move || {
         let started = Instant::now();
-        let output = SCOPE.sync_scope(Scope { tenant: tenant.clone(), call: None }, work);
+        let output = SCOPE.sync_scope(scope, work);
         tenant.charge_time(started.elapsed());
         output
     };

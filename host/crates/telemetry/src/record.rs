@@ -24,7 +24,7 @@ pub enum Outcome {
     Ok,
     /// With a Fatal result.
     Fatal,
-    /// It was not admitted, or was stopped for its memory.
+    /// It was not admitted, or its response could never fit the memory budget.
     Refused,
     /// The caller gave up, or its deadline passed.
     Cancelled,

@@ -103,7 +103,7 @@ async fn replay<F: Future<Output = Answer>>(
         if whole.response.fatal().is_some() || bytes > output_limit {
             return Ok(());
         }
-        // The budget allows each request a response of its own size.
+        // What passes through is a part of the request, which is counted already.
         let printed = whole.printed.stdout.len() + whole.printed.stderr.len();
         reservation
             .cover(bytes.saturating_sub(request_bytes) + printed as u64)

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use bulkhead_fetch::registry::Digest;
 use bulkhead_sandbox::{Environment, FileStamp, Guest, Sandbox};
-use bulkhead_shares::{CacheStats, FairCache, JobQueue, Tenant, run_blocking};
+use bulkhead_shares::{CacheStats, CompilerLease, FairCache, JobQueue, run_blocking};
 use tokio::sync::OnceCell;
 
 use super::builtins::Builtin;
@@ -116,9 +116,16 @@ impl Loader {
                 return loaded;
             }
             let (Key::File(.., variables) | Key::Pulled(_, variables)) = own_key;
-            let _lease = Tenant::current().reserve(loader.sandbox.compiler_memory()).await;
-            let load = |sandbox: &Sandbox, environment| sandbox.load(read()?.as_ref(), environment);
+            let lease = CompilerLease::new(loader.sandbox.compiler_memory()).await;
+            let memory = lease.bytes();
+            let load = move |sandbox: &Sandbox, environment| {
+                sandbox.load_within(memory, read()?.as_ref(), environment)
+            };
             let loaded = loader.load(variables, load).await;
+            // With all of its memory, a later compiler may do better.
+            if loaded.is_err() && memory < loader.sandbox.compiler_memory() {
+                return loaded;
+            }
             let weight = size.clamp(loader.capacity / MOST_GUESTS, loader.capacity / LEAST_GUESTS);
             loader.compiled.insert(own_key, (loaded.clone(), Instant::now()), weight);
             loaded

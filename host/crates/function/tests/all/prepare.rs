@@ -2,11 +2,14 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bulkhead_function::{Answer, Function};
 use bulkhead_proto::Document;
+use bulkhead_shares::Tenant;
 use serde_json::json;
+use tokio::task::JoinSet;
 
 use crate::support::*;
 
@@ -38,6 +41,33 @@ async fn an_input_is_prepared_once_in_whatever_order_its_keys_come() {
         anew.push(prepared_anew(&function.run(sent).await));
     }
     assert_eq!(anew, [true, false, true]);
+}
+
+/// How many of twenty tenants run a `prepare` that sleeps this long, when they all call at once.
+async fn preparations_among_tenants(milliseconds: u64) -> usize {
+    let function = Arc::new(function());
+    run(&function, guest(HOSTILE, json!({}))).await;
+    tokio::time::pause();
+    let call = |tenant: usize| {
+        let function = function.clone();
+        let sent = request(guest(HOSTILE, json!({"prepare": {"sleep": milliseconds}})));
+        let call = async move { function.run_as_current_tenant(sent).await };
+        Tenant::new(&tenant.to_string()).scope(call)
+    };
+    let answers = JoinSet::from_iter((0..20).map(call)).join_all().await;
+    assert!(answers.iter().all(|answer| answer.response.fatal().is_none()));
+    let fuel_of_a_run = answers.iter().map(|answer| answer.usage.fuel).min().unwrap();
+    answers.iter().filter(|answer| answer.usage.fuel > fuel_of_a_run).count()
+}
+
+#[tokio::test]
+async fn tenants_share_one_prepare() {
+    assert_eq!(preparations_among_tenants(100).await, 1);
+}
+
+#[tokio::test]
+async fn tenants_start_one_more_prepare_beside_one_that_is_slow() {
+    assert_eq!(preparations_among_tenants(4000).await, 2);
 }
 
 #[tokio::test]

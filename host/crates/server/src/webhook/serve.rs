@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio_stream::StreamExt;
 
 use super::Webhook;
-use crate::lifecycle::{DRAIN_LIMIT, scheduler};
+use crate::lifecycle::{DRAIN_LIMIT, scheduler, warm_up};
 use crate::listener::{Listener, Network};
 use crate::tls::{Certificates, Clients};
 
@@ -45,13 +45,13 @@ pub async fn serve(
     let scheduler = scheduler(&function, memory);
     let function = Arc::new(function);
     let running = start(options, function.clone(), scheduler, &Handle::current()).await?;
-    let warm_up = async {
-        function.warm_up().await?;
+    let become_ready = async {
+        warm_up(function, memory).await?;
         tracing::info!("ready");
         std::future::pending().await
     };
     tokio::select! {
-        failed = warm_up => return failed,
+        failed = become_ready => return failed,
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }

@@ -43,6 +43,19 @@ async fn tenants_take_the_slots_in_turn() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_tenants_own_slot_is_free_however_many_others_hold_theirs() {
+    let jobs = Named::new(8, 4).with_own_slots();
+    let mut stuck = Vec::new();
+    for key in 0..100 {
+        let tenant = Tenant::new(&(key % 10).to_string());
+        stuck.push(tenant.scope(async { jobs.join(key, pending) }).await);
+    }
+    sleep(Duration::from_secs(1)).await;
+    let ended = timeout(Duration::from_millis(1500), join(&jobs, "quiet", 1000).await.end());
+    assert_eq!(ended.await, Ok(Some("quiet".into())));
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_a_job_that_has_begun_or_is_unattended_outlives_its_callers() {
     for (jobs, wanted) in [(JobQueue::new(1, 1), 1), (JobQueue::new(1, 1).unattended(), 3)] {
         let ended = Arc::new(AtomicUsize::new(0));

@@ -5,6 +5,7 @@ mod cache;
 mod folder;
 mod job_queue;
 mod memory;
+mod model;
 mod queues;
 mod single_flight;
 mod support;

@@ -1,21 +1,23 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bulkhead_shares::{CallHandle, Capacity, Rejection, Scheduler, Share, yield_now};
+use bulkhead_shares::{CallHandle, Capacity, Scheduler, Share, yield_now};
 use tokio::task::JoinHandle;
 
 pub const MIB: u64 = 1 << 20;
 pub const SLICE: u64 = 1_000_000;
 pub const CAPACITY: Capacity =
-    Capacity { cores: 2, instances: 16, instance_bytes: 800 * MIB, request_bytes: 64 * MIB };
+    Capacity { cores: 2, instances: 32, instance_bytes: 800 * MIB, request_bytes: 64 * MIB };
+/// All of [`CAPACITY`] but the reserve.
+pub const LARGEST_CALL: u64 = 700 * MIB;
 
-pub type Running<T = ()> = JoinHandle<Result<T, Rejection>>;
+pub type Running<T = ()> = JoinHandle<T>;
 
-pub fn start<T: Send + 'static>(
+pub fn start<F: Future<Output: Send> + Send + 'static>(
     scheduler: &Scheduler,
     (tenant, share): (&str, Share),
-    work: impl Future<Output = T> + Send + 'static,
-) -> Running<T> {
+    work: impl FnMut() -> F + Send + 'static,
+) -> Running<F::Output> {
     tokio::spawn(scheduler.admit(tenant, share, 0).unwrap().run(work))
 }
 
@@ -47,8 +49,10 @@ impl Slices {
     /// Starts this many endless loops.
     pub fn of(scheduler: &Scheduler, tenant: (&str, Share), calls: usize, fuel: u64) -> Self {
         let slices = Self::default();
-        (0..calls)
-            .for_each(|_| drop(start(scheduler, tenant, slices.clone().burn(u64::MAX, fuel))));
+        for _ in 0..calls {
+            let slices = slices.clone();
+            start(scheduler, tenant, move || slices.clone().burn(u64::MAX, fuel));
+        }
         slices
     }
 

@@ -162,7 +162,7 @@ pub struct Cache {
 impl Cache {
     /// Keeps its files in `dir/fetched`. With no `dir`, or one that cannot be used, it has only memory.
     pub fn new(flags: &Flags, dir: Option<&Path>) -> Self {
-        let places = || JobQueue::new(MAX_FETCHES, MAX_FETCHES_PER_TENANT);
+        let places = || JobQueue::new(MAX_FETCHES, MAX_FETCHES_PER_TENANT).with_own_slots();
         Self {
             slots: Arc::new(FairCache::new(MAX_KEYS)),
             downloads: Arc::new(places()),

@@ -15,7 +15,9 @@ async fn within(mib: usize, work: impl Future<Output = Result<()>> + Send + 'sta
     let scheduler = Scheduler::new(capacity);
     let jobs = JobQueue::new(1, 1);
     let ticket = scheduler.admit("team", Share::DEFAULT, 0).unwrap();
-    ticket.run(async { jobs.join(0, || work).end().await }).await.unwrap().unwrap()
+    // Alone, it either fits or never could, so it is not run again.
+    let mut work = Some(work);
+    ticket.run(|| jobs.join(0, || work.take().unwrap()).end()).await.unwrap()
 }
 
 /// A registry with so many pages of tags, all alike.
