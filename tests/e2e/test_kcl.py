@@ -48,8 +48,19 @@ def test_memory_follows_what_is_live_up_to_the_default_limit(serve):
         (f"reduce(lambda text, line {{ text + line }}, {lines}, '')", 220_890),
         ("reduce(lambda made, i { made | {'r${i}' = i} }, range(2500), {})", 2500),
         ("[i * j for i in range(1000) for j in range(1000)]", 1_000_000),
+        ("''.join(['k' * 1000000] * 220)", 220_000_000),
+        ("str(['k' * 1000000] * 180)", 180_000_360),
     ]:
         assert shown(call(program(showing(f"len({expression})")))) == length
+
+
+def test_reading_the_request_in_a_loop_keeps_no_copies(serve):
+    call = connect(serve("--insecure", "--timeout=1h", "--memory-limit=32Mi"))
+    # Each round decodes a copy of 16 kB or more, and the stack leaves less than 16 MiB for them all.
+    count = "count = lambda {\n    xr = option('params').oxr\n    len(xr.spec.numbers)\n}\n"
+    asked = program(count + showing("sum([count() for i in range(2000)])"))
+    asked.observed.composite.resource.update({"spec": {"numbers": list(range(1000))}})
+    assert shown(call(asked)) == 2_000_000
 
 
 def test_the_operator_gives_the_default_source_the_variables_and_the_files(serve, tmp_path):

@@ -1,6 +1,7 @@
 //! A step of a Composition.
 
 use std::io::ErrorKind;
+use std::mem::ManuallyDrop;
 
 use bulkhead_kcl_lang::Arena;
 use bulkhead_kcl_lang::source::{ErrorKind as ReportKind, Report};
@@ -194,7 +195,8 @@ pub fn run(step: &Step, plan: &Plan, code: &[u8]) -> Result<()> {
     let world = World { tree, option };
     let output = plan.launch.run(code, &world);
     request.check()?;
-    let output = output.map_err(|report| plan.origin.blame(&report))?;
+    // The instance ends with this call, so freeing the output would only cost fuel.
+    let output = ManuallyDrop::new(output.map_err(|report| plan.origin.blame(&report))?);
 
     let items = items::of(&output, plan.launch.style())?;
     targets::apply(step, &plan.target, &items)?;

@@ -168,7 +168,8 @@ impl Tree {
             .as_ref()
             .is_some_and(|fence| !fence.iter().any(|allowed| is_below(&path, allowed)))
         {
-            return Err(io::Error::other("it is outside the program's folder"));
+            let cause = "it is outside the program's folder";
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
         }
         if let Some(mounted @ (Mount { folder, .. }, _)) = self.mounted(&path) {
             let below = format!(".{}", &path[folder.len()..]);

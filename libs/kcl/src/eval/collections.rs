@@ -265,7 +265,9 @@ fn spread<'a>(more: &Value<'a>, list: &mut Vec<Value<'a>>) -> Result<()> {
 /// A deep copy with the items that `filter` keeps.
 fn filtered<'a>(over: Value<'a>, keep: &[bool]) -> Result<Value<'a>> {
     fn kept<T>(all: impl Iterator<Item = T>, keep: &[bool]) -> Vec<T> {
-        all.zip(keep).filter(|(_, keep)| **keep).map(|(item, _)| item).collect()
+        let mut kept = Vec::with_capacity(keep.iter().filter(|keep| **keep).count());
+        kept.extend(all.zip(keep).filter(|(_, keep)| **keep).map(|(item, _)| item));
+        kept
     }
     let filtered = match over {
         Value::List(list) => Value::list(kept(list.iter(), keep)),

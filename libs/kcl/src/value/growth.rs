@@ -5,6 +5,9 @@ use crate::value::{Result, checked_length};
 /// Up to this size a buffer doubles, as any `Vec` does.
 const SMALL_BYTES: usize = 256 << 10;
 
+/// More than a writer adds before it asks for room again.
+const PUNCTUATION_BYTES: usize = 4096;
+
 /// Makes room for `more` items.
 #[inline(always)]
 pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) {
@@ -19,7 +22,7 @@ pub(crate) fn push<T>(items: &mut Vec<T>, item: T) {
     items.push(item);
 }
 
-/// Makes room for `more` bytes, and for the punctuation that a writer adds before it asks again.
+/// Makes room for `more` bytes, and for some punctuation.
 #[inline(always)]
 pub(crate) fn reserve_text(text: &mut String, more: usize) -> Result<()> {
     if text.len() + more > SMALL_BYTES { reserve_large_text(text, more) } else { Ok(()) }
@@ -27,10 +30,9 @@ pub(crate) fn reserve_text(text: &mut String, more: usize) -> Result<()> {
 
 #[inline(never)]
 fn reserve_large_text(text: &mut String, more: usize) -> Result<()> {
-    const PUNCTUATION_BYTES: usize = 4096;
-    let wanted = more + PUNCTUATION_BYTES;
-    if text.capacity() - text.len() < wanted {
-        let room = wanted.max(text.len() / 8);
+    if text.capacity() - text.len() < more + PUNCTUATION_BYTES {
+        // Twice, so that a few more bytes after one long text do not make it grow again.
+        let room = (more + 2 * PUNCTUATION_BYTES).max(text.len() / 8);
         checked_length(text.len() as u128 + room as u128)?;
         text.reserve_exact(room);
     }

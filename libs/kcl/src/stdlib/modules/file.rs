@@ -52,7 +52,8 @@ pub(super) fn read<'a>(runtime: &dyn Runtime<'a>, call: &Call<'a>) -> Result<Vec
     // The cause's own text may have the path in it.
     files.and_then(|files| files.read(&path)).map_err(|cause| match cause.kind() {
         ErrorKind::NotFound => not_found(call),
-        kind => call.invalid(0, format_args!("cannot be read: {kind}")),
+        ErrorKind::PermissionDenied => call.invalid(0, "is outside the program's folder"),
+        _ => call.invalid(0, "cannot be read; it must be a readable file under a --source-dir"),
     })
 }
 

@@ -86,7 +86,10 @@ fn join<'a>(separator: &str, call: &Call<'a>) -> Result<Value<'a>> {
     let items = call.items(call.value(0)?)?;
     let items = items.items();
     let lengths = items.iter().map(|item| (text_or_empty(item).len() + separator.len()) as u128);
-    let mut joined = String::with_capacity(checked_length(lengths.sum())?);
+    let length = checked_length(lengths.sum())?;
+    let mut joined = String::new();
+    growth::reserve_text(&mut joined, length)?;
+    joined.reserve(length);
     for (at, item) in items.iter().enumerate() {
         growth::push_str(&mut joined, if at > 0 { separator } else { "" })?;
         item.write_text(&mut joined)?;
