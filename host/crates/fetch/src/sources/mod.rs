@@ -9,6 +9,7 @@
 mod archive;
 mod buffer;
 mod fetcher;
+mod function_image;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzzing;
 mod git;

@@ -3,7 +3,7 @@
 use crate::registry::cache::{Cached, Fetched};
 use crate::registry::cosign::Keys;
 use crate::registry::{Repository, no_progress};
-use crate::sources::{Error, Result};
+use crate::sources::{Error, Result, function_image};
 
 const ARCHIVE_TYPES: [&str; 3] = [
     "application/vnd.oci.image.layer.v1.tar",
@@ -26,15 +26,23 @@ pub async fn fetch(mut repository: Repository, signers: &Keys, cached: &Cached) 
         return Ok(Fetched::Unchanged);
     }
     signers.verify(&repository, digest).await?;
-    let manifest = repository.at_digest(digest).manifest().await?;
-    let layers = manifest.image()?.layers.iter();
+    let mut manifest = repository.at_digest(digest).manifest().await?;
+    if let Some(platform) = function_image::any_platform(&manifest)? {
+        manifest = repository.at_digest(platform).manifest().await?;
+    }
+    let image = manifest.image()?;
     let archives: Vec<_> =
-        layers.filter(|layer| ARCHIVE_TYPES.contains(&&*layer.media_type)).collect();
-    let [archive] = archives[..] else {
-        let count = archives.len();
-        return Err(Error::invalid(format!("it has {count} tar layers, and a source has one")));
+        image.layers.iter().filter(|layer| ARCHIVE_TYPES.contains(&&*layer.media_type)).collect();
+    let content = match archives[..] {
+        [archive] => Some(repository.blob(archive, &no_progress).await?),
+        _ => function_image::source_layer(&repository, &image.config, &archives).await?,
     };
-    Ok(Fetched::New { version, content: repository.blob(archive, &no_progress).await? })
+    let content = content.ok_or_else(|| {
+        let count = archives.len();
+        Error::invalid(format!("it has {count} tar layers, and a source has one"))
+            .hint("push the folder with `bulkhead source push`, or name a project's KCL or templating function")
+    })?;
+    Ok(Fetched::New { version, content })
 }
 
 /// The tag that is the highest version, if any is a version.

@@ -3,6 +3,7 @@
 mod stream;
 
 use std::io::{self, Read};
+use std::path::Path;
 
 use bytes::Bytes;
 use tar::{Archive, Entry, EntryType};
@@ -14,6 +15,9 @@ use crate::sources::{Error, Result};
 
 /// An archive is unpacked into memory. The schemas of the largest provider take a fifth of this.
 const MAX_ARCHIVE_BYTES: u64 = 256 << 20;
+
+/// The one absolute path that entries may be below. It is the top of a project's function.
+const FUNCTION_SOURCE: &str = "/src";
 
 const BLOCK_BYTES: u64 = 512;
 
@@ -30,6 +34,17 @@ fn index_within(archive: &[u8], limit: u64) -> Result<Index> {
 /// Checks that an archive is whole, and keeps nothing of it.
 pub fn verify(archive: &[u8]) -> Result<()> {
     read(archive, MAX_ARCHIVE_BYTES, |_| Ok(()))
+}
+
+/// Whether it opens with [`FUNCTION_SOURCE`], as the layer that a project's tools make does.
+pub fn is_function_source(archive: &[u8]) -> bool {
+    let stream = Stream::new(archive, MAX_ARCHIVE_BYTES);
+    stream.expect_headers();
+    let mut archive = Archive::new(&stream);
+    let first = archive.entries().ok().and_then(|mut entries| entries.next()?.ok());
+    first.is_some_and(|entry| {
+        Path::new(&*String::from_utf8_lossy(&entry.path_bytes())) == FUNCTION_SOURCE
+    })
 }
 
 /// A tree of one file.
@@ -98,16 +113,18 @@ fn add(builder: &mut Builder, entry: &mut Entry<impl Read>) -> Result<()> {
         return Err(Error::invalid(format!("a path is longer than {MAX_PATH_BYTES} bytes")));
     }
     let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+    let path =
+        Path::new(&path).strip_prefix(FUNCTION_SOURCE).ok().and_then(Path::to_str).unwrap_or(&path);
     let mut names = path.split('/').filter(|name| !matches!(*name, "" | "."));
     if path.starts_with('/') || names.clone().any(|name| name == "..") {
-        return Err(Error::invalid(format!("the entry {:?} leads out of it", shorten(&path))));
+        return Err(Error::invalid(format!("the entry {:?} leads out of it", shorten(path))));
     }
     let Some(name) = names.next_back() else { return Ok(()) };
     let node = match entry.header().entry_type() {
         EntryType::Directory => None,
         EntryType::Regular | EntryType::Continuous => {
             if entry.size() > MAX_FILE_BYTES {
-                return Err(too_large(&format!("{:?}", shorten(&path)), MAX_FILE_BYTES));
+                return Err(too_large(&format!("{:?}", shorten(path)), MAX_FILE_BYTES));
             }
             builder.reserve(entry.size() as usize)?;
             let mut content = vec![0; entry.size() as usize];
