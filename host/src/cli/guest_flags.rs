@@ -1,13 +1,13 @@
 //! The flags of every command that runs guests.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bulkhead_function::{FunctionOptions, Mapping, PullOptions};
 use bulkhead_sandbox::{
-    Ceilings, Compiler, DefaultLimits, SandboxOptions, WASM_PAGE_BYTES, parse_fuel, parse_size,
-    parse_timeout,
+    Ceilings, Compiler, DefaultLimits, SandboxOptions, SourceDir, WASM_PAGE_BYTES, parse_fuel,
+    parse_size, parse_timeout,
 };
 
 use super::feature_gates::{self, FeatureGates};
@@ -92,9 +92,9 @@ pub struct GuestFlags {
     #[arg(long, value_name = "VERSION", value_parser = ["0.12.3", "0.12.5", "0.13"])]
     pub kcl_version: Option<String>,
 
-    /// A directory whose files inputs may name as sources; may be repeated
-    #[arg(long, value_name = "DIR")]
-    source_dir: Vec<PathBuf>,
+    /// A directory whose files inputs may name as sources, by its own path or as /MOUNT; may be repeated
+    #[arg(long, value_name = "[/MOUNT=]DIR", value_parser = parse_source_dir)]
+    source_dir: Vec<SourceDir>,
 
     /// Where to keep downloads and compiled guests [default: bulkhead in the user's cache directory, if any]
     #[arg(long, value_name = "DIR", env = "BULKHEAD_CACHE_DIR")]
@@ -177,6 +177,25 @@ fn fuel_help() -> String {
     format!(
         "Fuel for one run of a guest: about one unit per WebAssembly instruction [default: {defaults}]"
     )
+}
+
+fn parse_source_dir(text: &str) -> Result<SourceDir, String> {
+    // A directory's own name may hold the sign.
+    match text.split_once('=').filter(|_| !Path::new(text).exists()) {
+        Some((mount, path)) if mount.starts_with('/') => {
+            Ok(SourceDir { path: path.into(), mount: Some(mount.into()) })
+        }
+        Some(_) => Err("write the pod's absolute path first, as in /templates=./templates".into()),
+        None => Ok(PathBuf::from(text).into()),
+    }
+}
+
+/// Lets a command's guests read these folders of the user's, and follow the links in them.
+pub fn add_own_folders(options: &mut FunctionOptions, folders: impl IntoIterator<Item = PathBuf>) {
+    for folder in folders {
+        options.sandbox.source_dirs.push(folder.into());
+        options.sandbox.follows_links = true;
+    }
 }
 
 fn parse_mapping(text: &str) -> Result<Mapping, String> {

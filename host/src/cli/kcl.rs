@@ -9,10 +9,10 @@ use bulkhead_compose::kcl_module;
 use bulkhead_function::{Answer, Function};
 use bulkhead_proto::Document;
 use bulkhead_proto::v1::RunFunctionRequest;
-use bulkhead_sandbox::parse_timeout;
+use bulkhead_sandbox::{SourceDir, parse_timeout};
 use serde_json::json;
 
-use super::guest_flags::GuestFlags;
+use super::guest_flags::{GuestFlags, add_own_folders};
 
 /// No gRPC client has to accept the output, so only memory limits it.
 const DEFAULT_OUTPUT_LIMIT: u64 = 256 << 20;
@@ -126,11 +126,10 @@ pub async fn run(Command::Run(mut args): Command) -> anyhow::Result<()> {
     let input = Some(Document::encode(&input)?.to_struct()?);
 
     let mut options = args.guests.into_options(args.timeout, DEFAULT_OUTPUT_LIMIT);
-    for dir in &mut options.sandbox.source_dirs {
+    for SourceDir { path: dir, .. } in &mut options.sandbox.source_dirs {
         *dir = dir.canonicalize().with_context(|| format!("cannot read {}", dir.display()))?;
     }
-    options.sandbox.source_dirs.extend(readable);
-    options.sandbox.follows_links = true;
+    add_own_folders(&mut options, readable);
     let request = RunFunctionRequest { input, ..RunFunctionRequest::default() };
     print(Function::new(options)?.run(request).await)
 }

@@ -10,6 +10,7 @@ mod precompile;
 mod render;
 mod serve;
 mod serving;
+mod source;
 mod validate;
 mod webhook;
 
@@ -57,6 +58,9 @@ enum Command {
     Kcl(Box<kcl::Command>),
     /// Run KRM functions on packages of files, as `kpt fn` does
     Fn(Box<krm::Args>),
+    /// Publish the sources of KCL and templating steps
+    #[command(subcommand)]
+    Source(Box<source::Command>),
     /// Write, test and publish a guest
     #[command(subcommand)]
     Guest(Box<guest::Command>),
@@ -111,6 +115,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Precompile(args) => precompile::run(&args).map(succeeded),
         Command::Kcl(command) => runtime.block_on(kcl::run(*command)).map(succeeded),
         Command::Fn(args) => Ok(runtime.block_on(krm::run(*args))),
+        Command::Source(command) => runtime.block_on(source::run(*command)).map(succeeded),
         Command::Guest(command) => runtime.block_on(guest::run(*command)).map(succeeded),
     };
     // A guest that is still compiling is of no use any more.

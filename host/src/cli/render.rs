@@ -2,10 +2,11 @@
 
 use std::io;
 
+use bulkhead_compose::project::Project;
 use bulkhead_function::Function;
 
 use super::go_syntax::switch_with_value;
-use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
+use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags, add_own_folders};
 
 /// The variable in which guests get `--show-values`.
 const SHOW_VALUES: &str = "BULKHEAD_SHOW_VALUES";
@@ -34,6 +35,7 @@ pub async fn run(Args { mut pipeline, show_values, guests }: Args) -> anyhow::Re
     show_warnings();
     pipeline.has_kcl_version = guests.kcl_version.is_some();
     let mut options = guests.into_options(pipeline.timeout, CROSSPLANE_MAX_RESPONSE);
+    add_own_folders(&mut options, pipeline.project()?.iter().flat_map(Project::folders));
     if show_values {
         options.guest_env.push(SHOW_VALUES.into());
         options.variables.insert(SHOW_VALUES, "true".into());

@@ -9,7 +9,7 @@ use bulkhead_function::{Checks, Function};
 use bulkhead_sandbox::parse_timeout;
 use bulkhead_shares::Tenant;
 
-use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags};
+use super::guest_flags::{CROSSPLANE_MAX_RESPONSE, GuestFlags, add_own_folders};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -42,7 +42,9 @@ pub async fn run(args: Args) -> ExitCode {
 async fn check(Args { mut files, tenant, timeout, guests }: Args) -> anyhow::Result<Verdict> {
     super::render::show_warnings();
     files.has_kcl_version = guests.kcl_version.is_some();
-    let function = Function::new(guests.into_options(timeout, CROSSPLANE_MAX_RESPONSE))?;
+    let mut options = guests.into_options(timeout, CROSSPLANE_MAX_RESPONSE);
+    add_own_folders(&mut options, files.project_folders());
+    let function = Function::new(options)?;
     let checks = Checks { function: function.into(), tenant, scheduler: None };
     Ok(bulkhead_compose::validate::run(files, Arc::new(checks), anstream::stdout()).await?)
 }

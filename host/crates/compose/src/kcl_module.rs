@@ -10,7 +10,7 @@ const MANIFEST: &str = "kcl.mod";
 /// by `path`. A manifest that cannot be read counts as empty: the guest says what is wrong with it.
 pub fn folders(path: &Path) -> BTreeSet<PathBuf> {
     let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
-    let module = folder.ancestors().find(|above| above.join(MANIFEST).is_file()).unwrap_or(folder);
+    let module = folder.ancestors().find(|above| is_root(above)).unwrap_or(folder);
     let mut found = BTreeSet::new();
     let mut pending = vec![module.to_owned()];
     while let Some(module) = pending.pop() {
@@ -21,7 +21,13 @@ pub fn folders(path: &Path) -> BTreeSet<PathBuf> {
     found
 }
 
-fn path_dependencies(module: &Path) -> Option<Vec<PathBuf>> {
+/// Whether a folder is the root of a module.
+pub fn is_root(folder: &Path) -> bool {
+    folder.join(MANIFEST).is_file()
+}
+
+/// The folders that the module at an absolute path itself depends on, whether or not they exist.
+pub fn path_dependencies(module: &Path) -> Option<Vec<PathBuf>> {
     let text = std::fs::read_to_string(module.join(MANIFEST)).ok()?;
     let manifest: toml::Table = text.trim_start_matches('\u{feff}').parse().ok()?;
     let dependencies = manifest.get("dependencies")?.as_table()?.values();

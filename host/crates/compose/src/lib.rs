@@ -5,5 +5,6 @@
 
 pub mod kcl_module;
 mod kcl_version;
+pub mod project;
 pub mod render;
 pub mod validate;

@@ -15,7 +15,7 @@ pub const READABLE: u32 = 0o444;
 pub const EXECUTABLE: u32 = 0o555;
 const FOLDER: u32 = 0o755;
 
-const LAYER_TYPE: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
+pub const LAYER_TYPE: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
 
 /// A layer, config, manifest or index.
 pub struct Blob {

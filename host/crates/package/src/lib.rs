@@ -4,6 +4,7 @@
 //! - `metadata` is the package's `package.yaml`.
 //! - `image` puts those into an OCI image, whose layers `layer` makes.
 //! - `publish` writes the images to a file, or pushes them.
+//! - [`source`] is `bulkhead source push`, which makes a layer of a user's folder.
 //!
 //! Nothing depends on the time, the user or the order of the arguments, so the same binaries give
 //! the same digest.
@@ -13,6 +14,7 @@ mod image;
 mod layer;
 mod metadata;
 mod publish;
+pub mod source;
 
 use std::path::PathBuf;
 

@@ -42,7 +42,7 @@ pub use crate::log::Printed;
 pub use crate::meter::{Meter, Usage};
 pub use crate::prepare::{Input, Preparations, Prepared};
 pub use crate::sandbox::{Finished, Sandbox, SandboxOptions};
-pub use crate::sources::FileStamp;
+pub use crate::sources::{FileStamp, SourceDir};
 
 /// The unit in which a WebAssembly memory grows.
 pub const WASM_PAGE_BYTES: u64 = 64 << 10;

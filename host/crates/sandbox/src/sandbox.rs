@@ -16,7 +16,7 @@ use wasmtime::{Engine, Store};
 use crate::code_cache::CodeCache;
 use crate::fetching::Fetches;
 use crate::guest::find_export;
-use crate::sources::{Reads, SourceDirs};
+use crate::sources::{Reads, SourceDir, SourceDirs};
 use crate::{
     Compiler, Context, Embedded, Environment, Failure, FetchPermit, Guest, Limit, Limits, Meter,
     Printed, Usage, WASM_PAGE_BYTES, World, backtrace, bindings, engine, linking, meter,
@@ -32,7 +32,7 @@ pub struct SandboxOptions {
     /// Where native code is installed with the program, if anywhere.
     pub precompiled_dir: Option<PathBuf>,
     /// The directories whose files guests may open as sources.
-    pub source_dirs: Vec<PathBuf>,
+    pub source_dirs: Vec<SourceDir>,
     /// Whether a link in one of them may lead anywhere. Only for a command, on its user's own files.
     pub follows_links: bool,
     /// What compiles the guests.

@@ -21,10 +21,31 @@ const ITEMS_PER_SYSTEM_CALL: usize = 200;
 /// Linux's `PATH_MAX`. A longer path names nothing, and would only fill [`Reads`].
 const MAX_PATH_BYTES: usize = 4096;
 
+/// A directory whose files guests may read.
+#[derive(Debug, Clone)]
+pub struct SourceDir {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The absolute path by which inputs name it, if that is not its own.
+    pub mount: Option<PathBuf>,
+}
+
+impl From<PathBuf> for SourceDir {
+    fn from(path: PathBuf) -> Self {
+        Self { path, mount: None }
+    }
+}
+
+struct OpenDir {
+    dir: Dir,
+    /// Both are absolute.
+    path: PathBuf,
+    mount: PathBuf,
+}
+
 /// The directories that the operator names.
 pub struct SourceDirs {
-    /// Each with its absolute path.
-    dirs: Vec<(PathBuf, Dir)>,
+    dirs: Vec<OpenDir>,
     /// The file system's root, if a link may lead out of its directory.
     root: Option<Dir>,
 }
@@ -56,15 +77,16 @@ pub struct FileStamp {
 pub struct Reads(HashMap<(usize, String), Option<FileStamp>>);
 
 impl SourceDirs {
-    pub fn open(paths: &[PathBuf], follows_links: bool) -> anyhow::Result<Self> {
-        let open = |path: &PathBuf| {
+    pub fn open(dirs: &[SourceDir], follows_links: bool) -> anyhow::Result<Self> {
+        let open = |SourceDir { path, mount }: &SourceDir| {
             let dir = Dir::open_ambient_dir(path, ambient_authority())
                 .with_context(|| format!("cannot open the source directory {}", path.display()))?;
-            Ok((std::path::absolute(path)?, dir))
+            let path = std::path::absolute(path)?;
+            Ok(OpenDir { dir, mount: mount.clone().unwrap_or_else(|| path.clone()), path })
         };
         let root = follows_links.then(|| Dir::open_ambient_dir("/", ambient_authority()));
         Ok(Self {
-            dirs: paths.iter().map(open).collect::<anyhow::Result<_>>()?,
+            dirs: dirs.iter().map(open).collect::<anyhow::Result<_>>()?,
             root: root.transpose()?,
         })
     }
@@ -73,9 +95,9 @@ impl SourceDirs {
     /// it begins with.
     fn candidates(&self, reference: &str) -> Vec<Local> {
         let reference = Path::new(reference);
-        let within = |(dir, (root, _)): (usize, &(PathBuf, Dir))| {
+        let within = |(dir, OpenDir { mount, .. }): (usize, &OpenDir)| {
             let below = if reference.is_absolute() {
-                reference.strip_prefix(root).ok()?
+                reference.strip_prefix(mount).ok()?
             } else {
                 reference
             };
@@ -96,7 +118,7 @@ impl SourceDirs {
         path: impl AsRef<Path>,
         visit: impl FnOnce(&Dir, &Path) -> io::Result<T>,
     ) -> io::Result<T> {
-        let (absolute, dir) = &self.dirs[index];
+        let OpenDir { dir, path: absolute, .. } = &self.dirs[index];
         let path = path.as_ref();
         // A link may lead out, but the guest's own path may not.
         let leads_down = |part| matches!(part, Component::Normal(_) | Component::CurDir);

@@ -1,7 +1,10 @@
 //! The command line, which is that of `crossplane render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use crate::project::Project;
+use crate::render::manifest;
 
 /// Runs a Composition's pipeline for one composite resource, with no cluster and no Docker.
 #[derive(Clone, clap::Args)]
@@ -67,6 +70,10 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     pub xrd: Option<PathBuf>,
 
+    /// The project whose functions steps may call [default: the nearest above the Composition]
+    #[arg(long, short = 'f', value_name = "PATH")]
+    pub project_file: Option<PathBuf>,
+
     /// How long the whole pipeline may take
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration)]
     pub timeout: Duration,
@@ -83,6 +90,17 @@ pub struct Args {
     pub has_kcl_version: bool,
 }
 
+impl Args {
+    /// The project that the Composition is in, if any.
+    pub fn project(&self) -> anyhow::Result<Option<Project>> {
+        let is_piped = self.composition == Path::new(manifest::STANDARD_INPUT);
+        let start = if is_piped { Path::new(".") } else { &self.composition };
+        // As in `crossplane render`, a project file that is named need not exist.
+        let named = self.project_file.clone().filter(|file| file.exists());
+        named.or_else(|| Project::file_above(start)).map(|file| Project::read(&file)).transpose()
+    }
+}
+
 // Flags about Docker, project builds and its own log, accepted so that scripts keep working.
 #[derive(Clone, clap::Args)]
 struct WithoutEffect {
@@ -96,8 +114,6 @@ struct WithoutEffect {
     crossplane_version: Option<String>,
     #[arg(long, hide = true)]
     max_concurrency: Option<String>,
-    #[arg(long, short = 'f', hide = true)]
-    project_file: Option<String>,
     #[arg(long, hide = true)]
     verbose: bool,
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use bulkhead_proto::Document;
 use serde_json::Value;
 
 use crate::kcl_version;
+use crate::project::Project;
 use crate::render::Runner;
 use crate::render::composition::Step;
 use crate::render::manifest::Manifest;
@@ -87,6 +88,23 @@ impl Functions {
         if let (Some(input), Some(version)) = (&mut step.input, version) {
             kcl_version::set_default(input, version);
         }
+    }
+
+    /// Gives a step that calls one of the project's functions its source, unless the user runs that function.
+    pub fn set_source(
+        &self,
+        step: &mut Step,
+        project: &Project,
+        has_kcl_version: bool,
+    ) -> Result<()> {
+        let name = &step.function_ref.name;
+        if self.0.get(name).is_some_and(|function| function.address.is_some()) {
+            return Ok(());
+        }
+        let mut input = step.input.take().unwrap_or_default();
+        let set = project.set_source(name, &mut input, has_kcl_version);
+        step.input = Some(input).filter(|input| !input.is_null());
+        set.with_context(|| format!("{}: step {:?}", step.place, step.name))
     }
 
     pub fn runtime(

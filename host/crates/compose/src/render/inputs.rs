@@ -43,6 +43,11 @@ impl Inputs {
         let read = |path: Option<&Path>| path.map_or(Ok(Vec::new()), manifest::read_all);
         let annotations = pairs("--function-annotations", &args.function_annotations)?;
         let functions = Functions::new(&read(args.functions.as_deref())?, &annotations)?;
+        if let Some(project) = args.project()? {
+            for step in &mut composition.spec.pipeline {
+                functions.set_source(step, &project, args.has_kcl_version)?;
+            }
+        }
         if !args.has_kcl_version {
             composition.spec.pipeline.iter_mut().for_each(|step| functions.set_kcl_version(step));
         }

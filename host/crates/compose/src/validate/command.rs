@@ -9,7 +9,7 @@ use bulkhead_yaml::Cause;
 use crate::validate::files::{self, File};
 use crate::validate::functions::Functions;
 use crate::validate::output::{Format, Located, Output};
-use crate::validate::{Checker, Pipeline, Scope, Severity};
+use crate::validate::{Checker, Pipeline, Scope, Severity, projects};
 
 /// What to check, and how to report it.
 #[derive(Debug, Clone, clap::Args)]
@@ -36,6 +36,13 @@ pub struct Args {
     /// Whether the user has named a version of KCL, which wins over the tag of function-kcl.
     #[arg(skip)]
     pub has_kcl_version: bool,
+}
+
+impl Args {
+    /// The folders that the functions of the files' projects read.
+    pub fn project_folders(&self) -> Vec<PathBuf> {
+        projects::folders(&self.paths)
+    }
 }
 
 /// How a run ended. Its number is the exit code.
@@ -74,6 +81,9 @@ pub async fn run(args: Args, checker: Arc<impl Checker>, out: impl Write) -> io:
     for file in files {
         match file {
             Ok(mut file) => {
+                for failure in projects::set_sources(&mut file, args.has_kcl_version) {
+                    output.add(failure, &file.text)?;
+                }
                 functions.set_kcl_versions(&mut file);
                 check_file(&file, &scope, &checker, &mut output).await?;
             }

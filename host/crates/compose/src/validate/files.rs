@@ -13,7 +13,7 @@ const STANDARD_INPUT: &str = "-";
 
 /// A file to read.
 pub struct Candidate {
-    path: PathBuf,
+    pub path: PathBuf,
     /// Whether the user named it, and not only its folder.
     is_named: bool,
 }

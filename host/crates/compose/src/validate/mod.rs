@@ -3,7 +3,7 @@
 //!
 //! - [`Pipeline`] reads an object's steps, has those in its [`Scope`] checked, and follows the
 //!   `names` of their resources from one to the next. What it says is a list of [`Finding`]s.
-//! - [`run`] is `bulkhead validate`: it finds the objects and their `functions` in `files`, and
+//! - [`run`] is `bulkhead validate`: it finds the objects and their `functions` and `projects` in `files`, and
 //!   `output` prints each finding at its line and column.
 
 mod checker;
@@ -14,6 +14,7 @@ mod functions;
 mod names;
 mod output;
 mod pipeline;
+mod projects;
 mod scope;
 
 pub use bulkhead_yaml::Position;

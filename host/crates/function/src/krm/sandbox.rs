@@ -31,7 +31,7 @@ impl KrmSandbox {
     pub fn new(options: &FunctionOptions, package: Option<&Path>) -> Result<Self> {
         let mut sandbox_options = options.sandbox.clone();
         if let Some(package) = package {
-            sandbox_options.source_dirs.insert(0, package.to_owned());
+            sandbox_options.source_dirs.insert(0, package.to_owned().into());
         }
         let mut sandbox = Sandbox::new(&sandbox_options, World::Krm, imports::add_to_linker)?;
         if package.is_some() {

@@ -22,7 +22,7 @@ async fn read(function: &Function, reference: &str, path: &str) -> Answer {
 }
 
 fn function_with_sources(folder: &Path) -> Function {
-    function_with(|options| options.sandbox.source_dirs = vec![folder.into()])
+    function_with(|options| options.sandbox.source_dirs = vec![folder.to_path_buf().into()])
 }
 
 #[tokio::test]

@@ -1,0 +1,181 @@
+//! A Crossplane or Upbound project, whose functions are folders of KCL or of templates.
+//!
+//! Its tools build each folder into the stock function's image, and a step calls that with no source in its
+//! input. Here the step gets the input that names the folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+use walkdir::WalkDir;
+
+use crate::{kcl_module, kcl_version};
+
+/// Each kind of project file, and the command that generates its schemas.
+const FILES: [(&str, &str); 2] =
+    [("crossplane-project.yaml", "crossplane project build"), ("upbound.yaml", "up project build")];
+
+/// The function that a project's KCL is built on.
+const KCL_BASE_IMAGE: &str = "function-kcl:v0.12.1";
+
+const TEMPLATE_EXTENSIONS: [&str; 2] = ["gotmpl", "tmpl"];
+const MAX_LABEL_BYTES: usize = 63;
+
+/// A project's functions.
+#[derive(Debug)]
+pub struct Project {
+    /// Each function's folder, by the name that a step calls it.
+    functions: BTreeMap<String, PathBuf>,
+    build_command: &'static str,
+}
+
+impl Project {
+    /// The project file in the nearest folder above a file.
+    pub fn file_above(file: &Path) -> Option<PathBuf> {
+        let file = file.canonicalize().ok()?;
+        let mut candidates = file.ancestors().flat_map(|at| FILES.map(|(name, _)| at.join(name)));
+        candidates.find(|candidate| candidate.is_file())
+    }
+
+    /// Reads a project file.
+    pub fn read(file: &Path) -> Result<Self> {
+        let name = file.display().to_string();
+        let bytes = bulkhead_yaml::read_bytes(&name, std::fs::File::open(file))?;
+        let documents = bulkhead_yaml::parse(&name, &bulkhead_yaml::decode_text(&name, &bytes)?)?;
+        let spec = documents.first().map_or(&Value::Null, |document| &document.value["spec"]);
+        let root = file.canonicalize()?.with_file_name("");
+        let folder = root.join(spec["paths"]["functions"].as_str().unwrap_or("functions"));
+        let repository = without_registry(spec["repository"].as_str().unwrap_or_default());
+
+        let mut functions = BTreeMap::new();
+        // A project need not have functions.
+        for entry in std::fs::read_dir(&folder).into_iter().flatten() {
+            let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
+            if entry.path().is_dir() {
+                let image = format!("{repository}_{}", entry.file_name().display());
+                functions.insert(dns_label(&image), entry.path().canonicalize()?);
+            }
+        }
+        let kind = FILES.iter().find(|(name, _)| file.ends_with(name)).unwrap_or(&FILES[0]);
+        Ok(Self { functions, build_command: kind.1 })
+    }
+
+    /// The folders that its functions read.
+    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.functions.values().flat_map(|folder| {
+            if kcl_module::is_root(folder) {
+                kcl_module::folders(folder)
+            } else {
+                [folder.clone()].into()
+            }
+        })
+    }
+
+    /// Names the folder in the input of a step that calls one of its functions, unless the input has a source.
+    /// Other steps, and functions in other languages, are left as they are.
+    pub(crate) fn set_source(
+        &self,
+        function: &str,
+        input: &mut Value,
+        has_kcl_version: bool,
+    ) -> Result<()> {
+        let Some(folder) = self.functions.get(function) else { return Ok(()) };
+        let path = json!(folder.to_string_lossy());
+        if kcl_module::is_root(folder) {
+            self.check_schemas(folder)?;
+            let spec = json!({"source": path});
+            fill(
+                input,
+                json!({"apiVersion": "krm.kcl.dev/v1alpha1", "kind": "KCLInput", "spec": spec}),
+            );
+            if let Some(version) =
+                kcl_version::of_package(KCL_BASE_IMAGE).filter(|_| !has_kcl_version)
+            {
+                kcl_version::set_default(input, version);
+            }
+        } else if holds_only_templates(folder) && is_blank(&input["source"]) {
+            let api_version = "gotemplating.fn.crossplane.io/v1beta1";
+            let files = json!({"dirPath": path});
+            fill(
+                input,
+                json!({"apiVersion": api_version, "kind": "GoTemplate", "source": "FileSystem"}),
+            );
+            if let Some(members) = input.as_object_mut() {
+                members.insert("fileSystem".into(), files);
+            }
+        }
+        Ok(())
+    }
+
+    /// Generated schemas are not committed, so in a fresh checkout the link to them leads nowhere.
+    fn check_schemas(&self, module: &Path) -> Result<()> {
+        for dependency in kcl_module::path_dependencies(module).unwrap_or_default() {
+            let is_generated = dependency.is_symlink() || dependency.ends_with("model");
+            if is_generated && !dependency.exists() {
+                bail!(
+                    "the generated schemas at {} are missing; run `{}` in the project to make them",
+                    dependency.display(),
+                    self.build_command
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds what a value lacks of `defaults`, at any depth.
+fn fill(value: &mut Value, defaults: Value) {
+    match (value, defaults) {
+        (Value::Object(members), Value::Object(defaults)) => {
+            for (key, default) in defaults {
+                fill(members.entry(key).or_insert(Value::Null), default);
+            }
+        }
+        (value, default) if is_blank(value) => *value = default,
+        _ => {}
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == ""
+}
+
+/// As the project's tools tell a function of templates. The guest leaves hidden files out, so they do not count.
+fn holds_only_templates(folder: &Path) -> bool {
+    let entries = WalkDir::new(folder).min_depth(1).into_iter();
+    let visible =
+        entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut files = visible.flatten().filter(|entry| !entry.file_type().is_dir()).peekable();
+    files.peek().is_some()
+        && files.all(|file| {
+            TEMPLATE_EXTENSIONS.iter().any(|known| file.path().extension() == Some(known.as_ref()))
+        })
+}
+
+fn without_registry(repository: &str) -> &str {
+    match repository.split_once('/') {
+        Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => path,
+        _ => repository,
+    }
+}
+
+/// The name that Crossplane gives the package in a repository.
+fn dns_label(repository: &str) -> String {
+    let label = repository.bytes().take(MAX_LABEL_BYTES).filter_map(|byte| match byte {
+        b'a'..=b'z' | b'0'..=b'9' => Some(char::from(byte)),
+        b'.' | b'/' | b':' | b'-' => Some('-'),
+        _ => None,
+    });
+    String::from_iter(label).trim_matches('-').to_owned()
+}
+
+#[test]
+fn a_function_is_named_as_crossplane_names_its_package() {
+    let name = |repository| dns_label(without_registry(repository));
+    let upbound = "xpkg.upbound.io/upbound/configuration-aws-network_network";
+    assert_eq!(name(upbound), "upbound-configuration-aws-networknetwork");
+    assert_eq!(name("localhost:5000/a.b/c_compose-db"), "a-b-ccompose-db");
+    assert_eq!(name("team/app_x"), "team-appx");
+    assert_eq!(dns_label(&format!("{}_b-c", "a".repeat(60))), format!("{}b", "a".repeat(60)));
+}
