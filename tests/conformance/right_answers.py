@@ -1,4 +1,7 @@
-"""Runs the cases whose right answers are written down, where the originals' answers are wrong or missing."""
+"""Runs the cases whose right answers are written down.
+
+In `right/`, the originals' answers are wrong or missing. `safe/` tries the promises of docs/security.md.
+"""
 
 import argparse
 import subprocess
@@ -13,9 +16,12 @@ def main() -> int:
     parser.add_argument("binary", type=Path, help="the bulkhead binary")
     parser.add_argument("shared", type=Path, help="the folder that has cases/ and tools/")
     args = parser.parse_args()
-    cases = sorted(args.shared.glob("cases/right/*/"))
-    if not cases:
-        parser.error("there are no cases")
+    cases: list[Path] = []
+    for folder in ["right", "safe"]:
+        found = sorted(args.shared.glob(f"cases/{folder}/*/"))
+        if not found:
+            parser.error(f"there are no cases in cases/{folder}")
+        cases += found
 
     def run(case: Path) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-B", args.shared / "tools/cases", args.binary.resolve(), case]
