@@ -18,6 +18,7 @@ use prost::Message;
 use crate::explain::Fault;
 use crate::guests::{Guests, Location};
 use crate::prepare::PreparedGuest;
+use crate::recheck::{MutableSource, Rechecker};
 use crate::route::no_input::{self, DefaultGuest};
 use crate::route::{self, GuestCall, Route, Routes};
 use crate::state::StepState;
@@ -35,6 +36,8 @@ pub struct Function {
     pub(crate) ceilings: Ceilings,
     pub(crate) routes: Routes,
     pub(crate) policy: Option<Arc<PolicyFile>>,
+    /// A command that runs once has no replicas.
+    rechecker: Option<Rechecker>,
     ttl: bulkhead_proto::Duration,
     preload: Vec<Location>,
 }
@@ -48,6 +51,7 @@ pub struct Answer {
     pub usage: Usage,
     /// What they printed.
     pub printed: Printed,
+    pub(crate) sources: Vec<MutableSource>,
 }
 
 impl Function {
@@ -79,6 +83,8 @@ impl Function {
             sandbox,
             policy,
             preparations: Preparations::new(options.sandbox.cache_limit),
+            rechecker: (options.pulls.serving)
+                .then(|| Rechecker::new(fetcher.clone(), options.ceilings.timeout)),
             fetcher: Arc::new(fetcher),
             ceilings: options.ceilings,
             ttl: options.ttl.try_into()?,
@@ -141,11 +147,13 @@ impl Function {
     /// The same, for a caller that is in the tenant's scope already.
     pub async fn run_as_current_tenant(&self, mut request: RunFunctionRequest) -> Answer {
         let mut answer = match self.route(&mut request) {
-            Ok(Route::One(call)) if call.guest.names_its_selectors() => {
-                self.call(&call, request).await
-            }
-            Ok(Route::One(call)) => stale::run(request, |request| self.call(&call, request)).await,
-            Ok(Route::Chain(calls)) => Box::pin(self.chain(&calls, request)).await,
+            Ok(route) => match self.rechecker_for(&route, &request) {
+                Some(rechecker) => {
+                    let run = |request| self.follow(&route, request);
+                    Box::pin(rechecker.answer(request, run)).await
+                }
+                None => self.follow(&route, request).await,
+            },
             Err(message) => {
                 tracing::info!("no guest can take the input");
                 Answer { response: StepState::new(request).fail(message), ..Answer::default() }
@@ -162,6 +170,22 @@ impl Function {
         let mut route = self.apply_policy(route)?;
         route.hide_fenced_answers(request);
         route.take_pull_credentials(request)
+    }
+
+    /// Only an answer that may come from a download, and may drop something, needs one.
+    fn rechecker_for(&self, route: &Route, request: &RunFunctionRequest) -> Option<&Rechecker> {
+        let has_resources = !request.observed.as_ref()?.resources.is_empty();
+        let downloads =
+            |call: &GuestCall| call.logins.is_some() || self.guests.is_pulled(&call.guest);
+        self.rechecker.as_ref().filter(|_| has_resources && route.calls().iter().any(downloads))
+    }
+
+    async fn follow(&self, route: &Route, request: RunFunctionRequest) -> Answer {
+        match route {
+            Route::One(call) if call.guest.names_its_selectors() => self.call(call, request).await,
+            Route::One(call) => stale::run(request, |request| self.call(call, request)).await,
+            Route::Chain(calls) => Box::pin(self.chain(calls, request)).await,
+        }
     }
 
     async fn chain(&self, calls: &[GuestCall], request: RunFunctionRequest) -> Answer {
@@ -205,7 +229,7 @@ impl Function {
         call: &GuestCall,
         limits: &Limits,
         state: &mut StepState,
-        Answer { usage, printed, .. }: &mut Answer,
+        Answer { usage, printed, sources, .. }: &mut Answer,
     ) -> Result<(), Fault> {
         call.check_before(state).map_err(Fault::Forbidden)?;
         if call.is_assumed && no_input::would_delete_everything(&state.request) {
@@ -215,8 +239,9 @@ impl Function {
                 no_input::WAY_OUT
             ))));
         }
-        let PreparedGuest { guest, run, prepared } =
+        let PreparedGuest { guest, pin, run, prepared } =
             self.prepare(call, limits, (&mut *usage, &mut *printed)).await?;
+        sources.extend(MutableSource::among(pin, prepared.permit.as_ref()));
         state.prepared = prepared.answer.map_err(Fault::Problem)?;
         state.input = call.input.clone();
 

@@ -4,6 +4,7 @@
 //!   and `chain` runs several in one call. `stale` guards against old answers to requirements. `state` holds what one guest sees and changes, `imports`
 //!   serves that through WIT, and `policy` holds it all to the [`tenant`]'s rule. `explain` words a
 //!   failure for the user, and `report` tells the operator.
+//! - `recheck` keeps an answer from a source that has moved from deleting a resource.
 //! - [`Checks`] does the part of that which needs no XR, for `validate` and the webhook.
 //! - [`KrmFunctions`] runs the functions of `bulkhead fn`.
 //! - `guests` finds, pulls and compiles guests for both. The program brings the [`Builtins`].
@@ -19,6 +20,7 @@ mod krm;
 mod options;
 mod policy;
 mod prepare;
+mod recheck;
 mod render;
 mod report;
 #[cfg(test)]

@@ -9,11 +9,14 @@ use wasmtime::component::ComponentExportIndex;
 
 use crate::Function;
 use crate::explain::Fault;
+use crate::guests::GuestPin;
 use crate::route::GuestCall;
 
 /// A guest that has seen its input.
 pub struct PreparedGuest {
     pub guest: Arc<Guest>,
+    /// Which version it is, if it was pulled.
+    pub pin: Option<GuestPin>,
     pub run: ComponentExportIndex,
     pub prepared: Prepared,
 }
@@ -26,7 +29,8 @@ impl Function {
         limits: &Limits,
         spent: (&mut Usage, &mut Printed),
     ) -> Result<PreparedGuest, Fault> {
-        let guest = self.guests.get(&call.guest).await.map_err(Fault::Unloadable)?;
+        let (guest, pin) =
+            self.guests.get_with_pin(&call.guest).await.map_err(Fault::Unloadable)?;
         let run = guest.run.ok_or_else(|| {
             Fault::Unloadable(Error::invalid(format!("it does not export `run` of {RUNNER}")))
         })?;
@@ -35,6 +39,6 @@ impl Function {
         let permit = self.permit(call);
         let prepared = self.preparations.get(&self.sandbox, &guest, input, limits, permit, spent);
         let prepared = prepared.await.map_err(Fault::Failure)?;
-        Ok(PreparedGuest { guest, run, prepared })
+        Ok(PreparedGuest { guest, pin, run, prepared })
     }
 }

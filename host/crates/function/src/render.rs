@@ -25,7 +25,7 @@ impl Runner for Function {
     }
 
     async fn run(&self, request: RunFunctionRequest) -> Ran {
-        let Answer { response, usage, printed } = self.run(request).await;
+        let Answer { response, usage, printed, .. } = self.run(request).await;
         Ran {
             response,
             time: usage.time,

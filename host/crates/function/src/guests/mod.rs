@@ -24,6 +24,7 @@ pub use self::location::Location;
 use self::mapping::Mapped;
 pub use self::mapping::Mapping;
 pub use self::pull_options::PullOptions;
+pub use self::pulled::GuestPin;
 use self::pulled::Pulled;
 use crate::FunctionOptions;
 
@@ -64,13 +65,23 @@ impl Guests {
 
     /// An error that is not a registry's counts as invalid.
     pub async fn get(&self, location: &Location) -> Result<Arc<Guest>, Error> {
+        Ok(self.get_with_pin(location).await?.0)
+    }
+
+    /// The same, with the version that it is, if it was pulled.
+    pub async fn get_with_pin(
+        &self,
+        location: &Location,
+    ) -> Result<(Arc<Guest>, Option<GuestPin>), Error> {
         let (actual, variables) = self.stand_in(location);
+        let local = |loaded: Loaded| loaded.map(|guest| (guest, None)).map_err(Error::invalid);
         let loaded = match actual {
-            Location::Builtin(builtin) => {
-                self.loader.builtin(builtin).await.map_err(Error::invalid)
+            Location::Builtin(builtin) => local(self.loader.builtin(builtin).await),
+            Location::File(path) => local(self.file(path, variables).await),
+            Location::Oci(artifact) => {
+                let pulled = Box::pin(self.pulled.get(artifact, variables)).await;
+                pulled.map(|(guest, pin)| (guest, Some(pin)))
             }
-            Location::File(path) => self.file(path, variables).await.map_err(Error::invalid),
-            Location::Oci(artifact) => Box::pin(self.pulled.get(artifact, variables)).await,
         };
         if actual == location {
             return loaded;

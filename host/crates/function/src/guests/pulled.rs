@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bulkhead_fetch::registry::cache::{Cache, Cached, Fetched, Key};
-use bulkhead_fetch::registry::{
-    Digest, Error, ErrorKind, Registry, Result, cosign, no_progress, wasm,
-};
+use bulkhead_fetch::registry::cache::{Cache, Cached, Entry, Fetched, Key};
+use bulkhead_fetch::registry::{Digest, Error, Registry, Result, cosign, no_progress, wasm};
 use bulkhead_sandbox::Guest;
 use bulkhead_shares::{CacheStats, Reservation};
+use tokio::time::Instant;
 
 use super::loader::{self, Loaded, Loader, Variables};
 use super::location::Artifact;
@@ -21,6 +20,37 @@ pub struct Pulled {
     cache: Cache,
     keys: cosign::Keys,
     loader: Arc<Loader>,
+}
+
+/// Which version of a pulled guest a caller got.
+pub struct GuestPin {
+    pulled: Arc<Pulled>,
+    artifact: Arc<Artifact>,
+    variables: Variables,
+    key: Key,
+    entry: Entry,
+}
+
+impl GuestPin {
+    /// Whether it was named by a tag.
+    pub fn is_mutable(&self) -> bool {
+        !self.key.is_pinned()
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.entry.digest
+    }
+
+    pub fn name(&self) -> String {
+        self.artifact.name.clone()
+    }
+
+    /// See [`Cache::confirm`].
+    pub async fn confirm(&self, since: Instant) -> Result<bool> {
+        let Self { pulled, artifact, variables, key, entry } = self;
+        let fetch = |cached| pulled.clone().fetch(artifact.clone(), variables, cached);
+        pulled.cache.confirm(key, entry, since, fetch).await
+    }
 }
 
 impl Pulled {
@@ -36,15 +66,20 @@ impl Pulled {
         self: &Arc<Self>,
         artifact: &Arc<Artifact>,
         variables: Variables,
-    ) -> Result<Arc<Guest>> {
+    ) -> Result<(Arc<Guest>, GuestPin)> {
         let key = self.key(artifact);
         let fetch = |cached| self.clone().fetch(artifact.clone(), variables, cached);
         let entry = self.cache.entry(&key, fetch).await?;
-        if let Some(loaded) = self.loader.get(&loader::Key::Pulled(entry.digest, variables)) {
-            return loaded.map_err(Error::invalid);
-        }
-        let (entry, wasm) = self.cache.get(&key, fetch).await?;
-        self.compile(entry.digest, wasm, variables).await.map_err(Error::invalid)
+        let (loaded, entry) = match self.loader.get(&loader::Key::Pulled(entry.digest, variables)) {
+            Some(loaded) => (loaded, entry),
+            None => {
+                let (entry, wasm) = self.cache.get(&key, fetch).await?;
+                (self.compile(entry.digest, wasm, variables).await, entry)
+            }
+        };
+        let pin =
+            GuestPin { pulled: self.clone(), artifact: artifact.clone(), variables, key, entry };
+        Ok((loaded.map_err(Error::invalid)?, pin))
     }
 
     /// Returns once the guest is cached, or the registry has said why it cannot be.
@@ -56,7 +91,7 @@ impl Pulled {
         let key = self.key(artifact);
         let fetch = |cached| self.clone().fetch(artifact.clone(), variables, cached);
         while let Err(error) = self.cache.get(&key, fetch).await
-            && error.kind() == ErrorKind::Unavailable
+            && error.is_transient()
         {
             tracing::warn!(guest = artifact.name, %error, "cannot preload yet");
             tokio::time::sleep(PRELOAD_PAUSE).await;

@@ -62,6 +62,13 @@ pub enum Route {
 }
 
 impl Route {
+    pub fn calls(&self) -> &[GuestCall] {
+        match self {
+            Self::One(call) => std::slice::from_ref(call),
+            Self::Chain(calls) => calls,
+        }
+    }
+
     pub fn calls_mut(&mut self) -> &mut [GuestCall] {
         match self {
             Self::One(call) => std::slice::from_mut(call),
