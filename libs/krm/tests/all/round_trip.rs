@@ -64,6 +64,8 @@ fn bad_text_is_refused_with_its_place() {
     assert!(refusal("a: &x [*x]").contains("inside its own anchor"));
     assert!(refusal("a: {{ b }}").contains("a key must be a scalar"));
     assert!(refusal(&"- ".repeat(MAX_DEPTH + 1)).contains("levels deep"));
+    // Mappings take the most stack, and this thread has little.
+    assert!(refusal(&"&a {a: ".repeat(MAX_DEPTH + 1)).contains("levels deep"));
     let levels = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
     assert!(refusal(&format!("a0: &a0 x\n{}", levels.collect::<String>())).contains("too much"));
 }

@@ -143,12 +143,35 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// This recurses with `collection`, `list` and `map`, so all else is kept out of their frames.
     fn node(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Node, Error> {
-        let anchor = match event.anchor_id() {
-            Some(_) => Some(self.next()?.0),
-            None => None,
-        };
+        let anchor = self.anchor_of(&event)?;
         let mut node = match &event {
+            Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
+                let is_list = matches!(event, Event::SequenceStart { .. });
+                self.collection(*style, span, place, is_list)
+            }
+            _ => self.scalar_or_alias(&event, span, place),
+        }?;
+        self.add_properties(&mut node, &event, anchor, &span.start)?;
+        Ok(node)
+    }
+
+    /// The ID and the name of a node's anchor.
+    #[inline(never)]
+    fn anchor_of(&mut self, event: &Event) -> Result<Option<(usize, String)>, Error> {
+        if event.anchor_id().is_none() {
+            return Ok(None);
+        }
+        Ok(match self.next()?.0 {
+            Event::Anchor { anchor_id, name, .. } => Some((anchor_id, name.to_string())),
+            _ => None,
+        })
+    }
+
+    #[inline(never)]
+    fn scalar_or_alias(&mut self, event: &Event, span: Span, place: Place) -> Result<Node, Error> {
+        Ok(match event {
             Event::Alias { anchor_id, .. } => {
                 let copy = self.aliases.copy(*anchor_id, place.depth);
                 self.leaf(copy.map_err(|cause| fault(&span.start, cause))?, span, place)
@@ -167,12 +190,19 @@ impl<'a> Reader<'a> {
                     self.leaf(Node::styled(value.as_ref(), style), span, place)
                 }
             }
-            _ if place.depth == MAX_DEPTH => return Err(fault(&span.start, too_deep())),
-            Event::SequenceStart { style, .. } => self.collection(*style, span, place, true)?,
-            Event::MappingStart { style, .. } => self.collection(*style, span, place, false)?,
             _ => return Err(fault(&span.start, "expected a value")),
-        };
-        node.line = span.start.line().try_into().unwrap_or(u32::MAX);
+        })
+    }
+
+    #[inline(never)]
+    fn add_properties(
+        &mut self,
+        node: &mut Node,
+        event: &Event,
+        anchor: Option<(usize, String)>,
+        start: &Marker,
+    ) -> Result<(), Error> {
+        node.line = start.line().try_into().unwrap_or(u32::MAX);
         if let Some(tag) = event.tag() {
             node.extra_mut().tag = Some(match tag.suffix_in_namespace("tag:yaml.org,2002:") {
                 Some(name) => format!("!!{name}"),
@@ -180,11 +210,8 @@ impl<'a> Reader<'a> {
                 None => format!("!<{}{}>", tag.handle(), tag.suffix()),
             });
         }
-        if let Some(Event::Anchor { anchor_id, name, .. }) = anchor {
-            let defined = self.aliases.define(anchor_id, &name, &mut node);
-            defined.map_err(|cause| fault(&span.start, cause))?;
-        }
-        Ok(node)
+        let Some((id, name)) = anchor else { return Ok(()) };
+        self.aliases.define(id, &name, node).map_err(|cause| fault(start, cause))
     }
 
     fn leaf(&mut self, mut node: Node, span: Span, place: Place) -> Node {
@@ -208,6 +235,9 @@ impl<'a> Reader<'a> {
         place: Place,
         is_list: bool,
     ) -> Result<Node, Error> {
+        if place.depth == MAX_DEPTH {
+            return Err(fault(&span.start, too_deep()));
+        }
         let is_flow = style == StructureStyle::Flow;
         let mut inner = Place { depth: place.depth + 1, is_key: false, ..place };
         let mut head = String::new();
@@ -217,7 +247,7 @@ impl<'a> Reader<'a> {
         } else {
             inner.indent = if is_list { self.gaps.column } else { span.start.col() };
         }
-        let (mut node, end) = if is_list { self.list(inner)? } else { self.map(inner, is_flow)? };
+        let (mut node, end) = if is_list { self.list(inner) } else { self.map(inner, is_flow) }?;
         if is_flow {
             node.style = Style::Flow;
             add(&mut node, &head, |c| &mut c.head);
@@ -271,12 +301,17 @@ impl<'a> Reader<'a> {
             entries.push((key, value));
             starts.push(span.start);
         };
+        Ok((self.map_of(entries, &starts)?, end))
+    }
+
+    /// `starts` is where each key is.
+    #[inline(never)]
+    fn map_of(&mut self, entries: Vec<(Node, Node)>, starts: &[Marker]) -> Result<Node, Error> {
         if let Some(second) = repeated(&entries) {
             let key = entries[second].0.as_str().unwrap_or_default();
             return Err(fault(&starts[second], format!("the key {key:?} is given twice")));
         }
-        let map = self.aliases.merged(entries).map_err(|(at, cause)| fault(&starts[at], cause))?;
-        Ok((map, end))
+        self.aliases.merged(entries).map_err(|(at, cause)| fault(&starts[at], cause))
     }
 }
 
