@@ -33,6 +33,12 @@ def test_a_bomb_costs_one_fatal_result(serve, asking):
     assert not call(asking("true")).results
 
 
+def test_an_arena_can_fill_more_than_half_of_the_memory(serve):
+    text = "['x']" + ".map(x, x + x)" * 15
+    eleven_mebibytes = f"{text}.all(s, {list(range(176))}.all(i, s + s != ''))"
+    assert not connect(serve("--insecure", "--memory-limit=16Mi"))(filtering(eleven_mebibytes)).results
+
+
 def test_the_deepest_expressions_fit_the_stack(serve):
     call = connect(serve("--insecure"))
     for deep in ["[1].all(x, " * 245 + "true" + ")" * 245, "0" + " + 0" * 490 + " == 0"]:

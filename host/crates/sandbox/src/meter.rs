@@ -62,6 +62,10 @@ pub struct Meter {
     memory: u64,
     /// What the guest is trusted to start with, on top of [`FIRST_MEMORY`].
     initial_memory: u64,
+    /// Whether growth past the limit fails in the guest, in place of a trap.
+    pub(crate) declines_growth: bool,
+    /// Whether it has.
+    pub(crate) has_declined: bool,
     output: u64,
     /// What else the host holds for the instance.
     held: u64,
@@ -85,6 +89,8 @@ impl Meter {
             host_fuel: 0,
             memory: 0,
             initial_memory,
+            declines_growth: false,
+            has_declined: false,
             output: 0,
             held: 0,
             last_pause: Instant::now(),
@@ -206,9 +212,13 @@ impl Meter {
         Ok(lease.cover(*stack + bytes).await?)
     }
 
-    /// Traps at the limit, where a plain refusal would leave the guest to die of something vaguer.
+    /// Traps at the limit: a guest might catch a plain refusal, and answer with part of its resources.
     async fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         let total = self.memory.saturating_add(bytes as u64);
+        if self.declines_growth && total > self.limits.memory {
+            self.has_declined = true;
+            return Ok(false);
+        }
         self.check_fits(total)?;
         let before = std::mem::replace(&mut self.memory, total);
         self.extend_lease().await?;
@@ -319,5 +329,15 @@ mod tests {
         assert!(meter.table_growing(0, 200 / size_of::<usize>(), None).await.unwrap());
         let error = meter.memory_growing(400, 401, None).await.unwrap_err();
         assert_eq!(error.downcast_ref(), Some(&Failure::Limit(Limit::Memory)));
+    }
+
+    #[tokio::test]
+    async fn a_guest_whose_growth_is_declined_may_ask_for_less() {
+        let limits = Limits { fuel: 1, memory: 1000, timeout: Duration::MAX, output: 1, log: 1 };
+        let mut meter = Meter { declines_growth: true, ..Meter::new(&limits, 0) };
+        assert!(meter.memory_growing(0, 600, None).await.unwrap());
+        assert!(!meter.memory_growing(600, 1200, None).await.unwrap());
+        assert!(meter.memory_growing(600, 1000, None).await.unwrap());
+        assert!(meter.has_declined);
     }
 }

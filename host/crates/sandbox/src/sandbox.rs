@@ -194,6 +194,8 @@ impl Sandbox {
             leave_network_thread().await;
         }
         let mut meter = Meter::new(limits, guest.initial_memory);
+        // Their arenas double, and then ask for less. With no memory at all they abort.
+        meter.declines_growth = guest.is_builtin;
         let leased = meter.lease_memory(self.stack_bytes).await;
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
@@ -222,7 +224,11 @@ impl Sandbox {
         let mut printed = log.take();
         let backtrace = ended.as_ref().err().and_then(backtrace::of_crash);
         let mut result = ended.map_err(|error| Failure::classify(error, &printed));
-        printed.stderr.extend(backtrace);
+        if meter.has_declined && matches!(result, Err(Failure::Crashed(_))) {
+            result = Err(Failure::Limit(Limit::Memory));
+        } else {
+            printed.stderr.extend(backtrace);
+        }
         let usage = meter.finish(fuel_left, started.elapsed());
         // The fuel may have run out after the last check. wasmtime's count then stops at zero.
         if result.is_ok() && (fuel_left == 0 || usage.fuel > limits.fuel) {
