@@ -33,19 +33,34 @@ struct Planner<'a> {
     arena: &'a Arena,
 }
 
-/// The patch sets, and their indexes by name. The last of a name wins.
+/// The patch sets, and their indexes by name. A name that different sets share has no index.
+#[derive(Default)]
 struct Sets<'a> {
     patches: Vec<Vec<Patch<'a>>>,
-    by_name: BTreeMap<&'a str, usize>,
+    by_name: BTreeMap<&'a str, Option<usize>>,
 }
 
-impl Sets<'_> {
+impl<'a> Sets<'a> {
+    fn add(&mut self, name: &'a str, patches: Vec<Patch<'a>>) {
+        let encode = |patches: &[Patch]| postcard::to_stdvec(patches);
+        self.by_name
+            .entry(name)
+            .and_modify(|first| {
+                *first = first.filter(|at| encode(&self.patches[*at]) == encode(&patches))
+            })
+            .or_insert(Some(self.patches.len()));
+        self.patches.push(patches);
+    }
+
     fn find(&self, name: &str) -> Result<usize> {
-        self.by_name.get(name).copied().ok_or_else(|| {
+        let index = self.by_name.get(name).ok_or_else(|| {
             Error::new(match nearest(name, self.by_name.keys().copied()) {
                 Some(likely) => format!("no patch set is named {name:?}; did you mean {likely:?}?"),
                 None => format!("no patch set is named {name:?}; add it to patchSets"),
             })
+        })?;
+        index.ok_or_else(|| {
+            Error::new(format!("different patch sets are named {name:?}; join them, or rename one"))
         })
     }
 }
@@ -58,8 +73,10 @@ impl<'a> Planner<'a> {
                 each(&set.patches, "patches", |p| self.set_patch(p))?,
             ))
         })?;
-        let by_name = named.iter().enumerate().map(|(index, set)| (set.0, index)).collect();
-        let sets = Sets { by_name, patches: named.into_iter().map(|set| set.1).collect() };
+        let mut sets = Sets::default();
+        for (name, patches) in named {
+            sets.add(name, patches);
+        }
 
         let templates =
             each(&input.resources, "resources", |template| self.template(template, &sets))?;

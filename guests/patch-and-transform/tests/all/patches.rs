@@ -102,10 +102,13 @@ fn a_patch_set_applies_in_its_place() {
 }
 
 #[test]
-fn the_last_patch_set_of_a_name_wins() {
+fn a_name_that_different_patch_sets_share_cannot_be_used() {
     let named = |from| json!({"name": "common", "patches": [{"fromFieldPath": from}]});
-    let outcome = with_sets(json!([named("spec.a"), named("spec.b")]), &[set("common")]);
-    assert_eq!(outcome.desired("bucket")["spec"], json!({"b": 2}));
+    let different = json!([named("spec.a"), named("spec.b")]);
+    assert_fails(&with_sets(different.clone(), &[set("common")]), "different patch sets are named");
+    assert_eq!(with_sets(different, &[]).failure(), None);
+    let equal = with_sets(json!([named("spec.a"), named("spec.a")]), &[set("common")]);
+    assert_eq!(equal.desired("bucket")["spec"], json!({"a": 1}));
 }
 
 #[test]

@@ -56,15 +56,10 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn sets(&mut self, given: &'a [input::PatchSet]) -> Sets<'a> {
-        let mut sets = Sets { patches: Vec::new(), by_name: Default::default() };
+        let mut sets = Sets::default();
         for (index, set) in given.iter().enumerate() {
             let at = format!("/patchSets/{index}");
-            if let Some(name) = self.keep(non_empty(&set.name, "name"), &at)
-                && sets.by_name.insert(name, index).is_some()
-            {
-                let message = format!("this replaces the earlier patch set named {name:?}");
-                self.warn(message, &format!("{at}/name"));
-            }
+            let name = self.keep(non_empty(&set.name, "name"), &at);
             let mut patches = Vec::new();
             for (index, given) in set.patches.0.iter().enumerate() {
                 let at = format!("{at}/patches/{index}");
@@ -73,7 +68,7 @@ impl<'a> Checker<'a, '_> {
                     patches.push(patch);
                 }
             }
-            sets.patches.push(patches);
+            sets.add(name.unwrap_or_default(), patches);
         }
         sets
     }
