@@ -85,6 +85,16 @@ def test_forty_tenants_that_compose_much_are_all_answered(loaded):
         assert {len(response.desired.resources) for response in responses} == {700}
 
 
+def test_small_calls_pass_a_queue_that_does_not_move(loaded):
+    act = {"each": [{"hold": 60}, {"sleep": 3_600_000}]}
+    with loaded(1024) as (server, call_quietly):
+        send = connect(server)
+        stuck = [send.future(hostile(f"team-{index}", act)) for index in range(20)]
+        eventually(lambda: total(server, "bulkhead_restarts_total") > 0)
+        call_quietly()
+        assert all(call.cancel() for call in stuck)
+
+
 def test_calls_that_fit_only_one_after_another_are_all_answered(loaded):
     act = {"each": [{"sleep": 50}, {"hold": 120}]}
     with loaded(512) as (server, _):
@@ -166,7 +176,7 @@ def web():
 
 
 def test_downloads_that_outlast_their_calls_give_their_memory_to_others(loaded, web):
-    with loaded(768, web.flag) as (server, _):
+    with loaded(832, web.flag) as (server, _):
         send = connect(server)
         for index in range(2):
             call = send.future(kcl(f"noisy-{index}", f"{web.url}/trickling/100/{index}.k"))

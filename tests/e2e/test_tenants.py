@@ -92,9 +92,9 @@ def test_a_budget_too_small_for_a_built_in_guest_is_said_at_start(serve):
     def warnings(server):
         return {entry["guest"]: entry["message"] for entry in server.log if "too small" in entry["message"]}
 
-    least = re.search(
-        r"--memory-budget to at least (\d+Mi)", warnings(serve("--insecure", "--memory-budget=128Mi"))["kcl"]
-    )
+    said = warnings(serve("--insecure", "--memory-budget=128Mi"))
+    assert "auto-ready" not in said
+    least = re.search(r"--memory-budget to at least (\d+Mi)", said["kcl"])
     server = serve("--insecure", f"--memory-budget={least[1]}")
     assert "kcl" not in warnings(server)
     assert soak.composes("1-x")(connect(server)(request_of("a", soak.program(1), {"value": "x"})))

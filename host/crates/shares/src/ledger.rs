@@ -15,7 +15,9 @@ use tokio::sync::oneshot;
 use crate::holder::{Holder, Id, Kind};
 
 /// Room for any built-in guest to start, and to answer a usual request.
-const SMALL_CALL: u64 = 32 << 20;
+const SMALL_CALL: u64 = 48 << 20;
+/// The reserve is more than an eighth only where that leaves this much for the rest.
+const LEAST_MAIN: u64 = 64 << 20;
 
 /// How a pool is divided.
 #[derive(Clone, Copy)]
@@ -38,7 +40,7 @@ impl Sizes {
     }
 
     pub fn main_of(bytes: u64) -> u64 {
-        bytes - (bytes / 8).max(SMALL_CALL.min(bytes / 3))
+        bytes - (bytes / 8).max(SMALL_CALL.min(bytes.saturating_sub(LEAST_MAIN)))
     }
 }
 
