@@ -2,6 +2,7 @@
 
 use crate::source::Span;
 use crate::syntax::ast::{Entry, EntryOp, Expr, ExprKind, If, Literal, Name, Pair};
+use crate::syntax::regroup::{Order, by_key};
 
 use crate::check::scope::Origin;
 use crate::check::types::{Field, MAX_FIELDS, Ty};
@@ -31,7 +32,10 @@ impl<'a> Checker<'a> {
     pub fn config(&mut self, entries: &'a [Entry<'a>], expected: Ty<'a>) -> Result<Ty<'a>> {
         let mut contents = Contents::default();
         let mark = self.scope.open();
-        self.entries(entries, expected, &mut contents)?;
+        match std::mem::take(&mut self.place.order) {
+            Order::Written => self.entries(entries, expected, &mut contents)?,
+            Order::ByKey => self.regrouped_entries(entries.iter(), expected, &mut contents)?,
+        }
         self.scope.close(mark);
         Ok(self.dict_with(contents))
     }
@@ -51,8 +55,27 @@ impl<'a> Checker<'a> {
         self.dict_of(self.join(&keys), self.join(&values), fields)
     }
 
+    /// As [`Checker::entries`], in the order of repeated `name: Schema {}` statements.
+    pub fn regrouped_entries(
+        &mut self,
+        entries: impl Iterator<Item = &'a Entry<'a>>,
+        expected: Ty<'a>,
+        contents: &mut Contents<'a>,
+    ) -> Result<()> {
+        for (entry, ()) in by_key(entries.map(|entry| (entry, ()))) {
+            if let Entry::Pair(Pair { value, .. }) = entry
+                && matches!(value.kind, ExprKind::Config(_) | ExprKind::Instance(_))
+            {
+                self.place.order = Order::ByKey;
+            }
+            self.entries(std::slice::from_ref(entry), expected, contents)?;
+            self.place.order = Order::Written;
+        }
+        Ok(())
+    }
+
     /// Leaves the keys bound, for the caller to close their scope.
-    pub fn entries(
+    fn entries(
         &mut self,
         entries: &'a [Entry<'a>],
         expected: Ty<'a>,

@@ -1,12 +1,11 @@
 //! `Schema(arguments) {config}`
 
 use crate::source::{Span, did_you_mean};
-use crate::syntax::ast::{Entry, EntryOp, Instance, Pair};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::syntax::ast::{Entry, Instance, Pair};
+use rustc_hash::FxHashSet;
 
 use crate::check::configs::{Contents, plain_key};
 use crate::check::schemas::SchemaId;
-use crate::check::scope::Origin;
 use crate::check::types::{Known, Ty};
 use crate::check::{Checker, Result, compile_error, type_error};
 
@@ -52,24 +51,10 @@ impl<'a> Checker<'a> {
         Ok(ty)
     }
 
-    /// Checks the configs of several instances as one, without the entries that a later `=` drops.
+    /// Checks the configs of several instances as one.
     fn unified(&mut self, parts: &[&'a Instance<'a>], ty: Ty<'a>) -> Result<()> {
-        let entries = || parts.iter().flat_map(|part| part.config).enumerate();
-        let mut last_set = FxHashMap::default();
-        for (at, entry) in entries() {
-            if let Entry::Pair(Pair { key, op: EntryOp::Override, .. }) = entry {
-                last_set.extend(plain_key(key).map(|key| (key.text, at)));
-            }
-        }
-        for (at, entry) in entries() {
-            match first_name(entry) {
-                Some(name) if last_set.get(name).is_some_and(|&last| last > at) => {
-                    self.scope.bind(name, Ty::Unknown, Origin::Key);
-                }
-                _ => self.entries(std::slice::from_ref(entry), ty, &mut Contents::default())?,
-            }
-        }
-        Ok(())
+        let entries = parts.iter().flat_map(|part| part.config);
+        self.regrouped_entries(entries, ty, &mut Contents::default())
     }
 
     /// Refuses a config that plainly lacks an attribute which nothing else can set.

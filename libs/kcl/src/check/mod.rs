@@ -34,6 +34,7 @@ mod types;
 use crate::packages::{Imported, Package, Program};
 use crate::signatures::Native;
 use crate::source::{Diagnostic, ErrorKind, Span};
+use crate::syntax::regroup::Order;
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
@@ -97,6 +98,8 @@ struct Place {
     lambda: Option<usize>,
     /// Whether an instance here may lack attributes: it may never be made, or be unified with more.
     may_be_partial: bool,
+    /// The order of the next config's entries.
+    order: Order,
 }
 
 impl<'a> Checker<'a> {

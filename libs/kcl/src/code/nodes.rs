@@ -23,7 +23,7 @@ record! {
     struct Program {
         /// The statements of the imported packages, in the order in which they run.
         imports: List<(Ref<Stmt>, Turn)>,
-main: List<(Ref<Stmt>, Turn)>,
+        main: List<(Ref<Stmt>, Turn)>,
         /// The variables of the main package, in the order of the output.
         exports: List<u32>,
         slots: List<Slot>,
@@ -64,9 +64,11 @@ record! {
     struct Setter {
         /// The statement of the package or the schema that it is, or is in.
         outermost: Ref<Stmt>,
-        /// That statement's turn; the greatest there is, if it has none.
-turn: Turn,
-assignment: Ref<Stmt>,
+        /// That statement's turn; in a schema, the greatest there is.
+        turn: Turn,
+        /// Whether it runs only when its variable is first read, and not in its turn.
+        waits: bool,
+        assignment: Ref<Stmt>,
         /// Whether it is under an `else`.
         otherwise: bool,
     }
@@ -79,13 +81,22 @@ record! {
         Export { value: Ref<Expr>, place: Place },
         Assert { check: Check },
         If { condition: Ref<Expr>, then: Block, otherwise: Block },
-        Assign { targets: List<Target>, ty: Option<Ref<Type>>, value: Ref<Expr>, place: Place },
+        /// `reads_target` is whether the value names a target, other than in a lambda.
+        Assign {
+            targets: List<Target>,
+            ty: Option<Ref<Type>>,
+            value: Ref<Expr>,
+            reads_target: bool,
+            place: Place,
+        },
         Update { target: Target, op: BinaryOp, value: Ref<Expr>, place: Place },
         Unify { root: Root, value: Ref<Expr>, place: Place },
         /// An attribute's declaration; `unions` is for `|=`.
         Declare { attribute: u32, default: Option<Ref<Expr>>, unions: bool, place: Place },
         /// `@deprecated`, on the schema or else on an attribute.
         Deprecate { name: Text, attribute: Option<u32>, arguments: Arguments },
+        /// The statements that a schema inherits end here.
+        StartChild,
     }
 }
 
@@ -144,6 +155,8 @@ record! {
         required: bool,
         /// None if it only ever has what the config gives it.
         setters: List<Setter>,
+        /// If it has no setters, the position of the statement above its declaration. Else 0.
+        follows: u32,
         place: Place,
     }
 }

@@ -1,10 +1,13 @@
 //! The entries between braces.
 
+use std::{iter, slice};
+
 use crate::code::nodes::{Config, Entry, EntryOp, Expr, Key, Pair};
 use crate::code::{List, Ref};
 use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, Literal, Name, UnaryOp};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::syntax::regroup::{Order, by_key};
+use rustc_hash::FxHashSet;
 
 use crate::compile::scope::Binder;
 use crate::compile::unify::Part;
@@ -23,15 +26,23 @@ impl<'a> Compiler<'a> {
         earlier: &[Part<'a>],
         span: Span,
     ) -> Expr {
+        let order = if earlier.is_empty() { Order::Written } else { Order::ByKey };
+        self.instance_in(order, instance, earlier, span)
+    }
+
+    fn instance_in(
+        &mut self,
+        order: Order,
+        instance: &ast::Instance<'a>,
+        earlier: &[Part<'a>],
+        span: Span,
+    ) -> Expr {
         let earlier = earlier.iter().map(|&(instance, file)| (instance.config, file));
-        let mut parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
-        if parts.len() > 1 {
-            parts = by_key(&parts);
-        }
+        let parts: Vec<_> = earlier.chain([(instance.config, self.file)]).collect();
         Expr::Instance {
             schema: self.head(instance.schema),
             arguments: self.arguments(&instance.arguments),
-            config: self.config(&parts),
+            config: self.config(&parts, order),
             place: self.out.place(span),
         }
     }
@@ -48,10 +59,12 @@ impl<'a> Compiler<'a> {
     }
 
     /// One config from its parts, which may be in other files.
-    pub(crate) fn config(&mut self, parts: &[Written<'a>]) -> Config {
+    pub(crate) fn config(&mut self, parts: &[Written<'a>], order: Order) -> Config {
+        let regrouped = (order == Order::ByKey).then(|| regrouped(parts));
+        let parts = regrouped.as_deref().unwrap_or(parts);
         let first = parts.iter().find_map(|(entries, _)| first_key(entries));
         Config {
-            entries: self.scoped(|this| this.entries(parts)),
+            entries: self.scoped(|this| this.entries(parts, order)),
             origin: first.filter(|_| self.names.has_schemas).map(|span| self.out.place(span)),
         }
     }
@@ -66,7 +79,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn entries(&mut self, parts: &[Written<'a>]) -> List<Entry> {
+    fn entries(&mut self, parts: &[Written<'a>], order: Order) -> List<Entry> {
         let mut seen = Some(FxHashSet::default());
         let mut compiled = Vec::new();
         let mut names = Vec::new();
@@ -74,7 +87,7 @@ impl<'a> Compiler<'a> {
         for &(entries, file) in parts {
             self.file = file;
             for entry in entries {
-                let (entry, name) = self.entry(entry, &mut seen);
+                let (entry, name) = self.entry(entry, order, &mut seen);
                 if let Some(name) = name {
                     self.scope.bind(name, Binder::Key);
                     names.push((compiled.len(), name));
@@ -91,16 +104,21 @@ impl<'a> Compiler<'a> {
     }
 
     /// An entry, and the name that it binds for those after it.
-    fn entry(&mut self, entry: &ast::Entry<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
+    fn entry(
+        &mut self,
+        entry: &ast::Entry<'a>,
+        order: Order,
+        seen: &mut Seen<'a>,
+    ) -> (Entry, Option<&'a str>) {
         let entry = match *entry {
-            ast::Entry::Pair(pair) => return self.pair(pair, seen),
+            ast::Entry::Pair(pair) => return self.pair(pair, order, seen),
             ast::Entry::Spread(value) => {
                 Entry::Spread { value: self.expr(value), place: self.out.place(value.span) }
             }
             ast::Entry::If(choice) => Entry::If {
                 condition: self.expr(choice.condition),
-                then: self.entries(&[(choice.then, self.file)]),
-                otherwise: self.entries(&[(choice.otherwise, self.file)]),
+                then: self.entries(&[(choice.then, self.file)], Order::Written),
+                otherwise: self.entries(&[(choice.otherwise, self.file)], Order::Written),
                 place: self.out.place(choice.condition.span),
             },
         };
@@ -108,10 +126,15 @@ impl<'a> Compiler<'a> {
         (entry, None)
     }
 
-    fn pair(&mut self, pair: ast::Pair<'a>, seen: &mut Seen<'a>) -> (Entry, Option<&'a str>) {
+    fn pair(
+        &mut self,
+        pair: ast::Pair<'a>,
+        order: Order,
+        seen: &mut Seen<'a>,
+    ) -> (Entry, Option<&'a str>) {
         let (path, mut index) = split_key(pair.key);
         let mut op = pair.op;
-        let mut value = self.expr(pair.value);
+        let mut value = self.entry_value(pair.value, order);
         // `a.b = 1` is `a: {b = 1}`.
         for name in path.iter().skip(1).rev() {
             let inner = if self.scope.is_looped(name.text) {
@@ -136,6 +159,18 @@ impl<'a> Compiler<'a> {
         };
         *seen = None;
         (self.merging(key, index, op, value, span), name)
+    }
+
+    /// A config that is an entry's value has the order of the one around it.
+    fn entry_value(&mut self, value: &ast::Expr<'a>, order: Order) -> Ref<Expr> {
+        let node = match value.kind {
+            ExprKind::Config(entries) => {
+                Expr::Config { config: self.config(&[(entries, self.file)], order) }
+            }
+            ExprKind::Instance(instance) => self.instance_in(order, instance, &[], value.span),
+            _ => return self.expr(value),
+        };
+        self.out.add(node)
     }
 
     fn looped_key(&mut self, name: &'a str) -> Key {
@@ -172,26 +207,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// Official KCL puts the entries of repeated `name: Schema {}` together by key, each key where it
-/// first came. All `**`, `if`, indexed and computed entries count as one key.
-fn by_key<'a>(parts: &[Written<'a>]) -> Vec<Written<'a>> {
-    let mut ranks = FxHashMap::default();
-    let mut ranked = Vec::new();
-    for &(entries, file) in parts {
-        for entry in entries {
-            let key = match entry {
-                ast::Entry::Pair(pair) => match pair.key.kind {
-                    ExprKind::Literal(Literal::Str(text)) => Some(text),
-                    _ => pair.key.dotted().map(|names| names[0].text),
-                },
-                _ => None,
-            };
-            let next = ranks.len();
-            ranked.push((*ranks.entry(key).or_insert(next), (std::slice::from_ref(entry), file)));
-        }
-    }
-    ranked.sort_by_key(|&(rank, _)| rank);
-    ranked.into_iter().map(|(_, part)| part).collect()
+fn regrouped<'a>(parts: &[Written<'a>]) -> Vec<Written<'a>> {
+    let entries = parts.iter().flat_map(|&(entries, file)| entries.iter().zip(iter::repeat(file)));
+    by_key(entries).into_iter().map(|(entry, file)| (slice::from_ref(entry), file)).collect()
 }
 
 /// Where the first `key = value` is.

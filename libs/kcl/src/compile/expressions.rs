@@ -5,6 +5,7 @@ use crate::code::{List, Ref};
 use crate::packages::Imported;
 use crate::signatures::{Constant, Member, Native, Owner};
 use crate::syntax::ast::{self, ExprKind, Literal, Name, Piece};
+use crate::syntax::regroup::Order;
 
 use crate::compile::Compiler;
 use crate::compile::scope::Binder;
@@ -97,7 +98,7 @@ impl<'a> Compiler<'a> {
                 })
             }
             ExprKind::Config(entries) => {
-                Expr::Config { config: self.config(&[(entries, self.file)]) }
+                Expr::Config { config: self.config(&[(entries, self.file)], Order::Written) }
             }
             ExprKind::DictComprehension(pair, loops) => {
                 self.scoped(|this| Expr::DictComprehension {

@@ -1,7 +1,8 @@
 //! The statements at the top of a package.
 
 use crate::code::Ref;
-use crate::code::nodes::{Stmt, Turn};
+use crate::code::nodes::{Setter, Stmt, Turn};
+use crate::source::Span;
 use crate::syntax::ast::{self, Entry, ExprKind, Item, StmtKind};
 use rustc_hash::FxHashSet;
 
@@ -45,9 +46,10 @@ impl<'a> Compiler<'a> {
         (body, variables)
     }
 
-    pub(crate) fn turn_of(&self, schema: &ast::Schema, file: FileId) -> Turn {
+    /// The turn of the outermost statement that has this place in it.
+    pub(crate) fn turn_at(&self, span: Span, file: FileId) -> Turn {
         let body = self.program.packages[file.package].files[file.file].body;
-        let before = body.partition_point(|statement| statement.span.end < schema.name.span.start);
+        let before = body.partition_point(|statement| statement.span.end < span.end);
         self.names.first_turn(file) + before as Turn
     }
 
@@ -55,9 +57,9 @@ impl<'a> Compiler<'a> {
     pub(crate) fn definition(&mut self, statement: &'a ast::Stmt<'a>, file: FileId) {
         self.file = file;
         let mut setters = Vec::new();
-        self.outermost(statement, Turn::MAX, &[], &mut setters);
+        self.outermost(statement, self.turn_at(statement.span, file), &[], &mut setters);
         for (variable, setter) in setters {
-            self.names.add_setter(variable, setter);
+            self.names.add_setter(variable, Setter { waits: true, ..setter });
         }
     }
 }

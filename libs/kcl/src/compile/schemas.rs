@@ -30,6 +30,7 @@ struct Draft<'a> {
     /// Whether its last mention is a declaration with no default.
     is_bare: bool,
     setters: Vec<Setter>,
+    follows: u32,
 }
 
 impl Draft<'_> {
@@ -51,7 +52,10 @@ impl<'a> Compiler<'a> {
             this.file = layer.file;
             this.parameters(layer.schema.parameters)
         });
-        let body: Vec<_> = layers.iter().flat_map(|&layer| self.body(layer, &mut drafts)).collect();
+        let mut body = Vec::new();
+        for &layer in &layers {
+            self.add_body(layer, &mut drafts, &mut body);
+        }
         let is_rule = schema.kind == SchemaKind::Rule;
         let mut signed =
             layers.iter().filter(|layer| is_rule || std::ptr::eq(layer.schema, schema));
@@ -77,7 +81,7 @@ impl<'a> Compiler<'a> {
             parent.file.package == file.package && parent.schema.name.span.start > start
         });
         let compiled = Schema {
-            reordered_until: if precedes_parent { self.turn_of(schema, file) } else { 0 },
+            reordered_until: if precedes_parent { self.turn_at(schema.name.span, file) } else { 0 },
             inherited: drafts.iter().take_while(|draft| draft.first_layer < own).count() as u32,
             name: self.out.text(schema.name.text),
             package: self.out.text(self.program.packages[file.package].name),
@@ -91,6 +95,7 @@ impl<'a> Compiler<'a> {
                 ty: draft.ty,
                 required: draft.required,
                 setters: this.out.list(&draft.setters),
+                follows: draft.follows,
                 place: this.out.place(draft.name.span),
             }),
             body: self.out.list(&body),
@@ -155,6 +160,7 @@ impl<'a> Compiler<'a> {
                             mentions: 0,
                             is_bare: false,
                             setters,
+                            follows: 0,
                         });
                         drafts.len() as u32 - 1
                     });
@@ -186,9 +192,11 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn body(&mut self, layer: Layer<'a>, drafts: &mut [Draft<'a>]) -> Vec<Ref<Stmt>> {
+    fn add_body(&mut self, layer: Layer<'a>, drafts: &mut [Draft<'a>], body: &mut Vec<Ref<Stmt>>) {
         self.file = layer.file;
-        let mut body = Vec::new();
+        if !layer.schema.parents.is_empty() && !body.is_empty() {
+            body.push(self.out.add(Stmt::StartChild));
+        }
         body.extend(self.deprecation(layer.schema.decorators, layer.schema.name, None));
         let mut setters = Vec::new();
         for statement in layer.schema.body {
@@ -198,6 +206,7 @@ impl<'a> Compiler<'a> {
             {
                 body.extend(self.deprecation(attribute.decorators, attribute.name, Some(index)));
                 if drafts[index as usize].only_takes_config() {
+                    drafts[index as usize].follows = body.last().map_or(0, |above| above.0);
                     continue;
                 }
             }
@@ -206,7 +215,6 @@ impl<'a> Compiler<'a> {
         for (attribute, setter) in setters {
             drafts[attribute as usize].setters.push(setter);
         }
-        body
     }
 
     pub(crate) fn default(&mut self, attribute: &ast::Attribute<'a>) -> Option<Ref<Expr>> {

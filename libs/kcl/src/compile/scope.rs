@@ -32,6 +32,9 @@ pub(crate) struct Scope<'a> {
     undo: Vec<(&'a str, Option<Bound>)>,
     /// For each open lambda, the slots that it must capture.
     captures: Vec<FxHashSet<u32>>,
+    /// The names that the statement outside any lambda assigns, and whether its value reads one.
+    targets: Vec<&'a str>,
+    is_target_read: bool,
     /// In a schema, the indexes of its attributes.
     pub(crate) attributes: Option<FxHashMap<&'a str, u32>>,
 }
@@ -91,8 +94,23 @@ impl<'a> Scope<'a> {
         !self.captures.is_empty()
     }
 
+    /// Starts on the value of an assignment to these names.
+    pub(crate) fn watch_targets(&mut self, names: impl Iterator<Item = &'a str>) {
+        if !self.in_lambda() {
+            self.targets.clear();
+            self.targets.extend(names);
+            self.is_target_read = false;
+        }
+    }
+
+    /// Whether that value has read one of them, outside any lambda.
+    pub(crate) fn is_target_read(&self) -> bool {
+        self.is_target_read && !self.in_lambda()
+    }
+
     /// Notes a read, which the lambdas between it and the name's binding must capture.
     pub(crate) fn read(&mut self, name: &str, slot: u32) {
+        self.is_target_read |= !self.in_lambda() && self.targets.contains(&name);
         if let Some(bound) = self.bound.get(name) {
             for captures in &mut self.captures[bound.outermost_depth..] {
                 captures.insert(slot);

@@ -53,7 +53,7 @@ impl<'a> Compiler<'a> {
         let outermost = self.statement(statement, earlier, &mut assignments)?;
         setters.extend(assignments.into_iter().map(
             |Assignment { number, statement, otherwise }| {
-                (number, Setter { outermost, turn, assignment: statement, otherwise })
+                (number, Setter { outermost, turn, waits: false, assignment: statement, otherwise })
             },
         ));
         Some(outermost)
@@ -113,7 +113,8 @@ impl<'a> Compiler<'a> {
                 Stmt::If { condition, then, otherwise }
             }
             StmtKind::Assign { targets, ty, value } => Stmt::Assign {
-                value: self.expr(value),
+                value: self.assigned_value(targets, value),
+                reads_target: self.scope.is_target_read(),
                 ty: self.optional_type(ty),
                 targets: self.list(targets, Self::target),
                 place: self.out.place(match (ty, value.kind) {
@@ -160,6 +161,11 @@ impl<'a> Compiler<'a> {
             }
         }
         Some(compiled)
+    }
+
+    fn assigned_value(&mut self, targets: &[ast::Target<'a>], value: &ast::Expr<'a>) -> Ref<Expr> {
+        self.scope.watch_targets(targets.iter().map(|target| target.name.text));
+        self.expr(value)
     }
 
     fn bind_local(&mut self, statement: &ast::Stmt<'a>, name: &'a str) {

@@ -1,6 +1,6 @@
 //! The parts of a value: reading them, and assigning into them.
 
-use crate::code::nodes::{Expr, Type};
+use crate::code::nodes::Expr;
 use crate::code::{List, Ref};
 use crate::signatures::{Native, Owner};
 use crate::source::did_you_mean;
@@ -25,27 +25,15 @@ impl<'a> Machine<'a> {
                 };
             }
             (Value::Str(text), Some(method)) => Function::Method(method, text.clone()),
-            (Value::Function(function), _) if let Function::Schema(schema) = **function => {
-                if name == "instances" {
-                    Function::Instances(schema)
-                } else {
-                    let nested = self.schema_of_attribute(schema, name);
-                    Function::Schema(nested.ok_or_else(|| no_member(of, name))?)
-                }
+            (Value::Function(function), _)
+                if let Function::Schema(schema) = **function
+                    && name == "instances" =>
+            {
+                Function::Instances(schema)
             }
             _ => return Err(no_member(of, name)),
         };
         Ok(Value::function(function))
-    }
-
-    /// The schema that `Box.spec {...}` makes: the declared type of that attribute.
-    fn schema_of_attribute(&self, schema: u32, name: &str) -> Option<u32> {
-        let schema = self.schema(schema);
-        let index = self.attribute_index(schema.by_name, name)?;
-        match self.code.get(self.code.nth(schema.attributes, index).ty?) {
-            Type::Schema { schema } => Some(schema),
-            _ => None,
-        }
     }
 
     pub(crate) fn index(&self, of: &Value<'a>, index: &Value<'a>) -> Result<Value<'a>> {
@@ -127,6 +115,7 @@ impl<'a> Machine<'a> {
         grows: bool,
     ) -> Result<Value<'a>> {
         let Some((step, rest)) = path.split_first() else { return Ok(value) };
+        self.note_change(&whole, 2);
         self.nested(|this| match (whole, step) {
             (Value::Dict(dict), Value::Str(_)) => {
                 let grows = grows || dict.grows();

@@ -69,6 +69,17 @@ impl<'a> Bindings<'a> {
         self.bind(slot, value, if stays_over { frame } else { NO_FRAME });
     }
 
+    /// Puts the bindings since a mark under the attributes of `frame`.
+    pub(crate) fn put_under(&mut self, frame: u32, mark: usize) {
+        for at in mark..self.hidden.len() {
+            let slot = self.hidden[at].0;
+            let binding = &self.slots[slot as usize];
+            if binding.hides == frame {
+                self.bind(slot, binding.value.clone(), NO_FRAME);
+            }
+        }
+    }
+
     pub(crate) fn bind_looped(&mut self, slot: u32, value: Value<'a>, frame: u32) {
         // As in official KCL, an outer loop's variable of this name stops being a key for good.
         self.slots[slot as usize].round = NO_ROUND;

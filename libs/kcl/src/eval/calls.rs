@@ -70,13 +70,19 @@ impl<'a> Machine<'a> {
                 let frame = owner.as_deref().copied().unwrap_or(self.context.frame);
                 let round = self.bindings.round;
                 self.bindings.next_round();
-                let result =
-                    self.within(Context { frame, in_lambda: true, ..self.context }, |this| {
-                        for (slot, value) in captured {
-                            this.bindings.bind(*slot, value.clone(), frame);
-                        }
-                        this.lambda_body(this.code.get(Ref::new(code)), arguments)
-                    });
+                let context = Context {
+                    frame,
+                    in_lambda: true,
+                    in_method: owner.is_some(),
+                    under_lambda: true,
+                    ..self.context
+                };
+                let result = self.within(context, |this| {
+                    for (slot, value) in captured {
+                        this.bindings.bind(*slot, value.clone(), frame);
+                    }
+                    this.lambda_body(this.code.get(Ref::new(code)), arguments)
+                });
                 self.bindings.round = round;
                 result
             }

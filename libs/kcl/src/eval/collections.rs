@@ -6,12 +6,20 @@ use crate::code::nodes::{self, EntryOp, Expr, Item, Key, Loop, Pair, Quantifier}
 use crate::code::{List, Ref};
 use crate::value::{Dict, Entry, Error, Merge, Result, Value, checked_count, fail, growth};
 
+use crate::eval::Release;
 use crate::eval::lazy::TOP;
 use crate::eval::machine::Machine;
 use crate::eval::merge::Conflicts;
 
 /// What a loop does for each item, given whether its filter lets the item pass.
 type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Machine<'a>, bool) -> Result<ControlFlow<()>>;
+
+/// What a config is written for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ConfigOf {
+    Dict,
+    Instance,
+}
 
 fn merge(op: EntryOp) -> Merge {
     match op {
@@ -47,27 +55,37 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    pub(crate) fn config(&mut self, config: nodes::Config) -> Result<Dict<'a>> {
+    pub(crate) fn config(&mut self, config: nodes::Config, of: ConfigOf) -> Result<Dict<'a>> {
+        // Directly in a schema's body, the releases differ in whether a key hides an attribute.
+        let hides = self.context.frame == TOP
+            || self.context.in_lambda
+            || match self.settings.release {
+                Release::V0_12_3 => false,
+                Release::V0_12_5 => true,
+                Release::V0_13 => of == ConfigOf::Instance,
+            };
         let mark = self.bindings.mark();
-        let dict = self.entries(config.entries);
+        self.open_configs += 1;
+        let dict = self.entries(config.entries, hides);
+        self.open_configs -= 1;
         self.bindings.leave(mark);
         Ok(dict?.written_at(config.origin))
     }
 
-    fn entries(&mut self, entries: List<nodes::Entry>) -> Result<Dict<'a>> {
+    fn entries(&mut self, entries: List<nodes::Entry>, hides: bool) -> Result<Dict<'a>> {
         let dict = Dict::with_capacity(entries.len());
         for entry in self.code.each(entries) {
             let (more, place) = match entry {
                 nodes::Entry::Fresh { key, op, value, binds } => {
                     let value = self.eval(value)?;
                     if let Some(slot) = binds {
-                        self.bind_key(slot, value.clone());
+                        self.bind_key(slot, value.clone(), hides);
                     }
                     dict.push(Entry::new(self.code.text(key), merge(op), value));
                     continue;
                 }
                 nodes::Entry::Pair { pair, binds } => {
-                    self.pair(self.code.get(pair), binds, &dict)?;
+                    self.pair(self.code.get(pair), binds, hides, &dict)?;
                     continue;
                 }
                 nodes::Entry::Spread { value, place } => match self.eval(value)? {
@@ -78,7 +96,7 @@ impl<'a> Machine<'a> {
                 // A branch is a config of its own, but its keys stay bound after it.
                 nodes::Entry::If { condition, then, otherwise, place } => {
                     let entries = if self.holds_true(condition)? { then } else { otherwise };
-                    (self.nested(|this| this.entries(entries))?, place)
+                    (self.nested(|this| this.entries(entries, hides))?, place)
                 }
             };
             more.unshared()
@@ -89,7 +107,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    fn pair(&mut self, pair: Pair, binds: Option<u32>, dict: &Dict<'a>) -> Result<()> {
+    fn pair(&mut self, pair: Pair, binds: Option<u32>, hides: bool, dict: &Dict<'a>) -> Result<()> {
         let value = self.eval(pair.value)?;
         let (key, name) = match pair.key {
             Key::Fixed { text } => (self.code.text(text).into(), self.code.text(text)),
@@ -102,18 +120,17 @@ impl<'a> Machine<'a> {
         let entry = Entry { key, value, merge: merge(pair.op), index: pair.index };
         self.merge_entry(dict, entry, Conflicts::InConfig).map_err(|error| error.at(pair.place))?;
         if let Some(slot) = binds {
-            self.bind_key(slot, dict.get(name).unwrap_or_default());
+            self.bind_key(slot, dict.get(name).unwrap_or_default(), hides);
         }
         Ok(())
     }
 
-    /// Directly in a schema's body, an attribute hides a key of its name.
-    fn bind_key(&mut self, slot: u32, value: Value<'a>) {
-        match self.context.frame {
-            frame if frame == TOP || self.context.in_lambda => {
-                self.bindings.bind(slot, value, frame)
-            }
-            frame => self.bindings.bind_under(slot, value, frame),
+    /// `hides` is whether the key hides an attribute of its name.
+    fn bind_key(&mut self, slot: u32, value: Value<'a>, hides: bool) {
+        if hides {
+            self.bindings.bind(slot, value, self.context.frame);
+        } else {
+            self.bindings.bind_under(slot, value, self.context.frame);
         }
     }
 

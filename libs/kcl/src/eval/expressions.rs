@@ -7,6 +7,7 @@ use crate::code::{List, Place, Ref};
 use crate::formats::{Style, json, yaml};
 use crate::value::{Error, Quantity, Result, Value};
 
+use crate::eval::collections::ConfigOf;
 use crate::eval::machine::Machine;
 use crate::eval::operators::{compare, unary};
 
@@ -92,7 +93,7 @@ impl<'a> Machine<'a> {
             }
             Expr::List { items } => self.list(items),
             Expr::ListComprehension { item, loops } => self.list_comprehension(item, loops),
-            Expr::Config { config } => self.config(config).map(Value::Dict),
+            Expr::Config { config } => self.config(config, ConfigOf::Dict).map(Value::Dict),
             Expr::DictComprehension { key, op, value, loops, place } => {
                 at(place, self.dict_comprehension(key, op, value, loops))
             }

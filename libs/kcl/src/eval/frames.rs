@@ -63,7 +63,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn cells_of(&self, frame: u32) -> Range<usize> {
+    pub(crate) fn cells_of(&self, frame: u32) -> Range<usize> {
         let Frame { first_cell, by_name, .. } = self.frames[frame as usize];
         first_cell..first_cell + by_name.len()
     }

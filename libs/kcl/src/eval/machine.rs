@@ -7,7 +7,7 @@ use crate::value::{Dict, Error, Host, Result, Value};
 
 use crate::eval::bindings::Bindings;
 use crate::eval::frames::Finished;
-use crate::eval::lazy::{Cell, Frame, TOP, Undo};
+use crate::eval::lazy::{Cell, Frame, TOP};
 use crate::eval::merge::Conflicts;
 use crate::eval::schemas::Made;
 use crate::eval::{Output, Settings};
@@ -25,12 +25,22 @@ pub(crate) struct Context {
     /// The instance whose attributes names may mean, or [`TOP`].
     pub(crate) frame: u32,
     pub(crate) in_lambda: bool,
+    /// In a lambda that was made in the body of `frame`.
+    pub(crate) in_method: bool,
+    /// In a lambda, or in an instance or a setter that a lambda is waiting for.
+    pub(crate) under_lambda: bool,
     /// Inside another instance's config or body, which may still complete a new instance.
     pub(crate) in_instance: bool,
 }
 
 impl Context {
-    pub(crate) const TOP: Self = Self { frame: TOP, in_lambda: false, in_instance: false };
+    pub(crate) const TOP: Self = Self {
+        frame: TOP,
+        in_lambda: false,
+        in_method: false,
+        under_lambda: false,
+        in_instance: false,
+    };
 }
 
 pub(crate) struct Machine<'a> {
@@ -46,14 +56,12 @@ pub(crate) struct Machine<'a> {
     pub(crate) finished: Finished,
     /// Which statement at the top of a package is running.
     pub(crate) turn: Turn,
-    /// The position of the statement that started last, at any depth.
-    pub(crate) latest_statement: u32,
     /// The cell that the innermost running assignment is for.
     pub(crate) target: Option<usize>,
-    /// What cells had before the setters that are running ahead of their turn.
-    pub(crate) undo: Vec<Undo<'a>>,
-    /// Whether the running statement is ahead of its turn, and will run again in it.
-    pub(crate) will_repeat: bool,
+    /// How many times the program has done what must not be done twice: see [`Machine::once`].
+    pub(crate) effects: u64,
+    /// How many configs are being worked out.
+    pub(crate) open_configs: u32,
     pub(crate) in_main: bool,
     /// Whether any instance so far has lacked a required attribute.
     pub(crate) incomplete: bool,
@@ -85,10 +93,9 @@ impl<'a> Machine<'a> {
             frames: vec![Frame::default()],
             finished: Finished::default(),
             turn: 0,
-            latest_statement: 0,
             target: None,
-            undo: Vec::new(),
-            will_repeat: false,
+            effects: 0,
+            open_configs: 0,
             in_main: false,
             incomplete: false,
             instances: Vec::new(),
@@ -105,6 +112,7 @@ impl<'a> Machine<'a> {
             self.in_main = in_main;
             for (statement, turn) in self.code.each(block) {
                 self.turn = turn;
+                self.frames[TOP as usize].passed = 0;
                 self.statement(statement)?;
             }
         }

@@ -49,6 +49,9 @@ impl<'a> Machine<'a> {
         match into.get(&entry.key) {
             None if entry.index.is_none() => into.push(entry),
             earlier => {
+                if let Some(earlier) = earlier.as_ref().filter(|_| !entry.replaces()) {
+                    self.note_change(earlier, 2);
+                }
                 let slot = entry.with_value(Value::Undefined);
                 let value = self.apply(earlier.unwrap_or_default(), entry, conflicts)?;
                 into.put(Entry { value, ..slot });
@@ -78,7 +81,7 @@ impl<'a> Machine<'a> {
         conflicts: Conflicts,
     ) -> Result<List<'a>> {
         let key = || entry.key.as_key_in_message();
-        let mut list = match earlier {
+        let list = match earlier {
             Value::List(list) => list,
             Value::None | Value::Undefined if entry.merge == Merge::Insert => List::default(),
             _ => fail!(
@@ -104,9 +107,12 @@ impl<'a> Machine<'a> {
             // Official KCL does not add a list to itself.
             (Merge::Insert, Value::List(added)) if added.is(&list) => return Ok(list),
             (Merge::Insert, Value::List(added)) => added.items().to_vec(),
-            (Merge::Insert, Value::None) | (Merge::Insert | Merge::Override, Value::Undefined) => {
-                Vec::new()
-            }
+            (Merge::Override, Value::Undefined) => Vec::new(),
+            (Merge::Insert, missing @ (Value::None | Value::Undefined)) => fail!(
+                "'+=' needs a list for {}, not {}; write 'or []' after it if it may be missing",
+                key(),
+                missing.type_name()
+            ),
             (Merge::Insert, other) => {
                 fail!("'+=' needs a list for {}, not {}", key(), other.type_name())
             }
@@ -115,10 +121,6 @@ impl<'a> Machine<'a> {
                 vec![self.unify(&entry.key, list.get(at).unwrap_or_default(), value, conflicts)?]
             }
         };
-        // Those who hold the list see the edit once, in the statement's turn.
-        if self.will_repeat {
-            list.detach();
-        }
         // Merging into an item can change the list.
         let at = position(list.len())?;
         checked_count(list.len() as u128 + added.len() as u128)?;

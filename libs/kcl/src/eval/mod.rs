@@ -7,13 +7,14 @@
 //! copies as deep as it goes.
 //!
 //! - `bindings`: parameters, loop variables and config keys. `lazy`: variables and attributes,
-//!   whose reads may run a later assignment first.
+//!   whose reads may run a later assignment first. `names`: which of these a name means.
 //! - `frames`: where the attributes of an instance are while it is made, and while its lambdas last.
-//! - `statements`, `expressions`, `collections`, `calls`, `schemas`: one kind of node each.
+//! - `statements`, `assignments`, `expressions`, `collections`, `calls`, `schemas`: one kind of node each.
 //! - `access`, `operators`, `merge`, `nulls`, `types`, `required`: what is done to values.
 //! - `output`: the result, as documents and as text.
 
 mod access;
+mod assignments;
 mod bindings;
 mod calls;
 mod collections;
@@ -22,6 +23,7 @@ mod frames;
 mod lazy;
 mod machine;
 mod merge;
+mod names;
 mod nulls;
 mod operators;
 mod output;

@@ -52,13 +52,13 @@ impl<'a> Machine<'a> {
             (Str(a), Add, Str(b)) => return a.append(&b).map(Str),
             (List(a), Add, List(b)) => return concatenate(a, &b).map(List),
             (Str(text), Multiply, Int(times)) | (Int(times), Multiply, Str(text)) => {
-                let times = repeats(times, text.len());
+                let times = repeats(times, text.len())?;
                 checked_length(times * text.len() as u128)?;
                 return Ok(Value::string(text.repeat(times as usize)));
             }
             (List(list), Multiply, Int(times)) | (Int(times), Multiply, List(list)) => {
                 let items = list.items();
-                let count = checked_count(repeats(times, items.len()) * items.len() as u128)?;
+                let count = checked_count(repeats(times, items.len())? * items.len() as u128)?;
                 let repeated = (0..count).map(|at| items[at % items.len()].clone());
                 return Value::list(repeated.collect()).unshared();
             }
@@ -146,6 +146,11 @@ fn concatenate<'a>(left: value::List<'a>, right: &value::List<'a>) -> Result<val
 }
 
 /// How often something of this length is repeated.
-fn repeats(times: i64, length: usize) -> u128 {
-    if length == 0 { 0 } else { times.max(0) as u128 }
+fn repeats(times: i64, length: usize) -> Result<u128> {
+    if length == 0 {
+        return Ok(0);
+    }
+    u128::try_from(times).map_err(|_| {
+        Error::new("'*' cannot repeat a negative number of times; write max(count, 0)")
+    })
 }

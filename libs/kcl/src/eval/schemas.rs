@@ -2,14 +2,17 @@
 
 use std::rc::Rc;
 
-use crate::code::nodes::{self, BinaryOp, Expr, IndexSignature, Root, Schema};
+use crate::code::nodes::{self, BinaryOp, Expr, IndexSignature, Root, Schema, Stmt};
 use crate::code::{Place, Ref, Text};
 use crate::source::did_you_mean;
 use crate::value::{
-    Arguments, Dict, Entry, Error, Function, Instance, Merge, Result, Str, Value, fail,
+    Arguments, Depth, Dict, Entry, Error, Function, Instance, List, Merge, Result, Str, Value, fail,
 };
 
 use crate::eval::Release;
+use crate::eval::assignments::Change;
+use crate::eval::collections::ConfigOf;
+use crate::eval::lazy::Answer;
 use crate::eval::machine::{Context, Machine, through};
 use crate::eval::merge::Conflicts;
 use crate::eval::statements::Outcome;
@@ -22,16 +25,36 @@ pub(crate) struct Made<'a> {
     by_main: bool,
 }
 
-/// Whether an attribute's new list grew from its earlier one, which has the config's `+=` in it.
-fn is_inserted<'a>(entry: &Entry<'a>, earlier: &Value<'a>, new: &Value<'a>) -> Result<bool> {
-    let (Merge::Insert, Value::List(kept), Value::List(items)) = (entry.merge, earlier, new) else {
-        return Ok(false);
-    };
-    if kept.is_empty() {
-        return Ok(false);
+/// What is left to apply of a config's entry to a value that was made from the attribute's earlier
+/// one. That has the entry's `+=` in it, and it must not be there twice.
+fn left_to_apply<'a>(
+    entry: &Entry<'a>,
+    value: &Value<'a>,
+    change: Change,
+    depth: Depth,
+) -> Result<Option<Entry<'a>>> {
+    match (entry.merge, &entry.value, value) {
+        (Merge::Insert, Value::List(added), Value::List(list)) => {
+            let is_there = change == Change::Part || has_run(list, added)?;
+            Ok((!is_there).then(|| entry.clone()))
+        }
+        (Merge::Union, Value::Dict(config), Value::Dict(dict)) if !config.is_instance() => {
+            let mut entries = Vec::with_capacity(config.len());
+            for inner in config.iter() {
+                let value = dict.get(&inner.key).unwrap_or_default();
+                entries.extend(left_to_apply(&inner, &value, Change::BuildOn, depth.deeper()?)?);
+            }
+            Ok(Some(entry.with_value(Value::Dict(Dict::new(entries)))))
+        }
+        _ => Ok(Some(entry.clone())),
     }
-    for part in items.items().windows(kept.len()) {
-        if Value::list(part.to_vec()).equals(earlier)? {
+}
+
+/// Whether a list has the items of another, side by side.
+fn has_run<'a>(list: &List<'a>, run: &List<'a>) -> Result<bool> {
+    let wanted = Value::List(run.clone());
+    for part in list.items().windows(run.len().max(1)) {
+        if Value::list(part.to_vec()).equals(&wanted)? {
             return Ok(true);
         }
     }
@@ -48,8 +71,9 @@ impl<'a> Machine<'a> {
         place: Place,
     ) -> Result<Value<'a>> {
         let base = self.eval(schema)?;
-        let config =
-            self.within(Context { in_instance: true, ..self.context }, |this| this.config(config))?;
+        let config = self.within(Context { in_instance: true, ..self.context }, |this| {
+            this.config(config, ConfigOf::Instance)
+        })?;
         let arguments = self.arguments(arguments)?;
         let origin = config.origin().or(Some(place));
         let config = config.written_at(origin);
@@ -79,8 +103,9 @@ impl<'a> Machine<'a> {
         };
         let frame = self.open_frame(id, &schema);
         self.frames[frame as usize].rule_config = schema.is_rule.then(|| config.clone());
+        self.frames[frame as usize].first_binding = self.bindings.mark();
         self.bindings.next_round();
-        let context = Context { frame, in_lambda: false, ..self.context };
+        let context = Context { frame, in_lambda: false, in_method: false, ..self.context };
         let made = self.within(context, |this| this.build(&schema, instance, config));
         self.close_frame(frame);
 
@@ -148,7 +173,8 @@ impl<'a> Machine<'a> {
             let cell = first_cell + attribute as usize;
             self.cells[cell].configured = Some(entry);
             if self.cells[cell].setters.is_empty() {
-                self.cells[cell].value = self.configured(attribute, Value::Undefined)?;
+                self.cells[cell].value =
+                    self.configured(attribute, Value::Undefined, Change::Replace)?;
             }
         }
         Ok(others)
@@ -173,16 +199,20 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn declare(
         &mut self,
+        at: Ref<Stmt>,
         attribute: u32,
         default: Option<Ref<Expr>>,
         unions: bool,
     ) -> Result<()> {
+        let root = Root::Attribute { attribute };
         let cell = self.first_cell() + attribute as usize;
-        let is_replaced = |entry: &Entry| entry.merge == Merge::Override && entry.index.is_none();
         let default =
-            default.filter(|_| !self.cells[cell].configured.as_ref().is_some_and(is_replaced));
-        let was_assigned = self.cells[cell].is_assigned;
-        self.assigning(Root::Attribute { attribute }, |this| {
+            default.filter(|_| !self.cells[cell].configured.as_ref().is_some_and(Entry::replaces));
+        let change = if default.is_none() || unions { Change::BuildOn } else { Change::Replace };
+        if !self.may_start(at, root, change) {
+            return Ok(());
+        }
+        let work_out = |this: &mut Self| {
             let value = match default.map(|default| this.eval(default)).transpose()? {
                 Some(default) if unions => {
                     this.binary(this.cells[cell].value.clone(), BinaryOp::BitOr, default)?
@@ -190,35 +220,50 @@ impl<'a> Machine<'a> {
                 Some(default) => default,
                 None => this.cells[cell].value.clone(),
             };
-            this.set_attribute(attribute, value, false)
-        })?;
-        self.cells[cell].is_assigned = was_assigned || default.is_some();
+            this.configured(attribute, value, change)
+        };
+        let value = self.assigning(at, root, |this| this.once(at, work_out))?;
+        if self.may_assign(at, root, change) {
+            self.note_early(cell, at, false)?;
+            self.cells[cell].value = value;
+            self.cells[cell].is_assigned |= default.is_some();
+        }
         Ok(())
     }
 
-    /// The config has the last word after every assignment.
-    pub(crate) fn set_attribute(
+    /// A child's statements do not keep the answers that its parent's reads got.
+    pub(crate) fn start_child(&mut self) {
+        let cells = self.cells_of(self.context.frame);
+        for cell in &mut self.cells[cells] {
+            if matches!(cell.answer, Answer::Fixed(_)) {
+                cell.answer = Answer::Open;
+            }
+        }
+    }
+
+    /// An attribute's new value, of its type. The config has the last word after every assignment.
+    pub(crate) fn configured(
         &mut self,
         attribute: u32,
-        value: Value<'a>,
-        is_part: bool,
-    ) -> Result<()> {
-        let value = self.configured(attribute, value)?;
-        self.store(self.context.frame, self.first_cell() + attribute as usize, value, is_part);
-        Ok(())
-    }
-
-    fn configured(&mut self, attribute: u32, mut value: Value<'a>) -> Result<Value<'a>> {
+        mut value: Value<'a>,
+        change: Change,
+    ) -> Result<Value<'a>> {
         let schema = self.schema(self.frames[self.context.frame as usize].schema);
         let declared = self.code.nth(schema.attributes, attribute);
         let cell = &self.cells[self.first_cell() + attribute as usize];
-        if let Some(entry) = &cell.configured
-            && !(cell.applied > 0 && is_inserted(entry, &cell.value, &value)?)
-        {
-            let entry = entry.clone();
+        let entry = match &cell.configured {
+            Some(entry) if change != Change::Replace && !cell.value.is_nullish() => {
+                left_to_apply(entry, &value, change, Depth::default())?
+            }
+            entry => entry.clone(),
+        };
+        if let Some(entry) = entry {
             // Later releases merge into the default itself, also if that is a variable's value.
             if self.settings.release == Release::V0_12_3 {
                 value = self.copy_as(value, declared.ty)?;
+            }
+            if !entry.replaces() {
+                self.note_change(&value, 1);
             }
             value = self.apply(value, entry, Conflicts::LaterWins)?;
         }

@@ -1,7 +1,7 @@
 //! Statements.
 
-use crate::code::nodes::{BinaryOp, Block, Check, Expr, Root, Stmt, Target, Type};
-use crate::code::{List, Place, Ref};
+use crate::code::nodes::{Block, Check, Expr, Stmt};
+use crate::code::{Place, Ref};
 use crate::value::{Error, Result, Value};
 
 use crate::eval::Release;
@@ -33,15 +33,31 @@ impl<'a> Machine<'a> {
     }
 
     fn execute(&mut self, at: Ref<Stmt>, outcome: Outcome) -> Result<Value<'a>> {
-        self.latest_statement = at.0;
-        match self.code.get(at) {
-            Stmt::Expr { value } => return self.eval(value),
+        let frame = self.context.frame as usize;
+        let statement = self.code.get(at);
+        let is_in_turn = !self.context.in_lambda && self.frames[frame].ahead.is_none();
+        // An `if` has its position after those of its branches.
+        if is_in_turn && !matches!(statement, Stmt::If { .. }) {
+            self.frames[frame].passed = at.0 - 1;
+        }
+        let value = self.perform(at, statement, outcome);
+        if is_in_turn {
+            self.frames[frame].passed = at.0;
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn perform(&mut self, at: Ref<Stmt>, statement: Stmt, outcome: Outcome) -> Result<Value<'a>> {
+        match statement {
+            Stmt::Expr { value } if self.context.in_lambda => return self.eval(value),
+            Stmt::Expr { value } => self.for_effect(at, value)?,
             Stmt::If { condition, then, otherwise } => {
-                return self.nested(|this| this.branch(condition, then, otherwise, outcome));
+                return self.nested(|this| this.branch(at, condition, then, otherwise, outcome));
             }
-            Stmt::Assign { targets, ty, value, place } => {
+            Stmt::Assign { targets, ty, value, reads_target, place } => {
                 return self
-                    .assign(at, targets, ty, value, outcome)
+                    .assign(at, targets, ty, value, reads_target, outcome)
                     .map_err(|error| error.at(place));
             }
             Stmt::Update { target, op, value, place } => {
@@ -53,39 +69,51 @@ impl<'a> Machine<'a> {
             Stmt::Export { value, place } => self.export(value, place)?,
             Stmt::Assert { check } => self.check(check, "an assertion failed")?,
             Stmt::Declare { attribute, default, unions, place } => {
-                let root = Root::Attribute { attribute };
-                if !self.holds(root, at) {
-                    self.declare(attribute, default, unions).map_err(|error| error.at(place))?;
-                    self.note_applied(root, at);
-                }
+                self.declare(at, attribute, default, unions).map_err(|error| error.at(place))?;
             }
             Stmt::Deprecate { name, attribute, arguments } => {
                 self.deprecate(name, attribute, arguments)?
             }
+            Stmt::StartChild => self.start_child(),
         }
         Ok(Value::Undefined)
     }
 
+    fn for_effect(&mut self, at: Ref<Stmt>, value: Ref<Expr>) -> Result<()> {
+        if self.has_had_its_turn(at) {
+            return Ok(());
+        }
+        let run = |this: &mut Self| {
+            this.effects += 1;
+            this.eval(value)
+        };
+        self.once(at, run).map(drop)
+    }
+
     fn branch(
         &mut self,
+        at: Ref<Stmt>,
         condition: Ref<Expr>,
         then: Block,
         otherwise: Block,
         outcome: Outcome,
     ) -> Result<Value<'a>> {
-        let holds = self.holds_true(condition)?;
+        let holds = self.once(at, |this| this.holds_true(condition).map(Value::Bool))?.is_truthy();
         let block = if holds { then } else { otherwise };
         let frame = self.context.frame as usize;
-        if self.context.in_lambda || self.frames[frame].ahead.is_none() {
-            return self.block(block, outcome);
-        }
-        if self.frames[frame].only_if.take().is_some_and(|wanted| wanted != holds) {
+        let ahead = self.frames[frame].ahead.as_mut().filter(|_| !self.context.in_lambda);
+        let Some(ahead) = ahead else { return self.block(block, outcome) };
+        if ahead.only_if.is_some_and(|wanted| wanted != holds) {
             return Ok(Value::Undefined);
+        }
+        // 0.12.3 asks the same of every `if` inside this one.
+        if self.settings.release != Release::V0_12_3 {
+            ahead.only_if = None;
         }
         for statement in self.code.each(block) {
             self.statement(statement)?;
             if let Some(ahead) = &mut self.frames[frame].ahead {
-                ahead.is_done |= statement == ahead.assignment;
+                ahead.is_done |= statement == ahead.setter.assignment;
                 if ahead.is_done {
                     break;
                 }
@@ -121,167 +149,5 @@ impl<'a> Machine<'a> {
         });
         error.0.said = Some(said.unwrap_or_default());
         Err(error.at(check.place))
-    }
-
-    fn assign(
-        &mut self,
-        at: Ref<Stmt>,
-        targets: List<Target>,
-        ty: Option<Ref<Type>>,
-        value: Ref<Expr>,
-        outcome: Outcome,
-    ) -> Result<Value<'a>> {
-        let root = self.code.nth(targets, targets.len() as u32 - 1).root;
-        if targets.len() == 1 && (self.holds(root, at) || self.has_had_its_turn(root)) {
-            return Ok(Value::Undefined);
-        }
-        self.assigning(root, |this| {
-            let value = this.eval(value)?;
-            let value = this.coerce(value, ty)?;
-            let result = if outcome == Outcome::Wanted { value.clone() } else { Value::Undefined };
-            let mut targets = this.code.each(targets);
-            if targets.len() > 1 {
-                this.put_copies(at, targets, &value)?;
-            } else if let Some(target) = targets.next() {
-                this.put_once(at, target, this.assigned(value)?)?;
-            }
-            Ok(result)
-        })
-    }
-
-    /// From 0.12.4 on, an assignment copies its value.
-    fn assigned(&self, value: Value<'a>) -> Result<Value<'a>> {
-        if self.settings.release == Release::V0_12_3 { Ok(value) } else { value.unshared() }
-    }
-
-    /// Whether a read has already run a variable's only assignment.
-    fn has_had_its_turn(&self, root: Root) -> bool {
-        let Root::Variable { variable } = root else { return false };
-        let cell = &self.cells[variable as usize];
-        cell.ran_ahead && cell.is_assigned && cell.setters.len() == 1
-    }
-
-    /// Whether the value of a variable or an attribute has this assignment, or a later one, in it.
-    fn holds(&self, root: Root, assignment: Ref<Stmt>) -> bool {
-        self.cell(root).is_some_and(|(_, cell)| self.cells[cell].applied >= assignment.0)
-    }
-
-    fn note_applied(&mut self, root: Root, assignment: Ref<Stmt>) {
-        if let Some((_, cell)) = self.cell(root) {
-            self.cells[cell].applied = assignment.0;
-        }
-    }
-
-    fn update(
-        &mut self,
-        at: Ref<Stmt>,
-        target: Target,
-        op: BinaryOp,
-        value: Ref<Expr>,
-    ) -> Result<Value<'a>> {
-        if self.holds(target.root, at) {
-            return Ok(Value::Undefined);
-        }
-        self.assigning(target.root, |this| {
-            let right = this.eval(value)?;
-            let mut left = this.read_root(target.root)?;
-            for step in this.code.each(target.path) {
-                let step = this.eval(step)?;
-                left = this.index(&left, &step)?;
-            }
-            let value = this.binary(left, op, right)?;
-            this.put_once(at, target, value.clone()).map(|()| value)
-        })
-    }
-
-    fn unify_into(&mut self, at: Ref<Stmt>, root: Root, value: Ref<Expr>) -> Result<Value<'a>> {
-        if self.holds(root, at) || self.has_had_its_turn(root) {
-            return Ok(Value::Undefined);
-        }
-        self.assigning(root, |this| {
-            let right = this.eval(value)?;
-            let left = match root {
-                Root::Local { .. } => Value::Undefined,
-                _ => this.read_root(root)?,
-            };
-            let value = this.binary(left, BinaryOp::BitOr, right)?;
-            let target = Target { root, path: List::default() };
-            this.put_once(at, target, value.clone()).map(|()| value)
-        })
-    }
-
-    /// Runs an assignment, during which a read of `root` gives its value so far.
-    pub(crate) fn assigning<T>(
-        &mut self,
-        root: Root,
-        run: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        let target = self.cell(root).map(|(_, cell)| cell);
-        let outer = std::mem::replace(&mut self.target, target);
-        let result = run(self);
-        self.target = outer;
-        result
-    }
-
-    /// The frame and the cell of a variable or an attribute.
-    fn cell(&self, root: Root) -> Option<(u32, usize)> {
-        let frame = self.context.frame;
-        match root {
-            Root::Local { .. } => None,
-            Root::Variable { variable } => Some((TOP, variable as usize)),
-            Root::Attribute { attribute } => {
-                Some((frame, self.frames[frame as usize].first_cell + attribute as usize))
-            }
-        }
-    }
-
-    fn read_root(&mut self, root: Root) -> Result<Value<'a>> {
-        match (root, self.cell(root)) {
-            (Root::Local { slot }, _) => self.name(slot),
-            (_, cell) => cell.map_or(Ok(Value::Undefined), |(frame, cell)| self.read(frame, cell)),
-        }
-    }
-
-    /// A read in an assignment may have run that very assignment, which then is done.
-    fn put_once(&mut self, at: Ref<Stmt>, target: Target, value: Value<'a>) -> Result<()> {
-        if self.holds(target.root, at) { Ok(()) } else { self.put(at, target, value) }
-    }
-
-    /// `a = b = value`, which in every release gives each target a copy.
-    fn put_copies(
-        &mut self,
-        at: Ref<Stmt>,
-        targets: impl Iterator<Item = Target>,
-        value: &Value<'a>,
-    ) -> Result<()> {
-        for (nth, target) in targets.enumerate() {
-            // Both targets of `a.x = a.y = 1` are in one variable.
-            let is_second_part = nth > 0 && !target.path.is_empty();
-            if is_second_part || !self.holds(target.root, at) {
-                self.put(at, target, value.clone().unshared()?)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn put(&mut self, at: Ref<Stmt>, target: Target, mut value: Value<'a>) -> Result<()> {
-        let is_part = !target.path.is_empty();
-        if is_part {
-            let path = self.values(target.path)?;
-            let mut whole = self.read_root(target.root)?;
-            // A change in place could not be taken back.
-            if !self.context.in_lambda && self.frames[self.context.frame as usize].ahead.is_some() {
-                whole = whole.unshared()?;
-            }
-            value = self.replace(whole, &path, value, false)?;
-        }
-
-        match target.root {
-            Root::Local { slot } => self.bindings.bind(slot, value, self.context.frame),
-            Root::Variable { variable } => self.store(TOP, variable as usize, value, is_part),
-            Root::Attribute { attribute } => self.set_attribute(attribute, value, is_part)?,
-        }
-        self.note_applied(target.root, at);
-        Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod escapes;
 mod lexer;
 mod margin;
 mod parser;
+pub(crate) mod regroup;
 mod token;
 
 use crate::source::{Diagnostic, ErrorKind, Span};

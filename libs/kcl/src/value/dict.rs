@@ -41,6 +41,11 @@ impl<'a> Entry<'a> {
         Self { key: key.into(), value, merge, index: None }
     }
 
+    /// Whether it is `key = value`, which takes nothing from the key's earlier value.
+    pub fn replaces(&self) -> bool {
+        self.merge == Merge::Override && self.index.is_none()
+    }
+
     /// The same entry with another value.
     pub fn with_value(&self, value: Value<'a>) -> Self {
         Self { key: self.key.clone(), value, ..*self }

@@ -1,5 +1,6 @@
-//! The rules of the language. Each result in `cases/` is what official KCL 0.13.2 gives,
-//! except in `once.txt`, where it may apply a statement twice.
+//! The rules of the language. Each result in `cases/` is what official KCL 0.13.2 gives, except in
+//! `once.txt`, where it may apply a statement twice or not at all. In `releases.txt`, the results of
+//! 0.12.3 and 0.12.5 follow where they differ.
 
 use bulkhead_kcl_lang::{
     Layout, MemoryFiles, NoHost, Release, Report, Settings, Style, compile, run,
@@ -39,7 +40,36 @@ macro_rules! cases {
     )*};
 }
 
-cases!(variables once scopes configs schemas operators);
+cases!(variables scopes configs schemas operators);
+
+fn assert_in_each_release(cases: &str) {
+    let releases = [
+        ("0.12.3: ", Release::V0_12_3),
+        ("0.12.5: ", Release::V0_12_5),
+        ("0.13: ", Release::V0_13),
+    ];
+    for case in cases.split("\n\n") {
+        let (source, results) = case.split_once("=> ").unwrap();
+        for (prefix, release) in releases {
+            let own = results.lines().find_map(|line| line.strip_prefix(prefix));
+            let expected = own.or(results.lines().next()).unwrap();
+            match evaluate_with(source, Settings { release, ..Settings::default() }) {
+                Ok(result) => assert_eq!(result, expected, "{release:?}\n{source}"),
+                Err(report) => assert_eq!(expected, "error", "{release:?}\n{source}{report}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn each_release_gives_its_own_results() {
+    assert_in_each_release(include_str!("cases/releases.txt"));
+}
+
+#[test]
+fn each_statement_takes_effect_once() {
+    assert_in_each_release(include_str!("cases/once.txt"));
+}
 
 #[test]
 fn a_decoded_null_overrides_from_0_13_on() {
@@ -60,6 +90,8 @@ fn a_failure_names_its_line_and_cause() {
         ("x = [i for i in f(None)]", 1, "cannot loop over None"),
         ("x = f([1])[1]", 1, "out of range for a list of length 1"),
         ("x = f(2) ** 64", 1, "does not fit in a 64-bit integer"),
+        ("x = 'a' * f(-1)", 1, "a negative number of times"),
+        ("x = {a = [1], a += f(None)}", 1, "write 'or []' after it"),
         ("x = 1 // f(0)", 1, "division by zero"),
         ("_x = {}\n_x.a.b = 1", 2, "cannot set 'b' in Undefined"),
         ("x: [int] = f([1, 'a'])", 1, "must be [int], but item 1 is str"),
