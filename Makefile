@@ -16,6 +16,9 @@ GUEST_DIR := $(GUESTS)/wasm32-wasip2/guest
 VENV := $(CARGO_TARGET_DIR)/venv
 TOOLS := $(abspath $(CARGO_TARGET_DIR))/tools
 PYTHON := $(VENV)/bin/python -B
+# The releases of official KCL that the evaluator is compared with.
+KCL_LIB := $(CARGO_TARGET_DIR)/kcl-lib
+KCL_RELEASES := $(foreach release,0.12.3 0.12.5 0.13.2,$(KCL_LIB)/$(release)/installed)
 
 # The host's crates are tested apart from the rest, whose dependencies would change wasmtime's features:
 # `cargo test --package bulkhead-sandbox` would then have to build it again.
@@ -71,7 +74,7 @@ lint: toolchain $(VENV)/installed $(TOOLS)/bin/cargo-deny
 GUEST_CACHE := $(abspath $(CARGO_TARGET_DIR))/guest-cache
 
 conformance: export BULKHEAD_CACHE_DIR := $(GUEST_CACHE)
-conformance: build $(VENV)/installed
+conformance: build $(VENV)/installed $(KCL_RELEASES)
 	$(PYTHON) -m tests.conformance.recorded_calls $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.right_answers $(BULKHEAD) $(SHARED)
 	$(PYTHON) -m tests.conformance.fuel $(BULKHEAD) $(SHARED)
@@ -80,6 +83,13 @@ conformance: build $(VENV)/installed
 	$(PYTHON) -m tests.conformance.krm $(BULKHEAD) $(SHARED)/conformance/krm
 	cargo run --locked --package bulkhead-kcl-lang --example conformance -- $(SHARED)/conformance/kcl-language
 	$(PYTHON) -m tests.conformance.kcl_language $(BULKHEAD) $(SHARED)/conformance/kcl-language
+	$(PYTHON) -m tests.conformance.kcl_releases $(BULKHEAD) $(KCL_LIB)
+
+# The last check of `conformance`, on many more programs.
+.PHONY: kcl-releases
+kcl-releases: export BULKHEAD_CACHE_DIR := $(GUEST_CACHE)
+kcl-releases: build $(VENV)/installed $(KCL_RELEASES)
+	$(PYTHON) -m tests.conformance.kcl_releases $(BULKHEAD) $(KCL_LIB) --programs 5000
 
 # Accepts what the benchmark calls cost now.
 .PHONY: record-fuel
@@ -120,6 +130,11 @@ toolchain:
 $(VENV)/installed: tests/requirements.txt
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+$(KCL_LIB)/%/installed: | $(VENV)/installed
+	python3 -m venv --without-pip $(@D)
+	$(VENV)/bin/pip --python $(@D)/bin/python install --quiet --disable-pip-version-check kcl-lib==$*
 	touch $@
 
 .PHONY: fuzz-documents fuzz-kcl cargo-fuzz
