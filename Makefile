@@ -137,8 +137,11 @@ $(KCL_LIB)/%/installed: | $(VENV)/installed
 	$(VENV)/bin/pip --python $(@D)/bin/python install --quiet --disable-pip-version-check kcl-lib==$*
 	touch $@
 
-.PHONY: fuzz-documents fuzz-kcl cargo-fuzz
-fuzz: fuzz-documents fuzz-kcl
+# What reads untrusted bytes outside the sandbox. `make test` runs seeded mutants through the same checks.
+FUZZ_READERS := fuzz-archive fuzz-git fuzz-schema fuzz-yaml
+
+.PHONY: fuzz-documents fuzz-kcl $(FUZZ_READERS) cargo-fuzz
+fuzz: fuzz-documents fuzz-kcl $(FUZZ_READERS)
 
 FUZZ_SECONDS ?= 1200
 
@@ -148,6 +151,10 @@ cargo-fuzz: toolchain
 fuzz-documents: cargo-fuzz
 	cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz document -- \
 		-timeout=10 -max_len=2048 -max_total_time=$(FUZZ_SECONDS)
+
+$(FUZZ_READERS): fuzz-%: cargo-fuzz
+	cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz $* -- \
+		-timeout=30 -max_len=8192 -len_control=0 -max_total_time=$(FUZZ_SECONDS)
 
 # The sandbox bounds time and memory, so only a panic or a crash counts.
 fuzz-kcl: cargo-fuzz
