@@ -23,7 +23,9 @@ IsOurs = Callable[[str | None], bool]
 
 
 def failed(message: str) -> IsOurs:
-    return lambda output: output is None and PROGRAM_ERROR.search(message) is not None
+    if not PROGRAM_ERROR.search(message):
+        raise RuntimeError(f"Bulkhead failed, and not on an error of the program: {message}")
+    return lambda output: output is None
 
 
 def as_step(channel: grpc.Channel, version: str, source: str) -> IsOurs:
