@@ -15,15 +15,10 @@ pub enum Names {
 impl Names {
     /// A pattern must match a whole name: `db|queue` does not match `db-replica`.
     pub fn new(pattern: String) -> Result<Self, regexp::Error> {
-        if pattern.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c)) {
+        if regexp::is_plain(&pattern) {
             return Ok(Self::One(pattern));
         }
-        // First with no group, which would lend a partner to the parentheses of `a)|(b`.
-        let anchored = regexp::translate(&format!("^{pattern}$"))?;
-        if pattern.contains('|') {
-            return regexp::translate(&format!("^(?:{pattern})$")).map(Self::Matching);
-        }
-        Ok(Self::Matching(anchored))
+        regexp::translate_whole(&pattern).map(Self::Matching)
     }
 
     pub fn remove(&self, step: &Step) -> Result<()> {

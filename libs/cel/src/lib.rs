@@ -14,6 +14,7 @@ mod program;
 mod syntax;
 mod value;
 
+use check::Typing;
 pub use error::Error;
 pub use eval::{Evaluator, on_resources};
 pub use program::Program;
@@ -38,9 +39,28 @@ pub struct Arena {
 
 /// Parses and type-checks an expression, which must be a `bool`.
 pub fn compile<'a>(arena: &'a Arena, source: &str, scope: Scope) -> Result<Program<'a>, Error> {
+    compile_as(arena, source, scope, Typing::Static)
+}
+
+/// The same, but it also takes an expression whose type only a run can tell, such as a bare field.
+/// That run fails unless the value is a `bool`.
+pub fn compile_dynamic<'a>(
+    arena: &'a Arena,
+    source: &str,
+    scope: Scope,
+) -> Result<Program<'a>, Error> {
+    compile_as(arena, source, scope, Typing::Dynamic)
+}
+
+fn compile_as<'a>(
+    arena: &'a Arena,
+    source: &str,
+    scope: Scope,
+    typing: Typing,
+) -> Result<Program<'a>, Error> {
     let source = &*arena.bump.alloc_str(source);
     let checked = syntax::parse(&arena.bump, source)
-        .and_then(|expression| check::condition(&arena.bump, expression, scope));
+        .and_then(|expression| check::condition(&arena.bump, expression, scope, typing));
     let (code, root) = checked.map_err(|mistake| mistake.locate(source))?;
     Ok(Program { source, code: arena.bump.alloc_slice_copy(&code), root })
 }

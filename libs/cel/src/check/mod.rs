@@ -22,6 +22,7 @@ pub fn condition<'a>(
     bump: &'a Bump,
     expression: Expr<'a>,
     scope: Scope,
+    typing: Typing,
 ) -> Result<(Vec<u8>, Id), Mistake> {
     let variables = declarations::variables(scope).to_vec();
     let types = Inference::new(bump);
@@ -29,11 +30,26 @@ pub fn condition<'a>(
     let (root, result) = checker.check(expression)?;
     match checker.types.resolve(result) {
         Type::Bool => Ok((checker.code, root)),
+        Type::Dyn | Type::Open(_) if typing == Typing::Dynamic => {
+            // An `||` of one term gives that term, and refuses any other type.
+            let test = Node::Logic { decisive: true, terms: Ids(&root.to_le_bytes()) };
+            let root = program::write(&mut checker.code, 0, test);
+            Ok((checker.code, root))
+        }
         Type::Dyn | Type::Open(_) => {
             refuse(0, "the expression must be a bool, and a field may be anything; add \"== true\"")
         }
         other => refuse(0, format!("the expression must be a bool, but its type is {other}")),
     }
+}
+
+/// When a condition must turn out to be a `bool`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    /// As it is checked.
+    Static,
+    /// As it runs, at the latest.
+    Dynamic,
 }
 
 struct Checker<'a> {

@@ -47,3 +47,13 @@ fn an_inner_variable_hides_an_outer_one() {
         ",
     );
 }
+
+#[test]
+fn a_bare_field_compiles_only_as_a_dynamic_condition() {
+    use bulkhead_cel::{Arena, Scope, compile, compile_dynamic};
+
+    let arena = Arena::default();
+    assert!(compile(&arena, "context.on", Scope::Request).is_err());
+    assert!(compile_dynamic(&arena, "context.on", Scope::Request).is_ok());
+    assert!(compile_dynamic(&arena, "'on'", Scope::Request).is_err());
+}

@@ -52,6 +52,18 @@ pub fn translate(pattern: &str) -> Result<String, Error> {
     Ok(translated)
 }
 
+/// As [`translate`], for a pattern that must match a whole text: `db|queue` does not match `db-replica`.
+pub fn translate_whole(pattern: &str) -> Result<String, Error> {
+    // First with no group, which would lend a partner to the parentheses of `a)|(b`.
+    let anchored = translate(&format!("^{pattern}$"))?;
+    if pattern.contains('|') { translate(&format!("^(?:{pattern})$")) } else { Ok(anchored) }
+}
+
+/// Whether a pattern is plainly a name, which matches only its own text and needs no engine.
+pub fn is_plain(pattern: &str) -> bool {
+    pattern.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c))
+}
+
 /// Compiles what [`translate`] returned.
 pub fn compile(translated: &str) -> Result<Regex, Error> {
     let built = regex_lite::RegexBuilder::new(translated).nest_limit(MAX_NESTING).build();

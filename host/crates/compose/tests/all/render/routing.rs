@@ -39,8 +39,8 @@ async fn steps_for_replaced_functions_run_in_bulkhead() {
 async fn another_function_is_refused_before_any_step_runs() {
     for (name, package, input) in [
         ("own", None, Some("Other")),
-        ("function-sequencer", None, None),
-        ("function-sequencer", None, Some("Input")),
+        ("function-tag-manager", None, None),
+        ("function-tag-manager", None, Some("Input")),
         ("ready", Some("bulkhead/function-status:v1"), None),
     ] {
         let render = render(name, package, input).await;
