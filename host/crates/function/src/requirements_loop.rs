@@ -16,8 +16,14 @@ pub fn object(value: &Value) -> Option<Bytes> {
     Some(Document::encode(value).unwrap().to_struct().unwrap())
 }
 
-/// Each name exists, but for "missing".
+/// The answers with which Crossplane opens the next reconcile.
 pub fn fetch(requirements: &Option<v1::Requirements>) -> BTreeMap<String, v1::Resources> {
+    let asked = requirements.clone().unwrap_or_default();
+    answer(&asked.resources).into_iter().chain(answer(&asked.extra_resources)).collect()
+}
+
+/// Each name exists, but for "missing".
+fn answer(selectors: &BTreeMap<String, v1::ResourceSelector>) -> BTreeMap<String, v1::Resources> {
     let found = |(name, selector): (&String, &v1::ResourceSelector)| {
         let Some(Match::MatchName(wanted)) = &selector.r#match else { panic!("asks by name") };
         let item = v1::Resource {
@@ -29,7 +35,7 @@ pub fn fetch(requirements: &Option<v1::Requirements>) -> BTreeMap<String, v1::Re
             v1::Resources { items: Vec::from_iter((wanted != "missing").then_some(item)) },
         )
     };
-    requirements.iter().flat_map(|requirements| &requirements.resources).map(found).collect()
+    selectors.iter().map(found).collect()
 }
 
 /// Crossplane's loop; gives the last response and the number of calls.
@@ -42,10 +48,12 @@ pub async fn settle(
     for calls in 1..=MAX_CALLS_PER_STEP {
         let response = call(request.clone()).await;
         let mut next = given.clone();
-        next.extend(fetch(&response.requirements));
+        let asked = response.requirements.clone().unwrap_or_default();
+        next.extend(answer(&asked.resources));
+        request.extra_resources = answer(&asked.extra_resources);
         if response.fatal().is_some()
             || response.requirements == previous
-            || (calls == 1 && next == given)
+            || (calls == 1 && next == given && request.extra_resources.is_empty())
         {
             return (response, calls);
         }

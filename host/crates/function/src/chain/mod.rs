@@ -85,6 +85,7 @@ async fn replay<F: Future<Output = Answer>>(
             // gets only the answers that it asks for.
             shown = StepRequirements::default();
             for calls in 1.. {
+                whole.usage += step.usage;
                 step = Box::pin(run_with(&shown)).await;
                 let answered = StepRequirements::of(index, &step.response).answered_in(request);
                 if answered.is_within(&shown) || step.response.fatal().is_some() {

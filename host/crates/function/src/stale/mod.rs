@@ -12,7 +12,8 @@ mod fit;
 use std::collections::BTreeSet;
 
 use bulkhead_proto::MAX_CALLS_PER_STEP;
-use bulkhead_proto::v1::{ResourceSelector, RunFunctionRequest};
+use bulkhead_proto::v1::{Requirements, ResourceSelector, RunFunctionRequest};
+use bulkhead_sandbox::Usage;
 
 use self::fit::Fit;
 use crate::Answer;
@@ -20,86 +21,103 @@ use crate::Answer;
 /// A requirement whose only use is that Crossplane fetches all of them anew, and calls again.
 const REFETCH: &str = "bulkhead.fn.crossplane.io/refetch";
 
+/// Names of requirements.
+type Names = BTreeSet<String>;
+
 /// Answers a request with `run_guest`, which it may call several times.
 pub async fn run<F: Future<Output = Answer>>(
-    request: RunFunctionRequest,
+    mut request: RunFunctionRequest,
     run_guest: impl Fn(RunFunctionRequest) -> F,
 ) -> Answer {
-    let mut request = request;
     let is_refetched = request.required_resources.remove(REFETCH).is_some();
     // The releases that announce no capabilities open with nothing but what the Composition declares.
     let is_recent = request.meta.as_ref().is_some_and(|meta| !meta.capabilities.is_empty());
     if is_refetched || !is_recent || request.required_resources.is_empty() {
         return run_guest(request).await;
     }
-    let first = run_guest(request.clone()).await;
-    let run_with = |shown: &BTreeSet<String>| {
-        let mut request = request.clone();
-        request.required_resources.retain(|name, _| shown.contains(name));
-        Box::pin(run_guest(request))
-    };
+    let mut runs = Runs { request: &request, run_guest, usage: Usage::default() };
+    let first = runs.without(&Names::new()).await;
     let better = if first.response.fatal().is_some() {
-        replay_rounds(&request, run_with).await
+        Box::pin(runs.after_failure()).await
     } else {
-        run_without_misfits(&request, &first, run_with).await
+        Box::pin(runs.without_misfits(&first)).await
     };
-    better.unwrap_or(first)
+    Answer { usage: runs.usage, ..better.unwrap_or(first) }
 }
 
-async fn run_without_misfits<F: Future<Output = Answer>>(
-    request: &RunFunctionRequest,
-    first: &Answer,
-    run_with: impl Fn(&BTreeSet<String>) -> F,
-) -> Option<Answer> {
-    let misfits: Vec<_> = answered(first, request).filter(|asked| asked.fit == Fit::No).collect();
-    if misfits.is_empty() {
-        return None;
+/// A run that lacks an answer which the guest needs may compose too little. So such a run is the step's
+/// answer only if Crossplane is sure to call again: it asks in `resources` for something that the request
+/// does not hold.
+struct Runs<'a, R> {
+    request: &'a RunFunctionRequest,
+    run_guest: R,
+    usage: Usage,
+}
+
+impl<F: Future<Output = Answer>, R: Fn(RunFunctionRequest) -> F> Runs<'_, R> {
+    async fn without(&mut self, hidden: &Names) -> Answer {
+        let mut request = self.request.clone();
+        request.required_resources.retain(|name, _| !hidden.contains(name));
+        let answer = (self.run_guest)(request).await;
+        self.usage += answer.usage;
+        answer
     }
-    let mut shown: BTreeSet<_> = request.required_resources.keys().cloned().collect();
-    shown.retain(|name| misfits.iter().all(|misfit| misfit.name != name));
-    let second = run_with(&shown).await;
-    // Otherwise the guest has gone on to its next question under one name, and needs the answer.
-    let asks_the_same = misfits.iter().all(|misfit| {
-        selectors(&second)
-            .any(|(name, selector)| name == misfit.name && selector == misfit.selector)
-    });
-    (asks_the_same && second.response.fatal().is_none()).then_some(second)
-}
 
-/// After a failure: starts with no answers, and adds those that the guest asks for, while they fit.
-async fn replay_rounds<F: Future<Output = Answer>>(
-    request: &RunFunctionRequest,
-    run_with: impl Fn(&BTreeSet<String>) -> F,
-) -> Option<Answer> {
-    let mut shown = BTreeSet::new();
-    for _ in 0..MAX_CALLS_PER_STEP {
-        let mut round = run_with(&shown).await;
-        if round.response.fatal().is_some() {
+    async fn without_misfits(&mut self, first: &Answer) -> Option<Answer> {
+        let asked = first.response.requirements.as_ref()?;
+        let misfits: Vec<_> =
+            answered(asked, self.request).filter(|one| one.fit == Fit::No).collect();
+        let mut hidden = leftovers(asked, self.request);
+        hidden.extend(misfits.iter().map(|misfit| misfit.name.clone()));
+        if hidden.is_empty() {
             return None;
         }
-        let new: Vec<_> =
-            answered(&round, request).filter(|new| !shown.contains(new.name)).collect();
-        // Crossplane is sure to find something else for such a selector, and so to call again.
-        if new.iter().any(|asked| asked.fit == Fit::No) {
-            return Some(round);
-        }
-        if new.is_empty() {
-            return None;
-        }
-        let is_first_round = shown.is_empty();
-        shown.extend(new.iter().map(|asked| asked.name.clone()));
-        if request.required_resources.keys().all(|name| shown.contains(name)) {
-            // A guest that asks in several rounds has too few calls left for fetching anew.
-            let doubt = new.iter().find(|asked| is_first_round && asked.fit == Fit::Maybe)?;
-            let selector = doubt.selector.clone();
-            round.response.requirements.as_mut()?.resources.insert(REFETCH.into(), selector);
-            return Some(round);
-        }
+        let second = self.without(&hidden).await;
+        let asked_again = &second.response.requirements.as_ref()?.resources;
+        // Otherwise the guest has gone on to its next question under one name, and needs the answer.
+        let asks_the_same = misfits.is_empty()
+            || misfits.iter().any(|misfit| asked_again.get(misfit.name) == Some(misfit.selector));
+        (asks_the_same && second.response.fatal().is_none()).then_some(second)
     }
-    None
+
+    /// Starts with no answers, and adds those that the guest asks for until it fails again.
+    async fn after_failure(&mut self) -> Option<Answer> {
+        let mut hidden: Names = self.request.required_resources.keys().cloned().collect();
+        let mut last_good = None;
+        for _ in 0..MAX_CALLS_PER_STEP {
+            let round = self.without(&hidden).await;
+            if round.response.fatal().is_some() {
+                return self.refetch(last_good?);
+            }
+            let asked = round.response.requirements.as_ref()?;
+            let new: Vec<_> =
+                answered(asked, self.request).filter(|one| hidden.contains(one.name)).collect();
+            if new.iter().any(|one| one.fit == Fit::No) {
+                return Some(round);
+            }
+            if new.is_empty() {
+                // The failure comes from an answer that it does not ask for in `resources`.
+                let leftovers =
+                    Some(leftovers(asked, self.request)).filter(|names| !names.is_empty())?;
+                return Some(self.without(&leftovers).await);
+            }
+            hidden.retain(|name| new.iter().all(|one| one.name != name));
+            last_good = Some(round);
+        }
+        None
+    }
+
+    /// Has Crossplane answer this round's requirements anew, if an old answer may have passed for new.
+    fn refetch(&self, mut round: Answer) -> Option<Answer> {
+        let asked = round.response.requirements.as_mut()?;
+        let doubtful =
+            answered(asked, self.request).find(|one| one.fit == Fit::Maybe)?.selector.clone();
+        asked.resources.insert(REFETCH.into(), doubtful);
+        Some(round)
+    }
 }
 
-/// A requirement to which the request has an answer.
+/// A requirement in `resources` to which the request has an answer.
 struct Answered<'a> {
     name: &'a String,
     selector: &'a ResourceSelector,
@@ -107,22 +125,27 @@ struct Answered<'a> {
 }
 
 fn answered<'a>(
-    answer: &'a Answer,
+    asked: &'a Requirements,
     request: &'a RunFunctionRequest,
 ) -> impl Iterator<Item = Answered<'a>> {
-    selectors(answer).filter_map(|(name, selector)| {
-        Some(Answered {
-            name,
-            selector,
-            fit: fit::of(request.required_resources.get(name)?, selector),
-        })
+    asked.resources.iter().filter_map(|(name, selector)| {
+        let fit = fit::of(request.required_resources.get(name)?, selector);
+        Some(Answered { name, selector, fit })
     })
 }
 
-/// Crossplane opens with the answers to both kinds of requirement in `required_resources`.
-fn selectors(answer: &Answer) -> impl Iterator<Item = (&String, &ResourceSelector)> {
-    let requirements = answer.response.requirements.iter();
-    requirements.flat_map(|asked| asked.resources.iter().chain(&asked.extra_resources))
+/// The old answers to requirements in `extra_resources`. Crossplane puts them in `required_resources`,
+/// and leaves them there in every call, beside the new ones.
+fn leftovers(asked: &Requirements, request: &RunFunctionRequest) -> Names {
+    let is_left_over = |(name, selector): &(&String, &ResourceSelector)| {
+        let old =
+            request.required_resources.get(*name).filter(|_| !asked.resources.contains_key(*name));
+        old.is_some_and(|old| match request.extra_resources.get(*name) {
+            Some(new) => old != new,
+            None => fit::of(old, selector) == Fit::No,
+        })
+    };
+    asked.extra_resources.iter().filter(is_left_over).map(|(name, _)| name.clone()).collect()
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ fn asking(pairs: &[(&str, &str)]) -> RunFunctionResponse {
         ..Default::default()
     };
     let resources = pairs.iter().map(|(name, wanted)| (name.to_string(), selector(wanted)));
-    let requirements = v1::Requirements { resources: resources.collect(), ..Default::default() };
+    let requirements = Requirements { resources: resources.collect(), ..Default::default() };
     RunFunctionResponse { requirements: Some(requirements), ..Default::default() }
 }
 
@@ -59,6 +59,42 @@ fn two_levels(stage: &str, request: &RunFunctionRequest) -> RunFunctionResponse 
     response
 }
 
+/// As `asserter`, and also asks for a config by the older field.
+fn with_extra(stage: &str, request: &RunFunctionRequest) -> RunFunctionResponse {
+    let mut response = asserter(stage, request);
+    if found(request, "old").is_some_and(|name| name != "new") && stage != "missing" {
+        response = RunFunctionResponse { results: vec![fatal("old".into())], ..Default::default() };
+    }
+    if let Some(asked) = &mut response.requirements {
+        asked.extra_resources = asking(&[("old", "new")]).requirements.unwrap().resources;
+    }
+    response
+}
+
+/// Asks for a second config once it has the first, and adds that one's name to the context.
+fn second_merger(stage: &str, request: &RunFunctionRequest) -> RunFunctionResponse {
+    let mut response = merger(stage, request);
+    response.requirements = match found(request, "first") {
+        Some(_) => asking(&[("first", stage), ("config", stage)]).requirements,
+        None => {
+            return RunFunctionResponse {
+                context: request.context.clone(),
+                ..asking(&[("first", stage)])
+            };
+        }
+    };
+    response
+}
+
+/// Fails on its second config, which does not exist.
+fn fails_late(stage: &str, request: &RunFunctionRequest) -> RunFunctionResponse {
+    match (found(request, "first"), found(request, "config")) {
+        (None, _) => asking(&[("first", stage)]),
+        (Some(_), None) => asking(&[("first", stage), ("config", "missing")]),
+        (Some(_), Some(_)) => asserter("wanted", request),
+    }
+}
+
 /// Asks for three configs in turn under one name, and notes each in the context.
 fn pager(_: &str, request: &RunFunctionRequest) -> RunFunctionResponse {
     let next = match found(request, "config").as_deref() {
@@ -83,7 +119,7 @@ async fn reconcile(guest: Guest, stage: &str, last: &RunFunctionResponse) -> Run
 
 #[tokio::test]
 async fn after_an_edit_the_result_is_that_of_a_first_reconcile() {
-    for guest in [merger, asserter, two_levels] as [Guest; 3] {
+    for guest in [merger, asserter, two_levels, second_merger, with_extra] as [Guest; 5] {
         let before = reconcile(guest, "dev", &Default::default()).await;
         let after = reconcile(guest, "prod", &before).await;
         assert_eq!(after, reconcile(guest, "prod", &Default::default()).await);
@@ -93,15 +129,25 @@ async fn after_an_edit_the_result_is_that_of_a_first_reconcile() {
 
 #[tokio::test]
 async fn an_old_selector_that_finds_nothing_does_not_fail_the_step() {
-    let after = reconcile(asserter, "prod", &asking(&[("config", "missing")])).await;
-    assert_eq!(after, reconcile(asserter, "prod", &Default::default()).await);
+    let fresh = reconcile(asserter, "prod", &Default::default()).await;
+    assert_eq!(reconcile(asserter, "prod", &asking(&[("config", "missing")])).await, fresh);
+    let beside_another = asking(&[("config", "missing"), ("declared", "other")]);
+    assert_eq!(reconcile(asserter, "prod", &beside_another).await, fresh);
+}
+
+#[tokio::test]
+async fn an_old_answer_to_the_older_field_neither_fails_a_step_nor_hides_a_failure() {
+    let last = asking(&[("old", "stale")]);
+    let fresh = reconcile(with_extra, "prod", &Default::default()).await;
+    assert_eq!(reconcile(with_extra, "prod", &last).await, fresh);
+    assert_eq!(reconcile(with_extra, "missing", &last).await.fatal().unwrap().message, "no config");
 }
 
 #[tokio::test]
 async fn a_failure_on_the_present_selector_is_reported() {
     for last in [Default::default(), asking(&[("config", "missing")]), asking(&[("config", "dev")])]
     {
-        for guest in [asserter, two_levels] as [Guest; 2] {
+        for guest in [asserter, two_levels, fails_late] as [Guest; 3] {
             assert_eq!(
                 reconcile(guest, "missing", &last).await.fatal().unwrap().message,
                 "no config"
