@@ -111,12 +111,12 @@ def test_the_user_s_version_of_kcl_wins(run):
     ("file", "command"),
     [("crossplane-project.yaml", "crossplane project build"), ("upbound.yaml", "up project build")],
 )
-def test_missing_schemas_name_the_command_that_makes_them(run, project, file, command):
+def test_missing_schemas_name_the_command_that_makes_them(run, project, registry, file, command):
     (project / "crossplane-project.yaml").rename(project / file)
     shutil.rmtree(project / "schemas")
     assert f"`{command}`" in run("render", "xr.yaml", "apis/app/composition.yaml", status=1)
     assert f"`{command}`" in run("validate", "apis", status=2)
-    assert "leads nowhere" in run("source", "push", "127.0.0.1:1/a:1", "functions/storage", status=1)
+    assert "leads nowhere" in run("source", "push", f"{registry.host}/a:1", "functions/storage", status=1)
 
 
 def test_pushed_functions_give_the_same_on_a_server(run, project, registry, serve):
@@ -133,9 +133,26 @@ def test_pushed_functions_give_the_same_on_a_server(run, project, registry, serv
     assert push("storage", "2") == storage
 
 
-def test_a_dependency_that_would_not_be_pushed_is_refused(run, project):
+def test_a_dependency_that_would_not_be_pushed_is_refused(run, project, registry):
     (project / "functions/storage/kcl.mod").write_text("[dependencies]\nm = { path = '../../schemas' }")
-    assert "put a link to it" in run("source", "push", "127.0.0.1:1/a:1", "functions/storage", status=1)
+    assert "put a link to it" in run("source", "push", f"{registry.host}/a:1", "functions/storage", status=1)
+
+
+def test_a_dependency_s_own_dependency_must_be_pushed_too(run, project, registry):
+    (project / "schemas/kcl/models/kcl.mod").write_text("[dependencies]\nm = { path = '../../dns' }")
+    assert "put a link to it" in run("source", "push", f"{registry.host}/a:1", "functions/storage", status=1)
+
+
+def test_a_stray_file_among_templates_is_named(run, project):
+    (project / "functions/dns/README.md").write_text("text")
+    assert "README.md" in run("render", "xr.yaml", "apis/app/composition.yaml", status=1)
+    assert "README.md" in run("validate", "apis", status=2)
+
+
+def test_another_step_s_relative_source_is_not_looked_for_in_the_functions(run, project):
+    step = calling("function-kcl") | {"input": kcl_input("./main.k")}
+    (project / "apis/app/composition.yaml").write_text(composition(step))
+    assert "--source-dir" in run("render", "xr.yaml", "apis/app/composition.yaml", status=1)
 
 
 def push_image(registry, scratch, folder, top):

@@ -115,7 +115,6 @@ impl GuestFlags {
                 cache_dir: self.cache_dir.or_else(default_cache_dir),
                 precompiled_dir: Some(bulkhead_package::PRECOMPILED_DIR.into()),
                 source_dirs: self.source_dir,
-                follows_links: false,
                 compiler: Compiler {
                     program: Some(Compiler::own_program()),
                     timeout: self.compile_timeout,
@@ -183,7 +182,7 @@ fn parse_source_dir(text: &str) -> Result<SourceDir, String> {
     // A directory's own name may hold the sign.
     match text.split_once('=').filter(|_| !Path::new(text).exists()) {
         Some((mount, path)) if mount.starts_with('/') => {
-            Ok(SourceDir { path: path.into(), mount: Some(mount.into()) })
+            Ok(SourceDir { path: path.into(), mount: Some(mount.into()), is_found: false })
         }
         Some(_) => Err("write the pod's absolute path first, as in /templates=./templates".into()),
         None => Ok(PathBuf::from(text).into()),
@@ -192,10 +191,8 @@ fn parse_source_dir(text: &str) -> Result<SourceDir, String> {
 
 /// Lets a command's guests read these folders of the user's, and follow the links in them.
 pub fn add_own_folders(options: &mut FunctionOptions, folders: impl IntoIterator<Item = PathBuf>) {
-    for folder in folders {
-        options.sandbox.source_dirs.push(folder.into());
-        options.sandbox.follows_links = true;
-    }
+    let found = folders.into_iter().map(|path| SourceDir { path, mount: None, is_found: true });
+    options.sandbox.source_dirs.extend(found);
 }
 
 fn parse_mapping(text: &str) -> Result<Mapping, String> {

@@ -11,15 +11,20 @@ pub enum Command {
 }
 
 pub async fn run(Command::Push(args): Command) -> anyhow::Result<()> {
-    if let Ok(module) = args.dir.canonicalize() {
-        let dependencies = kcl_module::path_dependencies(&module).unwrap_or_default();
+    if let Ok(module) = args.dir.canonicalize()
+        && kcl_module::is_root(&module)
+    {
+        let modules = kcl_module::folders(&module);
+        let dependencies =
+            modules.iter().filter_map(|module| kcl_module::path_dependencies(module));
+        let dependencies: Vec<_> = dependencies.flatten().collect();
         let is_left_out = |folder: &&std::path::PathBuf| match folder.strip_prefix(&module) {
             Ok(below) => below.iter().any(|name| name.as_encoded_bytes().starts_with(b".")),
             Err(_) => true,
         };
         if let Some(outside) = dependencies.iter().find(is_left_out) {
             bail!(
-                "kcl.mod depends on {}, which would not be pushed; put a link to it in the module, \
+                "the module depends on {}, which would not be pushed; put a link to it in the module, \
                  and give that link as the dependency's path",
                 outside.display()
             );

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::{kcl_module, kcl_version};
 
@@ -18,6 +18,9 @@ const FILES: [(&str, &str); 2] =
 
 /// The function that a project's KCL is built on.
 const KCL_BASE_IMAGE: &str = "function-kcl:v0.12.1";
+
+/// A function in one of these may hold templates too.
+const OTHER_LANGUAGES: [&str; 4] = ["go.mod", "main.py", "package.json", "pyproject.toml"];
 
 const TEMPLATE_EXTENSIONS: [&str; 2] = ["gotmpl", "tmpl"];
 const MAX_LABEL_BYTES: usize = 63;
@@ -31,9 +34,10 @@ pub struct Project {
 }
 
 impl Project {
-    /// The project file in the nearest folder above a file.
+    /// The project file in the nearest folder above a file. Standard input is in the working directory.
     pub fn file_above(file: &Path) -> Option<PathBuf> {
-        let file = file.canonicalize().ok()?;
+        let is_piped = file == Path::new("-");
+        let file = if is_piped { std::env::current_dir() } else { file.canonicalize() }.ok()?;
         let mut candidates = file.ancestors().flat_map(|at| FILES.map(|(name, _)| at.join(name)));
         candidates.find(|candidate| candidate.is_file())
     }
@@ -94,7 +98,7 @@ impl Project {
             {
                 kcl_version::set_default(input, version);
             }
-        } else if holds_only_templates(folder) && is_blank(&input["source"]) {
+        } else if is_of_templates(folder)? && is_blank(&input["source"]) {
             let api_version = "gotemplating.fn.crossplane.io/v1beta1";
             let files = json!({"dirPath": path});
             fill(
@@ -142,15 +146,27 @@ fn is_blank(value: &Value) -> bool {
 }
 
 /// As the project's tools tell a function of templates. The guest leaves hidden files out, so they do not count.
-fn holds_only_templates(folder: &Path) -> bool {
-    let entries = WalkDir::new(folder).min_depth(1).into_iter();
-    let visible =
-        entries.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut files = visible.flatten().filter(|entry| !entry.file_type().is_dir()).peekable();
-    files.peek().is_some()
-        && files.all(|file| {
-            TEMPLATE_EXTENSIONS.iter().any(|known| file.path().extension() == Some(known.as_ref()))
-        })
+fn is_of_templates(folder: &Path) -> Result<bool> {
+    if OTHER_LANGUAGES.iter().any(|mark| folder.join(mark).exists()) {
+        return Ok(false);
+    }
+    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_template = |file: &DirEntry| {
+        file.path()
+            .extension()
+            .is_some_and(|extension| TEMPLATE_EXTENSIONS.iter().any(|known| extension == *known))
+    };
+    let entries =
+        WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| !is_hidden(entry));
+    let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
+    let (templates, others): (Vec<_>, Vec<_>) = files.partition(is_template);
+    if let (Some(_), Some(other)) = (templates.first(), others.first()) {
+        bail!(
+            "a function of templates may hold only .gotmpl and .tmpl files; move or rename {}",
+            other.path().display()
+        );
+    }
+    Ok(!templates.is_empty())
 }
 
 fn without_registry(repository: &str) -> &str {

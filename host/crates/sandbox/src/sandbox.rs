@@ -33,8 +33,6 @@ pub struct SandboxOptions {
     pub precompiled_dir: Option<PathBuf>,
     /// The directories whose files guests may open as sources.
     pub source_dirs: Vec<SourceDir>,
-    /// Whether a link in one of them may lead anywhere. Only for a command, on its user's own files.
-    pub follows_links: bool,
     /// What compiles the guests.
     pub compiler: Compiler,
     /// The most bytes for what `prepare` made, where a memory budget bounds that.
@@ -90,7 +88,7 @@ impl Sandbox {
             linker,
             code_cache: CodeCache::new(engine, options),
             compiler: options.compiler.clone(),
-            source_dirs: Arc::new(SourceDirs::open(&options.source_dirs, options.follows_links)?),
+            source_dirs: Arc::new(SourceDirs::open(&options.source_dirs)?),
             slots: Semaphore::new(max_instances),
             max_instances,
             stack_bytes: (options.stack_limit + engine::HOST_STACK) as u64,

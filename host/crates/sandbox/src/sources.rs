@@ -28,11 +28,14 @@ pub struct SourceDir {
     pub path: PathBuf,
     /// The absolute path by which inputs name it, if that is not its own.
     pub mount: Option<PathBuf>,
+    /// Whether a command has found it among its user's own files. A link in it may then lead anywhere,
+    /// and only an absolute path names it.
+    pub is_found: bool,
 }
 
 impl From<PathBuf> for SourceDir {
     fn from(path: PathBuf) -> Self {
-        Self { path, mount: None }
+        Self { path, mount: None, is_found: false }
     }
 }
 
@@ -41,14 +44,12 @@ struct OpenDir {
     /// Both are absolute.
     path: PathBuf,
     mount: PathBuf,
+    /// The file system's root, if a link may lead out of the directory.
+    root: Option<Dir>,
 }
 
 /// The directories that the operator names.
-pub struct SourceDirs {
-    dirs: Vec<OpenDir>,
-    /// The file system's root, if a link may lead out of its directory.
-    root: Option<Dir>,
-}
+pub struct SourceDirs(Vec<OpenDir>);
 
 /// What a guest has opened.
 pub enum Source {
@@ -77,27 +78,27 @@ pub struct FileStamp {
 pub struct Reads(HashMap<(usize, String), Option<FileStamp>>);
 
 impl SourceDirs {
-    pub fn open(dirs: &[SourceDir], follows_links: bool) -> anyhow::Result<Self> {
-        let open = |SourceDir { path, mount }: &SourceDir| {
+    pub fn open(dirs: &[SourceDir]) -> anyhow::Result<Self> {
+        let open = |SourceDir { path, mount, is_found }: &SourceDir| {
             let dir = Dir::open_ambient_dir(path, ambient_authority())
                 .with_context(|| format!("cannot open the source directory {}", path.display()))?;
             let path = std::path::absolute(path)?;
-            Ok(OpenDir { dir, mount: mount.clone().unwrap_or_else(|| path.clone()), path })
+            let mount = mount.clone().unwrap_or_else(|| path.clone());
+            let root = is_found.then(|| Dir::open_ambient_dir("/", ambient_authority()));
+            Ok(OpenDir { dir, path, mount, root: root.transpose()? })
         };
-        let root = follows_links.then(|| Dir::open_ambient_dir("/", ambient_authority()));
-        Ok(Self {
-            dirs: dirs.iter().map(open).collect::<anyhow::Result<_>>()?,
-            root: root.transpose()?,
-        })
+        dirs.iter().map(open).collect::<anyhow::Result<_>>().map(Self)
     }
 
     /// Where a reference could be: a relative one in each directory, an absolute one in those that
     /// it begins with.
     fn candidates(&self, reference: &str) -> Vec<Local> {
         let reference = Path::new(reference);
-        let within = |(dir, OpenDir { mount, .. }): (usize, &OpenDir)| {
+        let within = |(dir, OpenDir { mount, root, .. }): (usize, &OpenDir)| {
             let below = if reference.is_absolute() {
                 reference.strip_prefix(mount).ok()?
+            } else if root.is_some() {
+                return None;
             } else {
                 reference
             };
@@ -108,7 +109,7 @@ impl SourceDirs {
                 .collect();
             Some(Local { dir, start: if names.is_empty() { ".".into() } else { names.join("/") } })
         };
-        self.dirs.iter().enumerate().filter_map(within).collect()
+        self.0.iter().enumerate().filter_map(within).collect()
     }
 
     /// Calls `visit` with a directory, and the path in it that leads to a guest's `path`.
@@ -118,11 +119,11 @@ impl SourceDirs {
         path: impl AsRef<Path>,
         visit: impl FnOnce(&Dir, &Path) -> io::Result<T>,
     ) -> io::Result<T> {
-        let OpenDir { dir, path: absolute, .. } = &self.dirs[index];
+        let OpenDir { dir, path: absolute, root, .. } = &self.0[index];
         let path = path.as_ref();
         // A link may lead out, but the guest's own path may not.
         let leads_down = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-        match self.root.as_ref().filter(|_| path.components().all(leads_down)) {
+        match root.as_ref().filter(|_| path.components().all(leads_down)) {
             Some(root) => {
                 let target = absolute.join(path).canonicalize()?;
                 visit(root, target.strip_prefix("/").map_err(io::Error::other)?)

@@ -1,10 +1,9 @@
 //! The command line, which is that of `crossplane render`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::project::Project;
-use crate::render::manifest;
 
 /// Runs a Composition's pipeline for one composite resource, with no cluster and no Docker.
 #[derive(Clone, clap::Args)]
@@ -93,11 +92,12 @@ pub struct Args {
 impl Args {
     /// The project that the Composition is in, if any.
     pub fn project(&self) -> anyhow::Result<Option<Project>> {
-        let is_piped = self.composition == Path::new(manifest::STANDARD_INPUT);
-        let start = if is_piped { Path::new(".") } else { &self.composition };
         // As in `crossplane render`, a project file that is named need not exist.
         let named = self.project_file.clone().filter(|file| file.exists());
-        named.or_else(|| Project::file_above(start)).map(|file| Project::read(&file)).transpose()
+        named
+            .or_else(|| Project::file_above(&self.composition))
+            .map(|file| Project::read(&file))
+            .transpose()
     }
 }
 

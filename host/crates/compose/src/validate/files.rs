@@ -20,6 +20,7 @@ pub struct Candidate {
 
 /// A file's text, and its objects.
 pub struct File {
+    pub path: PathBuf,
     pub name: String,
     pub text: String,
     pub objects: Vec<Document>,
@@ -75,7 +76,7 @@ impl Candidate {
             parsed => parsed?,
         };
         let objects = documents.into_iter().flat_map(crate::render::objects_of).collect();
-        Ok(File { name, text, objects })
+        Ok(File { path: self.path.clone(), name, text, objects })
     }
 }
 

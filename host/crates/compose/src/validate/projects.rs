@@ -1,7 +1,7 @@
 //! Gives the steps in a project the sources of its functions.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -23,8 +23,7 @@ pub fn folders(paths: &[PathBuf]) -> Vec<PathBuf> {
 
 /// Returns what keeps steps from being checked.
 pub fn set_sources(file: &mut File, has_kcl_version: bool) -> Vec<Located> {
-    let project = match Project::file_above(Path::new(&file.name)).map(|file| Project::read(&file))
-    {
+    let project = match Project::file_above(&file.path).map(|file| Project::read(&file)) {
         None => return Vec::new(),
         Some(Ok(project)) => project,
         Some(Err(error)) => {

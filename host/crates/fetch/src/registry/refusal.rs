@@ -17,7 +17,7 @@ const MAX_QUOTED_CHARS: usize = 200;
 /// So that one mistaken header cannot keep a source away for days.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// What routers say, as plain text, when they have no server for a request.
-const ROUTER_TEXTS: [&str; 7] = [
+const ROUTER_TEXTS: [&str; 8] = [
     "404 page not found",
     "default backend - 404",
     "response 404 (backend NotFound)",
@@ -25,6 +25,7 @@ const ROUTER_TEXTS: [&str; 7] = [
     "Not Found",
     "403 Forbidden",
     "Forbidden",
+    "RBAC: access denied",
 ];
 /// `git http-backend` refuses with no body, but with this date.
 const GIT_EXPIRES: &str = "Fri, 01 Jan 1980 00:00:00 GMT";

@@ -58,7 +58,6 @@ pub fn options() -> FunctionOptions {
             stack_limit: 1 << 20,
             cache_dir: Some(env!("CARGO_TARGET_TMPDIR").into()),
             source_dirs: Vec::new(),
-            follows_links: false,
             compiler: Compiler {
                 program: None,
                 timeout: Duration::from_secs(300),
