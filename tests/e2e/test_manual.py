@@ -82,13 +82,13 @@ def make_targets():
 
 
 def applied_with_kubectl(clone):
-    """The objects that the reader's `kubectl apply -f` commands name, by kind."""
+    """The objects that the reader's `kubectl apply` commands name, by kind."""
     objects = {}
     for line in (clone / "kubectl.log").read_text().splitlines():
-        for name in re.findall(r" -f (\S+)", line):
+        for flag, name in re.findall(r" (-f|-k) (\S+)", line):
             path = clone / name
-            for file in sorted(path.glob("*.yaml")) if path.is_dir() else [path]:
-                objects |= {body["kind"]: body for body in yaml.safe_load_all(file.read_text())}
+            text = path.read_text() if flag == "-f" else subprocess.check_output(["kustomize", "build", path])
+            objects |= {body["kind"]: body for body in yaml.safe_load_all(text)}
     return objects
 
 
