@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.bench.calling import resident_megabytes
 from tests.bench.recorded import CALLS, file_of, others
 from tests.conformance.recordings import KCL_VERSION
-from tests.conformance.requirement_names import RENAMING_GUEST, renamed_file
+from tests.conformance.requirement_names import DIGESTED_FIELDS, renamed_file
 from tests.server import Server
 
 
@@ -48,7 +48,7 @@ def main() -> None:
             runs = [(renamed_file(function, calls, Path(scratch)), [ours])]
             if function in originals:
                 theirs = f"original={originals[function]}"
-                if function == RENAMING_GUEST:
+                if function in DIGESTED_FIELDS:
                     # The two need different requests, so they cannot take turns in one run.
                     runs.append((calls, [theirs]))
                 else:

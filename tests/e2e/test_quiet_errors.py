@@ -39,6 +39,15 @@ def selecting(path):
     return {"kind": "Input", "spec": {"environmentConfigs": [{"type": "Selector", "selector": selector}]}}
 
 
+def fetching(path):
+    selector = {"matchLabels": [{"key": "a", "valueFromFieldPath": path}]}
+    return {"kind": "Input", "spec": {"extraResources": [{"type": "Selector", "selector": selector}]}}
+
+
+def calculating(**parameters):
+    return {"kind": "Parameters", **parameters}
+
+
 ADDRESSES = [
     f"ssh://{LOGIN}/a.git",
     f"git+ssh://{LOGIN}/a.git\n",
@@ -105,6 +114,14 @@ FAILING = {
         ]
     ],
     "environment-configs": [selecting("spec"), selecting("spec.word.below"), selecting("spec.word[0]")],
+    "extra-resources": [fetching("spec"), fetching("spec.word.below"), fetching("spec.word[0]")],
+    "cidr": [
+        calculating(cidrFuncField="spec.word"),
+        calculating(cidrFunc="cidrnetmask", prefixField="spec.word"),
+        calculating(cidrFunc="cidrhost", prefix="10.0.0.0/8", hostNumField="spec.word"),
+        calculating(cidrFunc="cidrsubnets", prefix="10.0.0.0/8", newBitsField="spec.word"),
+        calculating(cidrFunc="multiprefixloop", multiPrefixField="spec.word"),
+    ],
 }
 
 

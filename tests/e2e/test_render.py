@@ -59,6 +59,17 @@ def test_environment_configs(render):
     }
 
 
+def test_extra_resources(render):
+    releases = documents(render("extra-resources"))[1:]
+    assert [release["spec"]["providerConfigRef"]["name"] for release in releases] == ["east", "west"]
+
+
+def test_cidr(render):
+    subnets = documents(render("cidr"))[1:]
+    blocks = [subnet["spec"]["forProvider"]["cidrBlock"] for subnet in subnets]
+    assert blocks == ["10.20.0.0/24", "10.20.1.0/24"]
+
+
 def test_cel_filter(render):
     assert by_kind(render("cel-filter")).keys() == {"Store", "Bucket", "BucketVersioning"}
 

@@ -58,8 +58,8 @@ spec:
               a: 1
               {{ .a | uper }}
     - step: other
-      functionRef: {name: function-extra-resources}
-      input: {apiVersion: extra-resources.fn.crossplane.io/v1beta1, kind: Input, spec: {policy: {}, a: 1}}
+      functionRef: {name: function-shell}
+      input: {apiVersion: shell.fn.crossplane.io/v1alpha1, kind: Parameters, shellCommand: date}
 """
 
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_go::time::parse_duration;
-use bulkhead_sdk::{Error, ObjectMeta, Result};
+use bulkhead_sdk::{ObjectMeta, Result};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -23,14 +22,7 @@ pub struct Input {
 impl Input {
     /// The TTL in nanoseconds, if one is set.
     pub fn ttl(&self) -> Result<Option<i64>> {
-        let Some(ttl) = self.ttl.as_ref().filter(|ttl| !ttl.is_empty()) else { return Ok(None) };
-        parse_duration(ttl).map(Some).ok_or_else(|| {
-            Error::new(format!(
-                "{ttl:?} is not a duration; write one such as \"90s\" or \"1h30m\", \
-                 in the units ns, us, ms, s, m and h"
-            ))
-            .at("/ttl")
-        })
+        bulkhead_input::ttl(self.ttl.as_deref(), "/ttl")
     }
 }
 

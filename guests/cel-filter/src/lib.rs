@@ -4,7 +4,6 @@ mod check;
 mod names;
 
 use bulkhead_cel::{Arena, Evaluator, Program, Scope, compile};
-use bulkhead_go::time::parse_duration;
 use bulkhead_runtime as _;
 use bulkhead_sdk::{Error, ObjectMeta, Preparation, Result, Step};
 use serde::{Deserialize, Serialize};
@@ -30,10 +29,7 @@ struct Input {
 impl Input {
     /// The TTL in nanoseconds, if one is set.
     fn ttl(&self) -> Result<Option<i64>> {
-        let Some(ttl) = self.ttl.as_ref().filter(|ttl| !ttl.is_empty()) else { return Ok(None) };
-        let advice = r#"write one such as "90s" or "1h30m""#;
-        let invalid = || Error::new(format!("{ttl:?} is not a duration; {advice}")).at("/ttl");
-        parse_duration(ttl).map(Some).ok_or_else(invalid)
+        bulkhead_input::ttl(self.ttl.as_deref(), "/ttl")
     }
 }
 

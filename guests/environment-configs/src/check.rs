@@ -1,42 +1,21 @@
 //! Finds the words and the paths that `prepare` lets through, as the original does.
 
-use bulkhead_sdk::{Check, Error, Name, Result, Value};
+use bulkhead_input::Path;
+use bulkhead_sdk::{Check, Error, Name, Result};
+use bulkhead_selectors::check_policy;
 
-use crate::input::{Input, advice};
-use crate::path::Path;
-use crate::plan::{self, Choice, Plan, Source};
+use crate::input::Input;
+use crate::plan::{Choice, Plan, Source};
 
 /// Checks the input.
 pub fn check(check: &mut Check) -> Result<()> {
     let plan = check.input::<Input>()?.into_plan()?;
     check.makes_only(plan.record_name.iter().map(Name::exactly));
-    let input: Value = check.input()?;
-    policies(check, &input);
+    check_policy(check, "/spec/environmentConfigs")?;
     for source in &plan.sources {
         mistakes(check, source, &plan);
     }
     Ok(())
-}
-
-/// Warns of each policy that is none of the valid words.
-fn policies(check: &mut Check, input: &Value) {
-    const POLICIES: [&str; 2] = ["Required", "Optional"];
-    let count = |at: &str| input.pointer(at).and_then(Value::as_array).map_or(0, Vec::len);
-    let mut policy = |at: &str| {
-        let word = input.pointer(at).and_then(Value::as_str).unwrap_or_default();
-        if !word.is_empty() && !POLICIES.contains(&word) {
-            let advice = advice(word, &POLICIES);
-            let message = format!("{word:?} is unknown, so it counts as Required; {advice}");
-            check.warn(Error::new(message).at(at));
-        }
-    };
-    policy("/spec/policy/resolution");
-    for source in (0..count("/spec/environmentConfigs")).map(plan::source_pointer) {
-        let labels = format!("{source}/selector/matchLabels");
-        for index in 0..count(&labels) {
-            policy(&format!("{labels}/{index}/fromFieldPathPolicy"));
-        }
-    }
 }
 
 fn mistakes(check: &mut Check, source: &Source, plan: &Plan) {
@@ -48,7 +27,8 @@ fn mistakes(check: &mut Check, source: &Source, plan: &Plan) {
         if is_certain { check.error(error) } else { check.warn(error) }
     };
     if !source.to_field_path.is_empty()
-        && let Err(error) = Path::parse(&source.to_field_path).and_then(|path| path.wrap("null"))
+        && let Err(error) =
+            Path::parse(&source.to_field_path).and_then(|path| path.check_writable())
     {
         // With the config or without it, such a run fails.
         let is_certain = !plan.optional && matches!(source.choice, Choice::Named { .. });

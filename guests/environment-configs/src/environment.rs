@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use bulkhead_input::Path;
 use bulkhead_sdk::{Document, Result, Step, Value, bail};
 
 use crate::merge::Object;
-use crate::path::Path;
 use crate::plan::{Plan, Source};
 use crate::select;
 

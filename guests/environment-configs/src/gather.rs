@@ -1,12 +1,12 @@
 //! Goes through the sources in order: asks for each one's candidates, and chooses among them.
 
 use bulkhead_sdk::{Document, Result, Step, Value};
+use bulkhead_selectors::Fetcher;
+use bulkhead_selectors::labels::{self, Labels};
 
-use crate::fetch::Fetcher;
-use crate::labels::{self, Labels};
 use crate::plan::{Choice, Plan, Selector, Source};
 use crate::record::{self, Record};
-use crate::{environment, select};
+use crate::{environment, fetch, select};
 
 pub struct Gathering<'a> {
     step: &'a Step,
@@ -44,7 +44,7 @@ impl<'a> Gathering<'a> {
     }
 
     fn named(&mut self, name: &str, requirement: &str) -> Result<Vec<Document>> {
-        let answer = self.fetcher.by_name(requirement, name);
+        let answer = fetch::by_name(&self.fetcher, requirement, name);
         match self.accept(answer) {
             Some(found) => select::named(name, found, self.plan.optional),
             None => Ok(Vec::new()),
@@ -57,7 +57,7 @@ impl<'a> Gathering<'a> {
         if labels.is_empty() {
             return Ok(Vec::new());
         }
-        let answer = self.fetcher.by_labels(source.index, &labels);
+        let answer = fetch::by_labels(&self.fetcher, source.index, &labels);
         let Some(found) = self.accept(answer) else { return Ok(Vec::new()) };
         let matches = record::without_records(found);
         if let (None, Some(name)) = (&self.record, &self.plan.record_name) {
@@ -72,10 +72,11 @@ impl<'a> Gathering<'a> {
 
     fn labels(&self, source: &Source, selector: &Selector) -> Result<Labels> {
         if !selector.reads_environment() {
-            return labels::resolve(self.step, selector, &Value::Null).map_err(source.blame());
+            return labels::resolve(self.step, &selector.matchers, &Value::Null)
+                .map_err(source.blame());
         }
         let so_far = environment::so_far(self.step, self.plan, &self.selected)?;
-        let labels = labels::resolve(self.step, selector, &so_far);
+        let labels = labels::resolve(self.step, &selector.matchers, &so_far);
         if !self.is_waiting {
             return labels.map_err(source.blame());
         }

@@ -4,18 +4,19 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_go::time::parse_duration;
-use bulkhead_sdk::{Error, ObjectMeta, Result, nearest};
+use bulkhead_input::{Path, either_ttl};
+use bulkhead_sdk::{ObjectMeta, Result};
+use bulkhead_selectors::{
+    Matcher, MatcherInput, Origin, is_optional, missing_field, sort_path, unknown_word,
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::path::Path;
-use crate::plan::{self, Choice, LabelValue, Mode, Origin, Plan};
+use crate::plan::{self, Choice, Mode, Plan};
 use crate::{fetch, record};
 
 const SOURCE_TYPES: [&str; 2] = ["Reference", "Selector"];
 const MODES: [&str; 2] = ["Single", "Multiple"];
-const MATCHER_TYPES: [&str; 3] = ["FromCompositeFieldPath", "FromEnvironmentFieldPath", "Value"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -75,23 +76,13 @@ struct Selector {
     max_match: Option<u64>,
     min_match: Option<u64>,
     sort_by_field_path: Option<String>,
-    match_labels: Option<Vec<Matcher>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Matcher {
-    r#type: Option<String>,
-    key: Option<String>,
-    value_from_field_path: Option<String>,
-    from_field_path_policy: Option<String>,
-    value: Option<String>,
+    match_labels: Option<Vec<MatcherInput>>,
 }
 
 impl Input {
     pub fn into_plan(self) -> Result<Plan> {
-        let ttl = self.ttl()?;
         let spec = self.spec.unwrap_or_default();
+        let ttl = either_ttl(self.ttl.as_deref(), spec.ttl.as_deref())?;
         let policy = spec.policy.unwrap_or_default();
         let default_data = spec.default_data.filter(|data| !data.is_empty());
 
@@ -109,26 +100,9 @@ impl Input {
             record_name: keeps_record.then(|| record::name(&sources)),
             sources,
             default_data: default_data.as_ref().map(serde_json::to_string).transpose()?,
-            optional: is_optional(policy.resolution),
+            optional: is_optional(policy.resolution.as_deref()),
             list_environments: spec.list_environments == Some(true),
         })
-    }
-
-    /// The TTL in nanoseconds, if one is set. Other inputs have it in one place or the other.
-    fn ttl(&self) -> Result<Option<i64>> {
-        let beside_spec = self.ttl.as_ref().filter(|ttl| !ttl.is_empty());
-        let in_spec = self.spec.as_ref().and_then(|spec| spec.ttl.as_ref());
-        let (ttl, at) = match (beside_spec, in_spec.filter(|ttl| !ttl.is_empty())) {
-            (None, None) => return Ok(None),
-            (Some(ttl), None) => (ttl, "/ttl"),
-            (None, Some(ttl)) => (ttl, "/spec/ttl"),
-            (Some(_), Some(_)) => {
-                return Err(Error::new("spec.ttl is set too; keep one").at("/ttl"));
-            }
-        };
-        let advice = r#"write one such as "90s" or "1h30m""#;
-        let invalid = || Error::new(format!("{ttl:?} is not a duration; {advice}")).at(at);
-        parse_duration(ttl).map(Some).ok_or_else(invalid)
     }
 }
 
@@ -136,17 +110,18 @@ impl Source {
     fn into_plan(self, index: usize, ordinal: usize) -> Result<plan::Source> {
         let choice = match self.r#type.as_deref().unwrap_or_default() {
             "" | "Reference" => {
-                let reference = self.r#ref.ok_or_else(|| missing("ref", "Reference"))?;
+                let reference = self.r#ref.ok_or_else(|| missing_field("ref", "Reference"))?;
                 let name = reference.name.unwrap_or_default();
-                Choice::Named { requirement: fetch::requirement_name(index, [&name]), name }
+                Choice::Named { requirement: fetch::requirement_name(index, [name.as_str()]), name }
             }
             "Selector" => {
-                let selector = self.selector.ok_or_else(|| missing("selector", "Selector"))?;
+                let selector =
+                    self.selector.ok_or_else(|| missing_field("selector", "Selector"))?;
                 Choice::Labelled(
                     selector.into_plan(ordinal).map_err(|error| error.at("/selector"))?,
                 )
             }
-            word => return Err(unknown(word, &SOURCE_TYPES).at("/type")),
+            word => return Err(unknown_word(word, &SOURCE_TYPES).at("/type")),
         };
         Ok(plan::Source { index, choice, to_field_path: self.to_field_path.unwrap_or_default() })
     }
@@ -154,64 +129,17 @@ impl Source {
 
 impl Selector {
     fn into_plan(self, ordinal: usize) -> Result<plan::Selector> {
-        let mut matchers = Vec::new();
-        for (index, matcher) in self.match_labels.into_iter().flatten().enumerate() {
-            let matcher = matcher.into_plan(index);
-            matchers.push(matcher.map_err(|error| error.at(&format!("/matchLabels/{index}")))?);
-        }
+        let matchers = Matcher::list(self.match_labels, &[Origin::Composite, Origin::Environment])?;
         let mode = match self.mode.as_deref().unwrap_or_default() {
             "" | "Single" => Mode::Single,
             "Multiple" => {
-                let sort_by = self.sort_by_field_path.filter(|path| !path.is_empty());
-                let sort_by = sort_by.unwrap_or_else(|| "metadata.name".to_owned());
+                let sort_by = sort_path(self.sort_by_field_path);
                 Path::parse(&sort_by).map_err(|error| error.at("/sortByFieldPath"))?;
                 Mode::Multiple { min: self.min_match.unwrap_or(0), max: self.max_match, sort_by }
             }
-            word => return Err(unknown(word, &MODES).at("/mode")),
+            word => return Err(unknown_word(word, &MODES).at("/mode")),
         };
         Ok(plan::Selector { ordinal, matchers, mode })
-    }
-}
-
-impl Matcher {
-    fn into_plan(self, index: usize) -> Result<plan::Matcher> {
-        let field = |origin, kind| -> Result<LabelValue> {
-            let path = self.value_from_field_path;
-            let path = path.ok_or_else(|| missing("valueFromFieldPath", kind))?;
-            Path::parse(&path).map_err(|error| error.at("/valueFromFieldPath"))?;
-            Ok(LabelValue::Field {
-                origin,
-                path,
-                optional: is_optional(self.from_field_path_policy),
-            })
-        };
-        let value = match self.r#type.as_deref().unwrap_or_default() {
-            "" | "FromCompositeFieldPath" => field(Origin::Composite, "FromCompositeFieldPath")?,
-            "FromEnvironmentFieldPath" => field(Origin::Environment, "FromEnvironmentFieldPath")?,
-            "Value" => LabelValue::Literal(self.value.ok_or_else(|| missing("value", "Value"))?),
-            word => return Err(unknown(word, &MATCHER_TYPES).at("/type")),
-        };
-        Ok(plan::Matcher { index, key: self.key.unwrap_or_default(), value })
-    }
-}
-
-fn is_optional(policy: Option<String>) -> bool {
-    policy.is_some_and(|policy| policy == "Optional")
-}
-
-fn missing(field: &str, kind: &str) -> Error {
-    Error::new(format!("type {kind} needs the field {field}; add it, or set another type"))
-}
-
-fn unknown(word: &str, valid: &[&str]) -> Error {
-    Error::new(format!("unknown value {word:?}; {}", advice(word, valid)))
-}
-
-/// What to write in place of an unknown word.
-pub fn advice(word: &str, valid: &[&str]) -> String {
-    match nearest(word, valid.iter().copied()) {
-        Some(likely) => format!("did you mean {likely:?}?"),
-        None => format!("use one of: {}", valid.join(", ")),
     }
 }
 

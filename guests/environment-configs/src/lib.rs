@@ -1,20 +1,17 @@
 //! Merges EnvironmentConfigs into the context, as function-environment-configs does.
 //!
 //! - `input` checks the step's input, and turns it into a `plan`.
-//! - `gather` goes through the sources: `labels` resolves a selector, `fetch` asks Crossplane for
-//!   the candidates, and `select` chooses among them.
+//! - `gather` goes through the sources: `fetch` asks Crossplane for the candidates, and `select`
+//!   chooses among them. Both build on `bulkhead_selectors`.
 //! - `record` keeps a choice from one reconcile to the next.
 //! - `environment` layers the chosen data, with `merge`.
-//! - `path` reads field paths.
 
 mod check;
 mod environment;
 mod fetch;
 mod gather;
 mod input;
-mod labels;
 mod merge;
-mod path;
 mod plan;
 mod record;
 mod select;

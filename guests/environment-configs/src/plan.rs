@@ -1,6 +1,7 @@
 //! What a run needs of the input, checked and with defaults filled in.
 
 use bulkhead_sdk::Error;
+use bulkhead_selectors::{LabelValue, Matcher, Origin};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -70,25 +71,4 @@ impl Selector {
 pub enum Mode {
     Single,
     Multiple { min: u64, max: Option<u64>, sort_by: String },
-}
-
-/// One entry of `matchLabels`.
-#[derive(Serialize, Deserialize)]
-pub struct Matcher {
-    pub index: usize,
-    pub key: String,
-    pub value: LabelValue,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum LabelValue {
-    Literal(String),
-    Field { origin: Origin, path: String, optional: bool },
-}
-
-/// The object that a label's path starts from.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Origin {
-    Composite,
-    Environment,
 }

@@ -7,10 +7,11 @@ use std::collections::BTreeMap;
 use std::hash::Hasher;
 
 use bulkhead_sdk::{Document, Error, Readiness, Result, Step, json, pointer};
+use bulkhead_selectors::labels::Labels;
+use bulkhead_selectors::{LabelValue, Origin};
 use serde::{Deserialize, Serialize};
 
-use crate::labels::Labels;
-use crate::plan::{Choice, LabelValue, Mode, Origin, Selector, Source};
+use crate::plan::{Choice, Mode, Selector, Source};
 use crate::{fetch, select};
 
 /// Marks a record, so that no selector takes it for a config.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use bulkhead_go::time::parse_duration;
 use bulkhead_sdk::{Error, FetchOptions, Login, ObjectMeta, Result, decode_input};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -154,11 +153,7 @@ impl Spec {
 
     /// The TTL in nanoseconds, if one is set.
     pub fn ttl(&self) -> Result<Option<i64>> {
-        if self.ttl.is_empty() {
-            return Ok(None);
-        }
-        let message = "it is not a duration; write one such as \"90s\" or \"1h30m\"";
-        parse_duration(&self.ttl).map(Some).ok_or_else(|| Error::new(message).at("/spec/ttl"))
+        bulkhead_input::ttl(Some(&self.ttl), "/spec/ttl")
     }
 
     pub fn source_kind(&self) -> SourceKind {

@@ -33,12 +33,7 @@ pub struct Rule {
 impl Input {
     /// The TTL in nanoseconds, if one is set.
     pub fn ttl(&self) -> Result<Option<i64>> {
-        let Some(ttl) = self.cache_ttl.as_ref().filter(|ttl| !ttl.is_empty()) else {
-            return Ok(None);
-        };
-        let advice = r#"write one such as "90s" or "1h30m""#;
-        let invalid = || Error::new(format!("{ttl:?} is not a duration; {advice}")).at("/cacheTTL");
-        bulkhead_go::time::parse_duration(ttl).map(Some).ok_or_else(invalid)
+        bulkhead_input::ttl(self.cache_ttl.as_deref(), "/cacheTTL")
     }
 
     /// Each rule, with its JSON Pointer.

@@ -10,7 +10,6 @@ mod transform;
 
 use std::collections::BTreeMap;
 
-use bulkhead_go::time::parse_duration;
 use bulkhead_sdk::{Error, Preparation, Result, bail, nearest};
 
 pub use self::check::check;
@@ -195,13 +194,7 @@ impl<'a> Planner<'a> {
 
 /// The input's `ttl` in nanoseconds, if it has one.
 fn ttl(input: &input::Resources) -> Result<Option<i64>> {
-    let ttl = text(&input.ttl);
-    if ttl.is_empty() {
-        return Ok(None);
-    }
-    parse_duration(ttl).map(Some).ok_or_else(|| {
-        Error::new(format!("{ttl:?} is not a duration; write one such as 90s or 1h30m")).at("/ttl")
-    })
+    bulkhead_input::ttl(Some(text(&input.ttl)), "/ttl")
 }
 
 /// Opens a base wherever a run writes, so that no run has to scan its text.

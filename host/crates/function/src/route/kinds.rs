@@ -1,7 +1,8 @@
 //! Tells whose input a document is.
 //!
 //! Crossplane never checks an input, so the replaced functions accept any `apiVersion`, and inputs
-//! with a wrong one are in use. The kind decides, and the group only breaks ties.
+//! with a wrong one are in use. The kind decides. Where several guests share it, the group
+//! does, and then the fields.
 
 use bulkhead_proto::{Document, DocumentError};
 use bulkhead_strict::{nearest, pointer};
@@ -12,8 +13,8 @@ use crate::guests::{Builtin, Builtins};
 /// Of `Guest` and `Chain`.
 const OWN_GROUP: &str = "bulkhead.fn.crossplane.io";
 
-/// The fields of every Kubernetes object, which say nothing of whose input it is.
-const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
+/// The fields that most inputs take, which say nothing of whose input it is.
+const ENVELOPE: [&str; 4] = ["apiVersion", "kind", "metadata", "ttl"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -36,7 +37,19 @@ pub enum Unknown {
     Kind { api_version: String, kind: String, hint: String },
 }
 
+/// Whose input it is, in a step that calls Bulkhead.
 pub fn of(input: &Document, routes: &Routes) -> Result<Kind, Unknown> {
+    // The originals do not check the kind either, so the fields may be all that there is to go by.
+    declared(input, routes).or_else(
+        |unknown| match marked(input, routes.builtins.for_steps())[..] {
+            [builtin] => Ok(Kind::Builtin(builtin)),
+            _ => Err(unknown),
+        },
+    )
+}
+
+/// Whose input it is, if that guest has its kind or its group.
+pub fn declared(input: &Document, routes: &Routes) -> Result<Kind, Unknown> {
     let members = input.members()?.ok_or(Unknown::NotAnObject)?;
     let text = |key| match members.get(key) {
         Some(value) => value.as_str().map(Option::unwrap_or_default),
@@ -62,24 +75,34 @@ pub fn of(input: &Document, routes: &Routes) -> Result<Kind, Unknown> {
     // A kind that only one function has, or a shared kind in its own group.
     let by_kind =
         || of_this_kind().find(|builtin| builtin.marks.is_empty() || builtin.group == group);
-    // A shared kind in an unknown group. With no fields at all, it goes to the first guest.
-    let by_fields = || {
-        let is_bare = members.keys().all(|key| ENVELOPE.contains(key));
-        of_this_kind().find(|builtin| is_bare || builtin.marks.iter().any(|mark| has(input, mark)))
+    // A shared kind in an unknown group. With no fields of its own, it goes to the first guest.
+    let by_fields = || match marked(input, of_this_kind())[..] {
+        [builtin] => Some(builtin),
+        _ if members.keys().all(|key| ENVELOPE.contains(key)) => of_this_kind().next(),
+        _ => None,
     };
     // A misspelt kind, which the guest itself will judge.
     let by_group = || builtins.for_steps().find(|builtin| builtin.group == group);
 
+    let is_shared = of_this_kind().nth(1).is_some();
     let builtin = by_kind().or_else(by_fields).or_else(by_group);
     builtin.map(Kind::Builtin).ok_or_else(|| Unknown::Kind {
         api_version: api_version.into(),
         kind: kind.into(),
-        hint: hint(kind, builtins),
+        hint: if is_shared { undecided(of_this_kind()) } else { hint(kind, builtins) },
     })
 }
 
+/// Those of the guests that alone take one of the input's fields.
+fn marked(
+    input: &Document,
+    guests: impl Iterator<Item = &'static Builtin>,
+) -> Vec<&'static Builtin> {
+    guests.filter(|builtin| builtin.marks.iter().any(|mark| has(input, mark))).collect()
+}
+
 pub fn is_in_own_group(input: &Document, routes: &Routes) -> bool {
-    let own_group = match of(input, routes) {
+    let own_group = match declared(input, routes) {
         Ok(Kind::Builtin(builtin)) => &builtin.group,
         Ok(Kind::Guest | Kind::Chain) => OWN_GROUP,
         Ok(Kind::Mapped(_)) => return true,
@@ -96,6 +119,15 @@ fn group_of(api_version: &str) -> &str {
 fn has(input: &Document, at: &str) -> bool {
     let mut keys = pointer::keys(at).into_iter().flatten();
     keys.try_fold(input.clone(), |parent, key| parent.get(&key).ok().flatten()).is_some()
+}
+
+fn undecided(guests: impl Iterator<Item = &'static Builtin>) -> String {
+    let groups: Vec<&str> = guests.map(|builtin| builtin.group.as_str()).collect();
+    format!(
+        "several have that kind, and the fields do not tell which is meant; \
+         give the apiVersion one of these groups: {}",
+        groups.join(", ")
+    )
 }
 
 fn hint(kind: &str, builtins: &Builtins) -> String {

@@ -47,7 +47,7 @@ pub struct Routes {
 
 impl Routes {
     pub fn is_known(&self, input: &Document) -> bool {
-        kinds::of(input, self).is_ok()
+        kinds::declared(input, self).is_ok()
     }
 
     /// Whether its group agrees too. Other functions also have kinds such as `Input`.

@@ -11,7 +11,7 @@ static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| {
         name = "auto-ready"
         group = "autoready.fn.crossplane.io"
         kinds = ["Input"]
-        marks = ["/ttl"]
+        marks = ["/celHealthCheckCustomization"]
         needs_input = false
 
         [[guest]]
@@ -100,6 +100,33 @@ fn the_two_input_kinds_differ_by_group_and_then_by_fields() {
         input("template.fn.crossplane.io", "spec", json!({"environmentConfigs": []})),
         "environment-configs"
     );
+}
+
+#[test]
+fn a_field_that_several_guests_take_decides_nothing() {
+    let input = json!({"kind": "Input", "ttl": "1s", "spec": {"environmentConfigs": []}});
+    assert_eq!(guests(input), "environment-configs");
+}
+
+#[test]
+fn a_shared_kind_with_the_fields_of_two_guests_or_of_none_is_refused() {
+    let spec = json!({"environmentConfigs": []});
+    let of_two = json!({"kind": "Input", "celHealthCheckCustomization": {}, "spec": spec});
+    for input in [of_two, json!({"kind": "Input", "spec": {"policy": {}}})] {
+        assert!(refusal(input).ends_with(
+            "the fields do not tell which is meant; give the apiVersion one of these groups: \
+             autoready.fn.crossplane.io, environmentconfigs.fn.crossplane.io"
+        ));
+    }
+}
+
+#[test]
+fn fields_decide_for_an_unknown_kind_but_claim_no_other_functions_step() {
+    let input = json!({"kind": "Other", "spec": {"environmentConfigs": []}});
+    let default = DefaultGuest::Named(Location::File("default.wasm".into()));
+    let routes = Routes { builtins: &BUILTINS, default, mappings: Vec::new() };
+    assert!(!routes.is_known(&Document::encode(&input).unwrap()));
+    assert_eq!(guests(input), "environment-configs");
 }
 
 #[test]

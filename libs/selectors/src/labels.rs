@@ -2,26 +2,32 @@
 
 use std::collections::BTreeMap;
 
+use bulkhead_input::Path;
 use bulkhead_sdk::{Composite, Result, Step, Value, bail};
 
-use crate::path::Path;
-use crate::plan::{LabelValue, Origin, Selector};
+use crate::{LabelValue, Matcher, Origin};
 
+/// Values by key.
 pub type Labels = BTreeMap<String, String>;
 
+/// Each key and its value, in the order of the keys, for a requirement's name.
+pub fn terms(labels: &Labels) -> impl Iterator<Item = &str> {
+    labels.iter().flat_map(|(key, value)| [key.as_str(), value.as_str()])
+}
+
 /// Of two matchers with one key, the later one that has a value counts.
-pub fn resolve(step: &Step, selector: &Selector, environment: &Value) -> Result<Labels> {
+pub fn resolve(step: &Step, matchers: &[Matcher], environment: &Value) -> Result<Labels> {
     let mut labels = Labels::new();
-    for matcher in &selector.matchers {
+    for (index, matcher) in matchers.iter().enumerate() {
         let value = value_of(step, &matcher.value, environment).map_err(|error| {
-            error.at(&format!("/selector/matchLabels/{}/valueFromFieldPath", matcher.index))
+            error.at(&format!("/selector/matchLabels/{index}/valueFromFieldPath"))
         })?;
         labels.extend(value.map(|value| (matcher.key.clone(), value)));
     }
     Ok(labels)
 }
 
-/// `Optional` excuses only absence: to leave out a label for any other reason would select configs
+/// `Optional` excuses only absence: to leave out a label for any other reason would select objects
 /// that the author ruled out.
 fn value_of(step: &Step, label: &LabelValue, environment: &Value) -> Result<Option<String>> {
     let (origin, path, optional) = match label {

@@ -1,0 +1,6 @@
+apiVersion: example.org/v1
+kind: App
+metadata:
+  name: shop
+spec:
+  stage: prod
