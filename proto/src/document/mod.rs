@@ -167,6 +167,16 @@ impl Document {
         self.search(key, None, &mut 0)
     }
 
+    /// What a path of keys leads to. A malformed document has nothing there.
+    pub fn at_keys(&self, keys: &[&str]) -> Option<Self> {
+        keys.iter().try_fold(self.clone(), |parent, key| parent.get(key).ok()?)
+    }
+
+    /// The string that a path of keys leads to, if it is one.
+    pub fn text_at(&self, keys: &[&str]) -> Option<String> {
+        Some(self.at_keys(keys)?.as_str().ok()??.to_owned())
+    }
+
     /// An object's member by `key`, or a list's item by `index`. Adds to `passed` how many members
     /// or items the search went over.
     fn search(&self, key: &str, index: Option<usize>, passed: &mut usize) -> Result<Option<Self>> {

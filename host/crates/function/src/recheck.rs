@@ -162,7 +162,7 @@ fn omission(
 /// A field of a resource's metadata, as JSON.
 fn metadata(resource: &Resource, field: &str) -> Option<String> {
     let body = Document::from_struct(resource.resource.clone()?);
-    body.get("metadata").ok()??.get(field).ok()??.to_json().ok()
+    body.at_keys(&["metadata", field])?.to_json().ok()
 }
 
 impl MutableSource {

@@ -111,9 +111,8 @@ impl StepState {
     pub fn composite_name(&self) -> Option<String> {
         let composite = self.request.observed.as_ref()?.composite.as_ref()?;
         let body = Document::from_struct(composite.resource.clone()?);
-        let metadata = body.get("metadata").ok()??;
-        let text = |of: &Document, key| Some(of.get(key).ok()??.as_str().ok()??.to_owned());
-        let parts = [text(&body, "kind"), text(&metadata, "namespace"), text(&metadata, "name")];
+        let paths: [&[&str]; 3] = [&["kind"], &["metadata", "namespace"], &["metadata", "name"]];
+        let parts = paths.map(|keys| body.text_at(keys));
         Some(parts.into_iter().flatten().collect::<Vec<_>>().join("/"))
     }
 }

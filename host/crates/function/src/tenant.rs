@@ -23,8 +23,7 @@ pub fn name_of(request: &RunFunctionRequest) -> String {
     let xr = composite.and_then(|composite| composite.resource.clone());
     let xr = Document::from_struct(xr.unwrap_or_default());
     let namespace = |keys: &[&str]| {
-        let value = find(&xr, keys)?;
-        let name = value.as_str().ok()?.filter(|name| !name.is_empty())?;
+        let name = xr.text_at(keys).filter(|name| !name.is_empty())?;
         Some(name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned())
     };
     let of_claim = || {
@@ -37,11 +36,7 @@ pub fn name_of(request: &RunFunctionRequest) -> String {
 
 /// Crossplane makes an XR the owner of all that it composes. A claim cannot own its XR.
 fn is_nested(xr: &Document) -> bool {
-    find(xr, &["metadata", "ownerReferences"]).is_some()
-}
-
-fn find(xr: &Document, keys: &[&str]) -> Option<Document> {
-    keys.iter().try_fold(xr.clone(), |parent, key| parent.get(key).ok()?)
+    xr.at_keys(&["metadata", "ownerReferences"]).is_some()
 }
 
 impl Function {

@@ -175,15 +175,10 @@ fn body(resource: &Resource) -> Option<Document> {
 }
 
 fn namespace(body: &Document) -> String {
-    body.get("metadata")
-        .ok()
-        .flatten()
-        .map(|metadata| text(&metadata, "namespace"))
-        .unwrap_or_default()
+    body.text_at(&["metadata", "namespace"]).unwrap_or_default()
 }
 
 /// As Kubernetes reads it: anything but a string counts as none.
 fn text(object: &Document, key: &str) -> String {
-    let member = object.get(key).ok().flatten();
-    member.and_then(|member| Some(member.as_str().ok()??.to_owned())).unwrap_or_default()
+    object.text_at(&[key]).unwrap_or_default()
 }

@@ -27,13 +27,9 @@ pub fn of(answer: &Resources, selector: &ResourceSelector) -> Fit {
 /// It errs towards false: a wrong true would make an answer without the resource the step's last.
 fn is_excluded(resource: &Resource, selector: &ResourceSelector) -> bool {
     let body = Document::from_struct(resource.resource.clone().unwrap_or_default());
-    let text = |keys: &[&str]| {
-        let found = keys.iter().try_fold(body.clone(), |parent, key| parent.get(key).ok()?)?;
-        Some(found.as_str().ok()??.to_owned())
-    };
     let differs = |keys: &[&str], wanted: &str| {
         let is_other = |actual: String| !actual.is_empty() && !actual.eq_ignore_ascii_case(wanted);
-        !wanted.is_empty() && text(keys).is_some_and(is_other)
+        !wanted.is_empty() && body.text_at(keys).is_some_and(is_other)
     };
     // A list takes its kind with the suffix too.
     let kind = selector.kind.strip_suffix("List").unwrap_or(&selector.kind);
@@ -41,7 +37,7 @@ fn is_excluded(resource: &Resource, selector: &ResourceSelector) -> bool {
     let is_unmatched = match &selector.r#match {
         Some(Match::MatchName(name)) => differs(&["metadata", "name"], name),
         Some(Match::MatchLabels(wanted)) => (wanted.labels.iter())
-            .any(|(key, value)| text(&["metadata", "labels", key]).as_ref() != Some(value)),
+            .any(|(key, value)| body.text_at(&["metadata", "labels", key]).as_ref() != Some(value)),
         None => false,
     };
     is_other_kind || is_unmatched || differs(&["metadata", "namespace"], selector.namespace())
