@@ -40,3 +40,13 @@ def others(shared: Path, function: str) -> list[str]:
     last = {case["name"].partition("/")[0]: case["name"] for case in cases}
     tuned = {name.partition("/")[0] for name in CALLS[function]}
     return [name for composition, name in last.items() if composition not in tuned]
+
+
+def typical(shared: Path, function: str) -> tuple[str, dict[str, Any]]:
+    """The name and request of the call of median size, among the real Compositions' that succeed."""
+    text = (shared / "conformance/more-calls" / function / "compositions.jsonl").read_text(encoding="utf-8")
+    cases = [json.loads(line) for line in text.splitlines() if "SEVERITY_FATAL" not in line]
+    cases = [renamed(function, case) for case in cases if "wrong" not in case]
+    cases.sort(key=lambda case: len(json.dumps(case["request"])))
+    case = cases[len(cases) // 2]
+    return case["name"], case["request"]
