@@ -7,6 +7,7 @@ import pytest
 
 from tests.e2e.client import HOSTILE, MIRROR, connect, fatal
 from tests.e2e.pulling import LOGIN, fresh_copy, is_mirror, logged, pulling
+from tests.e2e.waiting import eventually
 
 FORMS = {
     "bundle": ["--new-bundle-format=true"],
@@ -50,10 +51,11 @@ def test_only_a_trusted_signature_lets_a_guest_be_compiled(
     call, sent = connect(server), pulling(f"oci://{private_registry.host}/guest:1", LOGIN)
     assert "has no signature" in fatal(call(sent))
     sign("theirs", name, *FORMS[form])
-    assert "is by a trusted key" in fatal(call(sent))
+    # The server remembers each failure for a few seconds.
+    eventually(lambda: "is by a trusted key" in fatal(call(sent)))
     assert logged(server, "compiled") == 0
     sign("ours", name, *FORMS[form])
-    assert is_mirror(call(sent))
+    eventually(lambda: is_mirror(call(sent)))
     assert logged(server, "compiled") == 1
 
 

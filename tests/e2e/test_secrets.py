@@ -94,10 +94,11 @@ def test_an_answer_from_an_earlier_reconcile_is_no_way_round(serve):
     assert "rename the requirement" in fatal(in_the_other_field)
     assert MARKER not in str(in_the_other_field)
 
-    for namespace, is_shown in [("team-a", True), ("team-b", False)]:
+    # A Chain's step is shown only what it asks for, whoever's it is.
+    for namespace in ["team-a", "team-b"]:
         response = call(sent(chain(reading()), **{"bulkhead-chain/0/00/db": secret(namespace)}))
         assert fatal(response) is None
-        assert (MARKER in str(response)) == is_shown
+        assert MARKER not in str(response)
 
 
 def test_its_own_secrets_and_the_declared_ones_stay_in_reach(render):

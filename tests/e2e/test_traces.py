@@ -77,7 +77,7 @@ def spans(collector):
 def test_a_call_continues_the_callers_trace_with_a_span_for_each_run(serve, collector):
     server = serve("--insecure", env=collector.env | {"OTEL_EXPORTER_OTLP_HEADERS": "x-key=let-me-in"})
     # The sleep moves the call to another thread.
-    steps = [{}, guest(HOSTILE, {"run": {"sleep": 20}}), guest(MIRROR, {"finish": "hunter2"})]
+    steps = [{}, guest(HOSTILE, {"run": {"sleep": 20}}), guest(MIRROR, {"hunter2": True})]
     sent = of_tenant("a", request(input={"kind": "Chain", "spec": {"steps": steps}}))
     sent.observed.composite.resource["metadata"]["name"] = "app"
     call = connect(server)
