@@ -21,7 +21,6 @@ static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
         cache_dir: None,
         precompiled_dir: None,
         source_dirs: Vec::new(),
-        follows_links: false,
         compiler: Compiler { program: None, timeout: Duration::MAX, memory: u64::MAX },
         cache_limit: None,
         warm_guests: 1,
