@@ -20,6 +20,8 @@ spec:
           # Bulkhead never calls the Kubernetes API.
           automountServiceAccountToken: false
           enableServiceLinks: false
+          # The preStop sleep, and then 25 seconds for the calls under way.
+          terminationGracePeriodSeconds: 70
           nodeSelector:
             kubernetes.io/os: linux
           securityContext:
@@ -70,6 +72,11 @@ spec:
                 periodSeconds: 10
                 timeoutSeconds: 5
                 failureThreshold: 6
+              # An upgrade deletes all old replicas at once. They serve on until Crossplane can find the new ones.
+              lifecycle:
+                preStop:
+                  sleep:
+                    seconds: 40
               volumeMounts:
                 - name: cache
                   mountPath: /cache
