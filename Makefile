@@ -102,6 +102,12 @@ e2e: static-release build own-guests $(VENV)/installed $(TOOLS)/installed
 		--bulkhead=$(BULKHEAD) --guest-dir=$(GUEST_DIR) --shared=$(SHARED) \
 		--guest-cache=$(GUEST_CACHE) $(PYTEST_FLAGS)
 
+# Needs root. To run some checks only: CLUSTER_FLAGS="--only upgrade"
+.PHONY: cluster
+cluster: static $(VENV)/installed $(TOOLS)/installed $(TOOLS)/cluster/bin/helm
+	PATH="$(TOOLS)/cluster/bin:$(TOOLS)/bin:$$PATH" $(PYTHON) -m tests.cluster $(STATIC) $(SHARED) \
+		$(CARGO_TARGET_DIR)/cluster --crossplane="$(CROSSPLANE)" --chart="$(CHART)" $(CLUSTER_FLAGS)
+
 # To compare: make bench ORIGINALS="patch-and-transform=127.0.0.1:9444:PID ..." ORIGINAL_BINARY=FILE
 bench: dist own-guests $(VENV)/installed
 	cargo build --locked --profile dist --package bulkhead --package bulkhead-server --example bare_server
@@ -164,6 +170,10 @@ fuzz-kcl: cargo-fuzz
 $(TOOLS)/installed: tests/install-tools
 	$< $(TOOLS)
 	touch $@
+
+$(TOOLS)/cluster/bin/helm:
+	micromamba create --yes --quiet --prefix $(TOOLS)/cluster --channel conda-forge \
+		etcd kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm
 
 $(TOOLS)/bin/cargo-deny: tests/install-cargo-deny
 	$< $(TOOLS)
