@@ -18,6 +18,7 @@ pub mod python_guest;
 pub mod python_layer;
 mod python_snapshot;
 mod scaffold;
+mod static_link;
 mod toolchain;
 mod tools;
 mod transfer;

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::fingerprint::Fingerprint;
 use crate::venv::{self, Venv};
-use crate::{project, python_snapshot, tools};
+use crate::{project, python_snapshot, static_link, tools};
 
 static LAYER: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../sdk/python-function");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../../wit");
@@ -129,7 +129,7 @@ impl Layer {
         let mut wasm = project::read(&folder.join("guest.wasm"))?;
         let objects = project::read(&folder.join("layer/bulkhead_crossplane/immortal.bin"))?;
         python_snapshot::make_immortal(&mut wasm, &objects)?;
-        Ok(wasm)
+        static_link::link(&wasm).context("cannot link what componentize-py has built")
     }
 
     /// The licence files of componentize-py and of each library, under their names and versions.

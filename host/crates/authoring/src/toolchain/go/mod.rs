@@ -1,5 +1,6 @@
 //! Builds a function on function-sdk-go with stock Go. The program in `sdk/go/build` does the most.
 
+mod jumps;
 mod shell;
 
 use std::path::Path;

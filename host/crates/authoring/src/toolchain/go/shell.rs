@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 use wasm_encoder::{ComponentSectionId, Encode, EntityType, ImportSection, Module, RawSection};
-use wasmparser::{Import, Parser, Payload, TypeRef};
+use wasmparser::{BinaryReader, CodeSectionReader, Import, Parser, Payload, TypeRef};
+
+use super::jumps;
 
 /// A component whose first module is a placeholder, with all the imports that a guest may have.
 pub const SHELL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/go-shell.wasm"));
@@ -13,7 +15,8 @@ pub fn wrap(module: &[u8]) -> Result<Vec<u8>> {
     for payload in Parser::new(0).parse_all(SHELL) {
         let payload = payload?;
         if let Payload::ModuleSection { unchecked_range: placeholder, .. } = payload {
-            let module = with_imports_of(&SHELL[placeholder.clone()], module)?;
+            let imports = renamed_imports(&SHELL[placeholder.clone()], module)?;
+            let module = rewrite(module, &imports)?;
             let mut component = SHELL[..before].to_vec();
             component.push(ComponentSectionId::CoreModule.into());
             module.encode(&mut component);
@@ -30,7 +33,7 @@ pub fn wrap(module: &[u8]) -> Result<Vec<u8>> {
 
 /// A module in a component may not import one name twice, as Go's does. So each import takes a name
 /// of the placeholder's, which has `fd_write`, `fd_write [v2]` and so on.
-fn with_imports_of(placeholder: &[u8], module: &[u8]) -> Result<Vec<u8>> {
+fn renamed_imports(placeholder: &[u8], module: &[u8]) -> Result<ImportSection> {
     let mut offered = imports(placeholder)?;
     let mut renamed = ImportSection::new();
     for wanted in imports(module)? {
@@ -49,12 +52,19 @@ fn with_imports_of(placeholder: &[u8], module: &[u8]) -> Result<Vec<u8>> {
         let import = offered.remove(index);
         renamed.import(import.module, import.name, EntityType::Function(signature));
     }
+    Ok(renamed)
+}
 
+/// The module with other imports, and with direct jumps.
+fn rewrite(module: &[u8], imports: &ImportSection) -> Result<Vec<u8>> {
     let mut output = Module::new();
     for payload in Parser::new(0).parse_all(module) {
         let payload = payload.context("Go's module is damaged")?;
         if matches!(payload, Payload::ImportSection(_)) {
-            output.section(&renamed);
+            output.section(imports);
+        } else if let Payload::CodeSectionStart { range, .. } = payload {
+            let reader = BinaryReader::new(&module[range.clone()], range.start);
+            output.section(&jumps::shorten(CodeSectionReader::new(reader)?)?);
         } else if let Some((id, range)) = payload.as_section() {
             output.section(&RawSection { id, data: &module[range] });
         }
