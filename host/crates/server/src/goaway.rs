@@ -8,10 +8,8 @@
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::sync::watch;
 
 #[rustfmt::skip]
 const GOAWAY: &[u8] = &[
@@ -26,21 +24,11 @@ pub struct WithGoAway<S> {
     /// `None` once the frame is on its way.
     due: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
     unsent: &'static [u8],
-    /// Tells a server that drains that this connection is still open.
-    _is_draining: watch::Receiver<bool>,
 }
 
 impl<S: AsyncWrite + Unpin> WithGoAway<S> {
-    /// The frame is due at `max_age`, or once the server drains.
-    pub fn new(stream: S, max_age: Option<Duration>, is_draining: watch::Receiver<bool>) -> Self {
-        let draining = drain_begins(is_draining.clone());
-        let due = async move {
-            match max_age {
-                Some(age) => _ = tokio::time::timeout(age, draining).await,
-                None => draining.await,
-            }
-        };
-        Self { stream, due: Some(Box::pin(due)), unsent: &[], _is_draining: is_draining }
+    pub fn new(stream: S, due: impl Future<Output = ()> + Send + 'static) -> Self {
+        Self { stream, due: Some(Box::pin(due)), unsent: &[] }
     }
 
     fn poll_finish_frame(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
@@ -52,10 +40,6 @@ impl<S: AsyncWrite + Unpin> WithGoAway<S> {
         }
         Poll::Ready(Ok(()))
     }
-}
-
-pub async fn drain_begins(mut is_draining: watch::Receiver<bool>) {
-    _ = is_draining.wait_for(|is_draining| *is_draining).await;
 }
 
 impl<S: AsyncWrite + Unpin> AsyncWrite for WithGoAway<S> {
@@ -109,8 +93,11 @@ impl<S: AsyncRead + Unpin> AsyncRead for WithGoAway<S> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use bytes::Bytes;
     use http::{Request, Response};
+    use tokio::sync::oneshot;
 
     use super::*;
 
@@ -122,9 +109,9 @@ mod tests {
         let (to_server, from_client) = tokio::io::duplex(4096);
         let ours = tokio::io::join(from_client, to_client);
         let theirs = tokio::io::join(from_server, to_server);
-        let (drain, is_draining) = watch::channel(false);
+        let (drain, due) = oneshot::channel();
         tokio::spawn(async move {
-            let stream = WithGoAway::new(ours, None, is_draining);
+            let stream = WithGoAway::new(ours, async { due.await.unwrap() });
             let mut connection = h2::server::handshake(stream).await.unwrap();
             while let Some(Ok((_, mut respond))) = connection.accept().await {
                 let mut body = respond.send_response(Response::new(()), false).unwrap();
@@ -136,7 +123,7 @@ mod tests {
         let request = || Request::get("http://localhost/").body(()).unwrap();
 
         let mut body = client.send_request(request(), true).unwrap().0.await.unwrap().into_body();
-        drain.send_replace(true);
+        drain.send(()).unwrap();
         let mut received = Vec::new();
         while let Some(data) = body.data().await {
             received.extend_from_slice(&data.unwrap());

@@ -1,35 +1,24 @@
-//! The gRPC port: its services, its HTTP/2 settings, and how its connections end.
+//! The gRPC port: its services, and how it stops.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bulkhead_proto::v1::function_runner_service_server as v1;
 use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
-use tokio::sync::{oneshot, watch};
-use tokio::task::JoinHandle;
+use tokio::sync::watch;
 use tokio_stream::StreamExt;
 use tonic::service::Routes;
-use tonic::transport::Server;
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
-use tower::util::{MapFutureLayer, MapResponseLayer};
 
-use crate::closable::Closable;
-use crate::goaway::{WithGoAway, drain_begins};
+use crate::ServerOptions;
+use crate::connection::{self, Phase};
 use crate::listener::Listener;
-use crate::service::{Named, Service};
+use crate::router::Router;
+use crate::service::Service;
 use crate::tls::Certificates;
-use crate::{ServerOptions, monitoring};
 
-/// Calls at once on one connection; a client queues the rest. Crossplane uses a single connection,
-/// so this is well above what one tenant can have waiting.
-const MAX_STREAMS: u32 = 8192;
-/// Wide enough that a request arrives in one go, and not a window update at a time.
-const STREAM_WINDOW: u32 = 4 << 20;
-const CONNECTION_WINDOW: u32 = 16 << 20;
-/// A connection holds a frame that is arriving outside the memory budget.
-const MAX_FRAME: u32 = 64 << 10;
-/// For health checks and reflection, whose requests hold a name and are outside the budget too.
+/// For health checks and reflection, whose requests hold a name and are outside the memory budget.
 const MAX_OTHER_REQUEST: usize = 4 << 10;
 
 /// How long a server that stops waits for calls that crossed its GOAWAY, if clients stay connected.
@@ -40,14 +29,10 @@ const SERVICES: [&str; 3] = ["", v1::SERVICE_NAME, v1beta1::SERVICE_NAME];
 
 /// A port that is being served.
 pub struct Grpc {
-    /// Ends by itself only if serving fails.
-    pub task: JoinHandle<Result<(), tonic::transport::Error>>,
     health: HealthReporter,
-    /// Each connection holds a receiver.
-    is_draining: watch::Sender<bool>,
-    /// Each call holds a receiver, from its headers until its response is made.
-    calls: watch::Sender<()>,
-    shut_down: oneshot::Sender<()>,
+    /// Each open connection holds a receiver.
+    phase: watch::Sender<Phase>,
+    router: Arc<Router>,
 }
 
 impl Grpc {
@@ -65,40 +50,25 @@ impl Grpc {
                 .register_encoded_file_descriptor_set(bulkhead_proto::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
-        let service = Arc::new(service);
-        let routes = Routes::new(Named::<false>(service.clone()))
-            .add_service(Named::<true>(service))
-            .add_service(health_service.max_decoding_message_size(MAX_OTHER_REQUEST))
+        let others = Routes::new(health_service.max_decoding_message_size(MAX_OTHER_REQUEST))
             .add_service(reflection().build_v1()?.max_decoding_message_size(MAX_OTHER_REQUEST))
             .add_service(
                 reflection().build_v1alpha()?.max_decoding_message_size(MAX_OTHER_REQUEST),
             );
 
-        let is_draining = watch::Sender::new(false);
-        let max_age = Some(options.max_connection_age).filter(|age| !age.is_zero());
-        let drain = is_draining.clone();
-        let connections = listener
-            .connections(certificates, drain_begins(is_draining.subscribe()))
-            .map(move |connection| WithGoAway::new(connection, max_age, drain.subscribe()))
-            .map(|connection| anyhow::Ok(Closable::new(connection)))
-            // tonic would take the end of the stream for the signal to shut down.
-            .chain(tokio_stream::pending());
+        let router = Arc::new(Router { service, others, calls: watch::Sender::new(()) });
 
-        let (shut_down, signal) = oneshot::channel();
-        let calls = watch::Sender::new(());
-        let counted = calls.clone();
-        let server = transport()
-            .layer(MapFutureLayer::new(move |call| {
-                let receiver = counted.subscribe();
-                async move {
-                    let _receiver = receiver;
-                    call.await
-                }
-            }))
-            .layer(MapResponseLayer::new(monitoring::count_error))
-            .add_routes(routes)
-            .serve_with_incoming_shutdown(connections, async { _ = signal.await });
-        Ok(Self { task: tokio::spawn(server), health, is_draining, calls, shut_down })
+        let phase = watch::Sender::new(Phase::Serving);
+        let max_age = Some(options.max_connection_age).filter(|age| !age.is_zero());
+        let mut sockets =
+            listener.connections(certificates, Phase::Draining.begins(phase.subscribe()));
+        let grpc = Self { health, phase: phase.clone(), router: router.clone() };
+        tokio::spawn(async move {
+            while let Some(socket) = sockets.next().await {
+                tokio::spawn(connection::serve(socket, router.clone(), max_age, phase.subscribe()));
+            }
+        });
+        Ok(grpc)
     }
 
     pub fn report_serving(&self) -> impl Future<Output = ()> + use<> {
@@ -107,35 +77,25 @@ impl Grpc {
     }
 
     /// Takes no more connections, asks each client to leave, and lets the calls under way finish.
-    pub async fn drain(mut self) -> anyhow::Result<()> {
+    pub async fn drain(mut self) {
         report(&self.health, ServingStatus::NotServing).await;
         for name in SERVICES {
             // Ends the watches, which would hold the drain up.
             self.health.clear_service_status(name).await;
         }
-        self.is_draining.send_replace(true);
-        // h2's own shutdown ends the connections that are left. It is safe once they have no call.
+        self.phase.send_replace(Phase::Draining);
+        // h2's own shutdown is safe once no call is left.
         let idle = async {
             tokio::time::sleep(DRAIN_GRACE).await;
-            self.calls.closed().await;
+            self.router.calls.closed().await;
         };
         tokio::select! {
-            () = self.is_draining.closed() => {}
+            () = self.phase.closed() => {}
             () = idle => {}
         }
-        drop(self.shut_down);
-        Ok(self.task.await??)
+        self.phase.send_replace(Phase::Closing);
+        self.phase.closed().await;
     }
-}
-
-fn transport() -> Server {
-    Server::builder()
-        .max_concurrent_streams(MAX_STREAMS)
-        // A reconcile that times out cancels many calls at once, which is no attack.
-        .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
-        .initial_stream_window_size(STREAM_WINDOW)
-        .initial_connection_window_size(CONNECTION_WINDOW)
-        .max_frame_size(MAX_FRAME)
 }
 
 async fn report(health: &HealthReporter, status: ServingStatus) {

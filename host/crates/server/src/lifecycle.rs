@@ -85,7 +85,7 @@ async fn run(
         workers: workers.clone(),
         max_request_bytes: options.max_request_bytes,
     };
-    let mut grpc = Grpc::start(service, listener, certificates, &options).await?;
+    let grpc = Grpc::start(service, listener, certificates, &options).await?;
     tracing::info!(
         address,
         metrics_address,
@@ -107,7 +107,6 @@ async fn run(
     };
     tokio::select! {
         failed = become_ready => return failed,
-        ended = &mut grpc.task => return Ok(ended??),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -120,7 +119,7 @@ async fn run(
         }
     };
     tokio::select! {
-        (drained, ()) = async { tokio::join!(grpc.drain(), drain_webhook) } => drained?,
+        _ = async { tokio::join!(grpc.drain(), drain_webhook) } => {}
         () = tokio::time::sleep(DRAIN_LIMIT) => tracing::warn!("stopping with calls under way"),
         _ = interrupt.recv() => {}
     }

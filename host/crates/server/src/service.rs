@@ -1,23 +1,20 @@
 //! `RunFunction`, under both of its names.
 
-use std::convert::Infallible;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 
 use bulkhead_function::{Answer, Function, tenant};
-use bulkhead_proto::v1::{self, RunFunctionRequest};
-use bulkhead_proto::v1beta1;
+use bulkhead_proto::v1::{RunFunctionRequest, function_runner_service_server as v1};
+use bulkhead_proto::v1beta1::function_runner_service_server as v1beta1;
 use bulkhead_shares::{Lease, NoRoom, Rejection, Scheduler};
 use bulkhead_telemetry::Outcome;
 use bytes::Bytes;
+use hyper::body::Incoming;
 use hyper::{HeaderMap, Request, Response};
 use prost::Message;
 use tonic::Status;
 use tonic::body::Body;
-use tonic::codegen::BoxFuture;
-use tonic::server::NamedService;
 
-use crate::closable::Closer;
+use crate::connection::Closer;
 use crate::decoded_size;
 use crate::monitoring::{self, Recorder};
 use crate::unary::{self, ReadError};
@@ -32,9 +29,11 @@ pub struct Service {
     pub max_request_bytes: usize,
 }
 
-/// The service under one of its names, whose messages are the same on the wire.
-#[derive(Clone)]
-pub struct Named<const IS_BETA: bool>(pub Arc<Service>);
+/// Under either of the service's names, whose messages are the same on the wire.
+pub fn is_run_function(path: &str) -> bool {
+    let name = path.strip_prefix('/').and_then(|path| path.strip_suffix("/RunFunction"));
+    matches!(name, Some(v1::SERVICE_NAME | v1beta1::SERVICE_NAME))
+}
 
 /// A response that is ready to be sent.
 struct Reply {
@@ -44,10 +43,12 @@ struct Reply {
 }
 
 impl Service {
-    /// tonic drops this future when the caller cancels or its deadline passes, which stops the guest.
-    async fn serve(&self, request: Request<Body>) -> Result<Response<Body>, Status> {
-        let (mut head, mut body) = request.into_parts();
-        let connection: Closer = head.extensions.remove().unwrap_or_default();
+    pub async fn serve(
+        &self,
+        request: Request<Incoming>,
+        connection: Arc<Closer>,
+    ) -> Result<Response<Body>, Status> {
+        let (head, mut body) = request.into_parts();
         let read = unary::read(&head.headers, &mut body, self.max_request_bytes, &self.scheduler);
         let message = match read.await {
             Ok(message) => message,
@@ -137,34 +138,4 @@ fn refuse(tenant: &str, rejection: Rejection, record: &mut Recorder<'_>) -> Stat
     monitoring::count_refusal(rejection);
     tracing::debug!(tenant, ?rejection, "refused");
     Status::resource_exhausted(format!("tenant {tenant:?} {rejection}"))
-}
-
-impl<const IS_BETA: bool> NamedService for Named<IS_BETA> {
-    const NAME: &'static str = if IS_BETA {
-        v1beta1::function_runner_service_server::SERVICE_NAME
-    } else {
-        v1::function_runner_service_server::SERVICE_NAME
-    };
-}
-
-impl<const IS_BETA: bool> tower::Service<Request<Body>> for Named<IS_BETA> {
-    type Response = Response<Body>;
-    type Error = Infallible;
-    type Future = BoxFuture<Self::Response, Infallible>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let service = self.0.clone();
-        Box::pin(async move {
-            // The router has matched `/NAME/`.
-            let method = request.uri().path().splitn(3, '/').nth(2);
-            if method != Some("RunFunction") {
-                return Ok(Status::unimplemented("").into_http());
-            }
-            Ok(service.serve(request).await.unwrap_or_else(Status::into_http))
-        })
-    }
 }

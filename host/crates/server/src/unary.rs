@@ -3,12 +3,13 @@
 //! tonic's own codec would hold a request before the memory budget knows of it, and a response
 //! after the budget has forgotten it.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use bulkhead_shares::{NoRoom, Scheduler};
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use http_body_util::{BodyExt, StreamBody};
-use hyper::body::Frame;
+use hyper::body::{Frame, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use prost::Message;
 use tokio_stream::StreamExt;
@@ -32,7 +33,7 @@ pub enum ReadError {
 /// Reads a request's one message, which counts against the budget from its headers on.
 pub async fn read(
     headers: &HeaderMap,
-    body: &mut Body,
+    body: &mut (impl hyper::body::Body<Data = Bytes, Error: Display> + Unpin),
     limit: usize,
     scheduler: &Scheduler,
 ) -> Result<Bytes, ReadError> {
@@ -54,7 +55,9 @@ pub async fn read(
             no_room = arrival.displaced() => return Err(ReadError::NoRoom(no_room)),
             frame = body.frame() => frame,
         };
-        let Some(frame) = frame.transpose().map_err(ReadError::Invalid)? else { break };
+        let Some(frame) = frame else { break };
+        let frame =
+            frame.map_err(|error| ReadError::Invalid(Status::cancelled(error.to_string())))?;
         let Ok(data) = frame.into_data() else { continue };
         buffer.extend_from_slice(&data);
         if total.is_none()
@@ -84,7 +87,7 @@ pub async fn read(
 }
 
 /// Drops what is left of a request that was not read.
-pub async fn discard(mut body: Body) {
+pub async fn discard(mut body: Incoming) {
     let read_all = async { while let Some(Ok(_)) = body.frame().await {} };
     _ = tokio::time::timeout(DISCARD_LIMIT, read_all).await;
 }

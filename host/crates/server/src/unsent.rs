@@ -13,7 +13,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::closable::Closer;
+use crate::connection::Closer;
 
 /// A response is late after this long.
 const LATE: Duration = Duration::from_secs(2);
@@ -35,7 +35,7 @@ pub struct Unsent {
 struct Entry {
     bytes: u64,
     since: Instant,
-    connection: Closer,
+    connection: Arc<Closer>,
 }
 
 /// Lives for as long as any part of the response is in the transport.
@@ -55,7 +55,12 @@ impl Unsent {
     }
 
     /// Ties a response's lease to its bytes.
-    pub fn track(self: &Arc<Self>, encoded: Vec<u8>, lease: Lease, connection: Closer) -> Bytes {
+    pub fn track(
+        self: &Arc<Self>,
+        encoded: Vec<u8>,
+        lease: Lease,
+        connection: Arc<Closer>,
+    ) -> Bytes {
         let id = self.next_id.fetch_add(1, Relaxed);
         let bytes = encoded.len() as u64 + RESPONSE_OVERHEAD;
         self.entries.lock().insert(id, Entry { bytes, since: Instant::now(), connection });
@@ -69,7 +74,7 @@ impl Unsent {
         for Entry { bytes, since, connection } in entries.values() {
             if since.elapsed() >= LATE && !connection.is_closed() {
                 let new = SlowReader { has_abandoned: false, bytes: 0, connection };
-                let reader = slow.entry(connection.id()).or_insert(new);
+                let reader = slow.entry(Arc::as_ptr(connection)).or_insert(new);
                 reader.has_abandoned |= since.elapsed() >= ABANDONED;
                 reader.bytes += bytes;
             }
@@ -122,14 +127,14 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn the_slowest_readers_are_closed_and_no_more() {
         let unsent = Arc::<Unsent>::default();
-        let connections = [(); 3].map(|()| Closer::default());
+        let connections = [(); 3].map(|()| Arc::<Closer>::default());
         let send = |index: usize, kilobytes: usize| {
             unsent.track(vec![0; kilobytes * 1000], Lease::default(), connections[index].clone())
         };
         let closed_after = async |time| {
             tokio::time::sleep(time).await;
             unsent.close_slow_readers(500_000);
-            connections.each_ref().map(Closer::is_closed)
+            connections.each_ref().map(|connection| connection.is_closed())
         };
         let _unread = [send(0, 200), send(0, 200), send(1, 300)];
         drop(send(2, 900));
