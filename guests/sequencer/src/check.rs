@@ -51,7 +51,7 @@ fn check_sequence(check: &mut Check, rule: &Rule, orders_deletion: bool, at: &st
             Pattern::Plain => {
                 check.expects(text, blame(format!("no earlier step can make {text:?}")))
             }
-            Pattern::Translated(_) => {}
+            Pattern::Start | Pattern::Translated(_) => {}
             Pattern::Invalid(cause) if is_always_read => check.error(blame(cause)),
             Pattern::Invalid(cause) => check.warn(blame(cause)),
         }

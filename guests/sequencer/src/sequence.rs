@@ -17,6 +17,8 @@ pub struct Entry {
 pub enum Pattern {
     /// Most entries name one resource, which needs no regular expression.
     Plain,
+    /// Nor does `^name`.
+    Start,
     Translated(String),
     /// Why it is no regular expression. That fails only a run which needs the entry.
     Invalid(String),
@@ -27,6 +29,8 @@ impl Entry {
     pub fn new(text: &str) -> Self {
         let translated = if regexp::is_plain(text) {
             Ok(Pattern::Plain)
+        } else if text.strip_prefix('^').is_some_and(regexp::is_plain) {
+            Ok(Pattern::Start)
         } else if text.starts_with('^') || text.ends_with('$') {
             regexp::translate(text).map(Pattern::Translated)
         } else {
@@ -41,6 +45,10 @@ impl Entry {
             Pattern::Plain => {
                 let found = names.binary_search(&self.text.as_str());
                 Ok(found.map(|index| names[index]).into_iter().collect())
+            }
+            Pattern::Start => {
+                let start = &self.text['^'.len_utf8()..];
+                Ok(names.iter().copied().filter(|name| name.starts_with(start)).collect())
             }
             Pattern::Translated(pattern) => {
                 let regex = regexp::compile(pattern)?;
@@ -98,5 +106,17 @@ impl<'a> Sequence<'a> {
             .copied()
             .filter(|name| self.places[name] < later)
             .collect())
+    }
+}
+
+#[test]
+fn a_start_selects_what_its_regular_expression_does() {
+    let names = ["", "a-db", "db", "db\nx", "db-1", "dé-1", "x\ndb"];
+    for text in ["^", "^db", "^db-", "^dé", "^none"] {
+        let entry = Entry::new(text);
+        assert!(matches!(entry.pattern, Pattern::Start));
+        let pattern = Pattern::Translated(regexp::translate(text).unwrap());
+        let by_engine = Entry { text: text.to_owned(), pattern };
+        assert_eq!(entry.select(&names).unwrap(), by_engine.select(&names).unwrap(), "{text}");
     }
 }

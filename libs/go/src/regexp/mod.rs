@@ -70,13 +70,13 @@ pub fn compile(translated: &str) -> Result<Regex, Error> {
     built.map_err(|error| Error(error.to_string()))
 }
 
-/// Rewrites Go's syntax as that of `regex_syntax`.
 /// The name and the number of each named group, since [`translate`] drops the names.
 pub fn group_names(pattern: &str) -> Result<Vec<(&str, usize)>, Error> {
     let mut translator = Translator { rest: pattern, ..Translator::default() };
     translator.pattern().map(|()| translator.names)
 }
 
+/// Rewrites Go's syntax as that of `regex_syntax`.
 #[derive(Default)]
 struct Translator<'a> {
     rest: &'a str,
