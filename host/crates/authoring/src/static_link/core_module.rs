@@ -3,7 +3,7 @@
 use anyhow::Result;
 use wasmparser::{
     Element, Export, ExternalKind, FuncType, FunctionBody, Global, Import, KnownCustom, MemoryType,
-    Name, Naming, Parser, Payload, TableType, TypeRef,
+    Name, Naming, Parser, Payload, Table, TypeRef,
 };
 
 #[derive(Default)]
@@ -12,7 +12,7 @@ pub struct CoreModule<'a> {
     pub imports: Vec<Import<'a>>,
     /// The type of each function that it defines.
     pub functions: Vec<u32>,
-    pub tables: Vec<TableType>,
+    pub tables: Vec<Table<'a>>,
     pub memories: Vec<MemoryType>,
     pub globals: Vec<Global<'a>>,
     pub exports: Vec<Export<'a>>,
@@ -33,9 +33,7 @@ impl<'a> CoreModule<'a> {
                 }
                 Payload::ImportSection(imports) => module.imports = all(imports.into_imports())?,
                 Payload::FunctionSection(functions) => module.functions = all(functions)?,
-                Payload::TableSection(tables) => {
-                    module.tables = all(tables)?.iter().map(|table| table.ty).collect();
-                }
+                Payload::TableSection(tables) => module.tables = all(tables)?,
                 Payload::MemorySection(memories) => module.memories = all(memories)?,
                 Payload::GlobalSection(globals) => module.globals = all(globals)?,
                 Payload::ExportSection(exports) => module.exports = all(exports)?,

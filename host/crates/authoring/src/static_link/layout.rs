@@ -5,7 +5,7 @@ use std::ops::RangeFrom;
 
 use anyhow::{Context, Result, bail, ensure};
 use wasm_encoder::reencode::{Error, Reencode, utils};
-use wasmparser::{ConstExpr, ElementKind, ExternalKind, Import, Operator, TypeRef};
+use wasmparser::{ConstExpr, ElementKind, ExternalKind, Import, Operator, TableInit, TypeRef};
 
 use super::core_module::CoreModule;
 use super::graph::{Graph, Member};
@@ -36,7 +36,7 @@ pub struct Foreign<'a> {
     pub import: Import<'a>,
     pub type_index: u32,
     /// In the table, after the program's own.
-    pub place: u32,
+    pub slot: u32,
 }
 
 /// The indices that are still free.
@@ -44,7 +44,7 @@ struct Free {
     types: u32,
     functions: RangeFrom<u32>,
     globals: RangeFrom<u32>,
-    places: u32,
+    slots: u32,
 }
 
 impl<'a> Layout<'a> {
@@ -52,6 +52,7 @@ impl<'a> Layout<'a> {
         let main = graph.members().find(|member| !member.module.memories.is_empty());
         let main = main.context("no module defines a memory")?;
         let table = main.module.tables.first().context("the main module defines no table")?;
+        ensure!(matches!(table.init, TableInit::RefNull), "the table has an initial element");
         let is_library = |member: &Member| {
             let tables = member.module.imports_of(ExternalKind::Table);
             let mut origins = tables.filter_map(|table| graph.imported(member.instance, table));
@@ -60,7 +61,7 @@ impl<'a> Layout<'a> {
 
         let mut layout = Self { graph, parts: Vec::new() };
         let mut free =
-            Free { types: 0, functions: 0.., globals: 0.., places: table.initial as u32 };
+            Free { types: 0, functions: 0.., globals: 0.., slots: table.ty.initial as u32 };
         // A module imports only from those that were instantiated before it.
         for member in [main].into_iter().chain(graph.members().filter(is_library)) {
             let part = layout.next_part(member, &mut free);
@@ -81,6 +82,9 @@ impl<'a> Layout<'a> {
         let module = member.module;
         let is_main = self.parts.is_empty();
         check(module, is_main)?;
+        let instances =
+            self.graph.members().filter(|other| other.module_index == member.module_index);
+        ensure!(instances.count() == 1, "it is instantiated twice");
         let mut part = Part {
             member,
             first_type: free.types,
@@ -98,8 +102,8 @@ impl<'a> Layout<'a> {
                 (TypeRef::Func(type_index), None) => {
                     part.functions.extend(free.functions.next());
                     if !is_main {
-                        part.foreign.push(Foreign { import, type_index, place: free.places });
-                        free.places += 1;
+                        part.foreign.push(Foreign { import, type_index, slot: free.slots });
+                        free.slots += 1;
                     }
                 }
                 (TypeRef::Global(_), Some((from, index))) => {
@@ -135,7 +139,7 @@ fn check(module: &CoreModule, is_main: bool) -> Result<()> {
     let mut kinds = module.elements.iter().map(|element| &element.kind);
     ensure!(
         kinds.all(|kind| matches!(kind, ElementKind::Active { .. })),
-        "it has passive elements"
+        "it has passive or declared elements"
     );
     Ok(())
 }

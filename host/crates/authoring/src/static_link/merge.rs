@@ -1,11 +1,12 @@
 //! Writes the one module, and the stubs that stay in the libraries' places.
 //!
 //! The main module is instantiated before the component has made most of the host's functions, so it
-//! cannot import them. It calls them through further places in its table, which the stubs fill.
+//! cannot import them. It calls them through further slots in its table, which the stubs fill.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{
     CodeSection, ConstExpr, ElementSection, Elements, ExportSection, Function, FunctionSection,
@@ -14,6 +15,7 @@ use wasm_encoder::{
 };
 use wasmparser::{Export, ExternalKind};
 
+use super::core_module::CoreModule;
 use super::layout::{Foreign, Layout, Part};
 
 /// What the main module calls a library's export.
@@ -25,8 +27,7 @@ pub fn export_name(instance: u32, name: &str) -> String {
 pub fn modules(layout: &Layout) -> Result<BTreeMap<u32, Module>> {
     let mut modules = BTreeMap::from([(layout.main().module_index, merged(layout)?)]);
     for part in &layout.parts[1..] {
-        let earlier = modules.insert(part.member.module_index, stub(part)?);
-        ensure!(earlier.is_none(), "a library is instantiated twice");
+        modules.insert(part.member.module_index, stub(part)?);
     }
     Ok(modules)
 }
@@ -39,7 +40,7 @@ fn merged(layout: &Layout) -> Result<Module> {
     let mut code = CodeSection::new();
     for mut part in &layout.parts {
         let module = part.member.module;
-        add_types(part, &mut types)?;
+        add_types(module, part, &mut types)?;
         for foreign in &part.foreign {
             functions.function(part.first_type + foreign.type_index);
             code.function(&thunk(part, foreign));
@@ -61,7 +62,7 @@ fn merged(layout: &Layout) -> Result<Module> {
     for &import in &main.imports {
         RoundtripReencoder.parse_import(&mut imports, import)?;
     }
-    let mut table = RoundtripReencoder.table_type(main.tables[0])?;
+    let mut table = RoundtripReencoder.table_type(main.tables[0].ty)?;
     table.minimum += layout.parts.iter().map(|part| part.foreign.len() as u64).sum::<u64>();
     let memory = RoundtripReencoder.memory_type(main.memories[0])?;
 
@@ -111,9 +112,13 @@ fn names(layout: &Layout) -> NameSection {
     section
 }
 
-fn add_types(part: &Part, types: &mut TypeSection) -> Result<()> {
-    for function_type in &part.member.module.types {
-        types.ty().func_type(&RoundtripReencoder.func_type(function_type.clone())?);
+fn add_types(
+    module: &CoreModule,
+    mut indices: impl Reencode<Error = Infallible>,
+    types: &mut TypeSection,
+) -> Result<()> {
+    for function_type in &module.types {
+        types.ty().func_type(&indices.func_type(function_type.clone())?);
     }
     Ok(())
 }
@@ -126,7 +131,7 @@ fn thunk(part: &Part, foreign: &Foreign) -> Function {
     for parameter in 0..parameters.len() as u32 {
         code.local_get(parameter);
     }
-    code.i32_const(foreign.place.cast_signed());
+    code.i32_const(foreign.slot.cast_signed());
     code.call_indirect(0, part.first_type + foreign.type_index).end();
     thunk
 }
@@ -136,7 +141,7 @@ fn stub(part: &Part) -> Result<Module> {
     let mut module = Module::new();
     let Some(first) = part.foreign.first() else { return Ok(module) };
     let mut types = TypeSection::new();
-    add_types(part, &mut types)?;
+    add_types(part.member.module, RoundtripReencoder, &mut types)?;
     let mut imports = ImportSection::new();
     let table = part.member.module.imports_of(ExternalKind::Table);
     for &import in part.foreign.iter().map(|foreign| &foreign.import).chain(table) {
@@ -144,7 +149,7 @@ fn stub(part: &Part) -> Result<Module> {
     }
     let functions = Elements::Functions((0..part.foreign.len() as u32).collect());
     let mut elements = ElementSection::new();
-    elements.active(None, &ConstExpr::i32_const(first.place.cast_signed()), functions);
+    elements.active(None, &ConstExpr::i32_const(first.slot.cast_signed()), functions);
     module.section(&types).section(&imports).section(&elements);
     Ok(module)
 }

@@ -1,12 +1,12 @@
-//! Joins a component's shared libraries into its main module, which changes no result.
+//! Joins a component's shared libraries into its main module.
 //!
 //! componentize-py links CPython, the C library and the rest as modules of their own, around one memory
-//! and one table. For each instance, wasmtime then binds some 2,000 imports and fills 5,700 places in
-//! the table. In one module there is nothing to bind, and wasmtime fills a place at its first use.
+//! and one table. For each instance, wasmtime then binds some 2,000 imports and fills 5,700 slots in
+//! the table. In one module there is nothing to bind, and wasmtime fills a slot at its first use.
 //!
 //! `graph` finds what each import stands for, `layout` numbers everything anew, and `merge` writes the one
-//! module. The component keeps all of its indices: a library leaves a stub behind, and an alias of its
-//! export names the main module.
+//! module. Each library is replaced by a stub, so the component keeps all of its indices, and takes the
+//! libraries' exports from the main module. A program can tell only by its table's size.
 
 mod core_module;
 mod graph;
@@ -15,7 +15,7 @@ mod merge;
 #[cfg(test)]
 mod tests;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bulkhead_schema::top_level;
 use wasm_encoder::reencode::{ReencodeComponent, RoundtripReencoder};
 use wasm_encoder::{Component, ComponentAliasSection, ModuleSection, RawSection};
@@ -51,7 +51,11 @@ pub fn link(wasm: &[u8]) -> Result<Vec<u8>> {
             output.section(&RawSection { id, data: &wasm[range] });
         }
     }
-    Ok(output.finish())
+    let output = output.finish();
+    // Any other wiring than componentize-py's fails here, and not when the guest is loaded.
+    let types = wasmparser::validate(&output)?;
+    ensure!(types.as_ref().module_count() == module_index, "it imports or exports a core module");
+    Ok(output)
 }
 
 fn redirect(

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::{Build, native_module};
 use crate::fingerprint::Fingerprint;
 use crate::project::{self, World};
-use crate::tools;
 use crate::venv::{self, Venv};
+use crate::{static_link, tools};
 
 pub fn build(build: &Build) -> Result<Vec<u8>> {
     let (world, exports) = match build.project.world {
@@ -58,7 +58,9 @@ pub fn build(build: &Build) -> Result<Vec<u8>> {
                 .arg(&output),
         );
         built.map_err(|error| native_module::explain(error, &packages))?;
-        project::read(&output)
+        let wasm = project::read(&output)?;
+        // The project may bring a native module or a componentize-py that cannot be linked so.
+        Ok(static_link::link(&wasm).unwrap_or(wasm))
     })?;
     if !build.dir.join(".bindings").exists() {
         write_types()?;

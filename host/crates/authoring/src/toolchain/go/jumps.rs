@@ -19,9 +19,9 @@ use wasmparser::{BlockType, CodeSectionReader, FunctionBody, Operator, Operators
 /// The parameter that holds the label to go on at.
 const LABEL: u32 = 0;
 
-/// The start of a function. Blocks are numbered from the outermost.
+/// The start of a function. Its blocks and loops are numbered from the outermost.
 struct Dispatch {
-    /// The block that a jump goes to in order to reach the table.
+    /// The loop that a jump goes to in order to reach the table.
     restart: Option<u32>,
     /// How many blocks are around the table.
     depth: u32,
@@ -61,6 +61,10 @@ fn shorten_in(body: &FunctionBody) -> Result<Vec<u8>> {
             (.., Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. }) => {
                 depth += 1
             }
+            // Go has no exceptions, whose blocks are not counted here.
+            (.., Operator::Try { .. } | Operator::TryTable { .. }) => {
+                return Ok(body.as_bytes().to_vec());
+            }
             (.., Operator::End) => {
                 depth = depth.saturating_sub(1);
                 open = open.min(depth);
@@ -68,7 +72,10 @@ fn shorten_in(body: &FunctionBody) -> Result<Vec<u8>> {
             (
                 [Operator::I32Const { value }, Operator::LocalSet { local_index: LABEL }],
                 Operator::Br { relative_depth },
-            ) if dispatch.restart.is_some_and(|restart| restart + relative_depth + 1 == depth) => {
+            ) if dispatch
+                .restart
+                .is_some_and(|restart| block_at(depth, *relative_depth) == Some(restart)) =>
+            {
                 let target = dispatch.target(value.cast_unsigned());
                 if target < open {
                     output.extend(&body.as_bytes()[copied..offset - start]);
@@ -85,14 +92,19 @@ fn shorten_in(body: &FunctionBody) -> Result<Vec<u8>> {
     Ok(output)
 }
 
+/// The block that a branch names, from within this many. `None` stands for the function's own.
+fn block_at(depth: u32, relative_depth: u32) -> Option<u32> {
+    depth.checked_sub(relative_depth)?.checked_sub(1)
+}
+
 impl Dispatch {
     /// `None` for a function that begins in any other way.
     fn read(operators: &mut OperatorsReader) -> Result<Option<Self>> {
         let mut restart = None;
-        let mut depth = 0_u32;
+        let mut depth = 0;
         let offset = loop {
             match operators.read_with_offset()? {
-                // It copies the stack pointer.
+                // Go first copies the stack pointer into a local.
                 (Operator::GlobalGet { .. } | Operator::LocalSet { .. }, _) if depth == 0 => {
                     continue;
                 }
@@ -106,7 +118,7 @@ impl Dispatch {
         let Operator::BrTable { targets: table } = operators.read()? else { return Ok(None) };
         let mut targets = Vec::new();
         for relative_depth in table.targets().chain([Ok(table.default())]) {
-            match depth.checked_sub(relative_depth? + 1) {
+            match block_at(depth, relative_depth?) {
                 Some(target) if Some(target) > restart => targets.push(target),
                 _ => return Ok(None),
             }
@@ -130,6 +142,7 @@ mod tests {
         let text =
             format!("(module (global i32 i32.const 0) (func (param i32 i32) {instructions}))");
         let module = wat::parse_str(text).unwrap();
+        wasmparser::validate(&module).unwrap();
         let body = Parser::new(0).parse_all(&module).find_map(|payload| match payload {
             Ok(Payload::CodeSectionEntry(body)) => Some(body),
             _ => None,
@@ -168,12 +181,13 @@ mod tests {
     }
 
     #[test]
-    fn a_function_that_begins_in_another_way_stays() {
+    fn a_function_of_another_shape_stays() {
         for instructions in [
             "",
             "loop  local.get 0  drop  i32.const 0  local.set 0  br 0  end",
             "loop  block  local.get 1  br_table 0  end  i32.const 0  local.set 0  br 0  end",
             "loop  block  local.get 0  br_table 0 1  end  end",
+            "loop  block  local.get 0  br_table 0  end  try_table  end  end",
             "loop  global.get 0  local.set 0  block  local.get 0  br_table 0  end  end",
         ] {
             let [before, after] = bodies(instructions);
