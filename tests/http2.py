@@ -27,6 +27,11 @@ def frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
     return len(payload).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + payload
 
 
+def field(name: bytes, value: bytes) -> bytes:
+    """In HPACK, as a literal that no table keeps."""
+    return b"\0" + bytes([len(name)]) + name + bytes([len(value)]) + value
+
+
 class Ended(NamedTuple):
     stream: int
     # Empty if the call got an error in place of a response.
@@ -62,13 +67,13 @@ class Connection:
         self._reader.close()
         self._socket.close()
 
-    def call(self, request: bytes, withheld: int = 0) -> int:
+    def call(self, request: bytes, withheld: int = 0, fields: bytes = b"") -> int:
         """Sends a request but for its last `withheld` bytes, and gives its stream."""
         stream = self._next_stream
         self._next_stream += 2
         self._bodies[stream] = b""
         body = len(request).to_bytes(PREFIX_BYTES) + request[: len(request) - withheld]
-        head = frame(HEADERS, END_HEADERS, stream, CALL_FIELDS)
+        head = frame(HEADERS, END_HEADERS, stream, CALL_FIELDS + fields)
         for start in range(0, len(body), DEFAULT_FRAME_BYTES):
             part = body[start : start + DEFAULT_FRAME_BYTES]
             while self._window < len(part):

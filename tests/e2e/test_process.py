@@ -10,6 +10,7 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from tests import http2
 from tests.built_in import embedded_guests
 from tests.e2e.client import MIRROR, channel, connect, copied, copying, fatal, guest, hostile, request
 from tests.e2e.waiting import eventually
@@ -60,8 +61,18 @@ def test_the_callers_deadline_stops_its_guest(serve):
     call(hostile(None))
     with pytest.raises(grpc.RpcError) as error:
         call(hostile("loop"), timeout=0.5)
-    assert error.value.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+    assert error.value.code() == grpc.StatusCode.DEADLINE_EXCEEDED
     eventually(lambda: not is_busy(server))
+
+
+def test_a_deadline_holds_for_a_client_that_never_cancels(serve):
+    server = serve("--insecure", *UNLIMITED)
+    connect(server)(hostile(None))
+    with http2.Connection(server.address) as connection:
+        deadline = http2.field(b"grpc-timeout", b"300m")
+        stream = connection.call(hostile("loop").SerializeToString(), fields=deadline)
+        assert connection.next_ended() == (stream, b"")
+        eventually(lambda: not is_busy(server))
 
 
 def test_calls_are_answered_beside_more_endless_loops_than_threads(serve):

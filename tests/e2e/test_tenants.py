@@ -51,7 +51,7 @@ def test_a_call_whose_deadline_passes_in_the_queue_gives_up_its_place(serve, tmp
     wait_for_total(server, 1, "bulkhead_instances")
     late = send.future(hostile("noisy", FOREVER), timeout=0.5)
     last = send.future(hostile("noisy", NOTHING), timeout=DEADLINE_SECONDS)
-    assert late.code() in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+    assert late.code() == grpc.StatusCode.DEADLINE_EXCEEDED
     first.cancel()
     assert fatal(last.result()) is None
 

@@ -20,6 +20,9 @@ use crate::router::Router;
 /// Calls at once on one connection; a client queues the rest. Crossplane uses a single connection,
 /// so this is well above what one tenant can have waiting.
 const MAX_STREAMS: u32 = 8192;
+/// h2 keeps a stream that broke the protocol until the client reads its reset, so these need a bound. It
+/// counts them over a connection's whole life, and then cuts off every tenant's calls, so it is wide.
+const MAX_STREAM_ERRORS: usize = 1 << 16;
 /// Wide enough that a request arrives in one go, and not a window update at a time.
 const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 16 << 20;
@@ -109,8 +112,7 @@ fn settings() -> Builder<TokioExecutor> {
         .max_concurrent_streams(MAX_STREAMS)
         // A reconcile that times out cancels many calls at once, which is no attack.
         .max_pending_accept_reset_streams(MAX_STREAMS as usize)
-        // h2 counts these over a connection's whole life, and would then cut off every tenant's calls.
-        .max_local_error_reset_streams(None)
+        .max_local_error_reset_streams(MAX_STREAM_ERRORS)
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
         .max_frame_size(MAX_FRAME)

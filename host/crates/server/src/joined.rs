@@ -31,7 +31,7 @@ where
     let mut serving = pin!(serve(Joined(socket.clone())));
     poll_fn(|context| {
         let served = serving.as_mut().poll(context);
-        // h2 ends a connection by shutting the socket down, which writes the rest.
+        // An orderly end has shut the socket down, which writes the rest.
         if served.is_pending() {
             _ = Pin::new(&mut *socket.lock()).poll_flush(context)?;
         }

@@ -22,7 +22,7 @@ pub struct Router {
     pub service: Service,
     /// Health and reflection. They refuse any other path.
     pub others: Routes,
-    /// Each call holds a receiver, from its headers until its response is made.
+    /// Each call holds a receiver, until its response is made.
     pub calls: watch::Sender<()>,
 }
 

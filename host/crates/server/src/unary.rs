@@ -3,7 +3,6 @@
 //! tonic's own codec would hold a request before the memory budget knows of it, and a response
 //! after the budget has forgotten it.
 
-use std::fmt::Display;
 use std::time::Duration;
 
 use bulkhead_shares::{NoRoom, Scheduler};
@@ -15,6 +14,7 @@ use prost::Message;
 use tokio_stream::StreamExt;
 use tonic::Status;
 use tonic::body::Body;
+use tonic::codegen::StdError;
 use tonic::metadata::{GRPC_CONTENT_TYPE, MetadataValue};
 
 /// Whether the message is compressed, and then its length.
@@ -33,7 +33,7 @@ pub enum ReadError {
 /// Reads a request's one message, which counts against the budget from its headers on.
 pub async fn read(
     headers: &HeaderMap,
-    body: &mut (impl hyper::body::Body<Data = Bytes, Error: Display> + Unpin),
+    body: &mut (impl hyper::body::Body<Data = Bytes, Error: Into<StdError>> + Unpin),
     limit: usize,
     scheduler: &Scheduler,
 ) -> Result<Bytes, ReadError> {
@@ -56,8 +56,7 @@ pub async fn read(
             frame = body.frame() => frame,
         };
         let Some(frame) = frame else { break };
-        let frame =
-            frame.map_err(|error| ReadError::Invalid(Status::cancelled(error.to_string())))?;
+        let frame = frame.map_err(|error| ReadError::Invalid(Status::from_error(error.into())))?;
         let Ok(data) = frame.into_data() else { continue };
         buffer.extend_from_slice(&data);
         if total.is_none()
