@@ -13,6 +13,12 @@ from tests.server import Server
 # Guests that do little, whose typical call should cost at most twice the bare server's.
 SMALL_GUESTS = ["extra-resources", "sequencer", "status-transformer", "cidr"]
 
+# What any call costs: an instance starts, finds no rule and no resource, and ends.
+IDLE = {
+    "observed": {"composite": {"resource": {"apiVersion": "example.org/v1", "kind": "App", "metadata": {}}}},
+    "input": {"apiVersion": "sequencer.fn.crossplane.io/v1beta1", "kind": "Input", "rules": []},
+}
+
 
 def compare(label: str, request: dict[str, Any], server: Server, bare_server: Path, shared: Path) -> None:
     with subprocess.Popen([bare_server], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as bare:
@@ -42,6 +48,7 @@ def main() -> None:
     request["input"] = {"kind": "Guest", "spec": spec}
     with Server(args.binary, "--insecure", KCL_VERSION, "--guest-dir", args.guest_dir) as server:
         compare("a guest that reads one field", request, server, args.bare_server, args.shared)
+        compare("a guest with nothing to do", IDLE, server, args.bare_server, args.shared)
         for guest in SMALL_GUESTS:
             name, typical = recorded.typical(args.shared, guest)
             compare(f"{guest}, {name}", typical, server, args.bare_server, args.shared)
