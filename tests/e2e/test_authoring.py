@@ -120,6 +120,16 @@ def test_a_new_guest_keeps_the_status_of_earlier_steps(binary, project):
     assert response["desired"]["composite"]["resource"] == {"status": {"earlier": 1, "arn": "a"}}
 
 
+@in_languages("language", "python")
+def test_a_first_render_need_not_wait_for_cranelift(binary, project, tmp_path):
+    request = client.request(input=client.guest("storage.wasm", {}))
+    with quick_server(binary, project.folder / "dist", "--debug", f"--cache-dir={tmp_path}") as server:
+        client.connect(server)(request)
+        messages = [entry.get("message") for entry in server.log]
+    assert "compiled" in messages
+    assert "Winch cannot compile it" not in messages
+
+
 @every_language
 def test_an_unchanged_guest_is_left_as_it_is(project):
     assert project.second_build.startswith("dist/storage.wasm is up to date")

@@ -153,16 +153,21 @@ impl Part<'_> {
         &self.globals[self.globals.len() - self.member.module.globals.len()..]
     }
 
+    /// The value of a sum of numbers and globals, as linkers write an address.
     fn constant(&self, expression: &ConstExpr) -> Option<i32> {
-        let mut operators = expression.get_operators_reader();
-        let value = match operators.read().ok()? {
-            Operator::I32Const { value } => Some(value),
-            Operator::GlobalGet { global_index } => {
-                self.globals.get(global_index as usize)?.initial_value
-            }
-            _ => None,
-        };
-        value.filter(|_| operators.is_end_then_eof())
+        let mut sum = 0_i32;
+        for operator in expression.get_operators_reader() {
+            let term = match operator.ok()? {
+                Operator::I32Const { value } => value,
+                Operator::GlobalGet { global_index } => {
+                    self.globals.get(global_index as usize)?.initial_value?
+                }
+                Operator::I32Add | Operator::End => continue,
+                _ => return None,
+            };
+            sum = sum.wrapping_add(term);
+        }
+        Some(sum)
     }
 }
 
@@ -181,7 +186,8 @@ impl Reencode for &Part<'_> {
         Ok(self.globals[index as usize].index)
     }
 
-    /// wasmtime fills a table lazily only from constant offsets.
+    /// wasmtime fills a table lazily only from constant offsets, and Winch lets an initial value refer
+    /// only to imported globals.
     fn const_expr(&mut self, expression: ConstExpr) -> Result<wasm_encoder::ConstExpr, Error> {
         match self.constant(&expression) {
             Some(value) => Ok(wasm_encoder::ConstExpr::i32_const(value)),

@@ -19,10 +19,13 @@ use anyhow::{Result, ensure};
 use bulkhead_schema::top_level;
 use wasm_encoder::reencode::{ReencodeComponent, RoundtripReencoder};
 use wasm_encoder::{Component, ComponentAliasSection, ModuleSection, RawSection};
-use wasmparser::{ComponentAlias, Payload};
+use wasmparser::{ComponentAlias, Payload, Validator, WasmFeatures};
 
 use self::graph::Graph;
 use self::layout::Layout;
+
+/// Winch has no GC proposal, and a guest that needed it would wait for Cranelift.
+const FEATURES: WasmFeatures = WasmFeatures::all().difference(WasmFeatures::GC);
 
 /// Takes a snapshot's component: no library may have data or a start function left.
 pub fn link(wasm: &[u8]) -> Result<Vec<u8>> {
@@ -53,7 +56,7 @@ pub fn link(wasm: &[u8]) -> Result<Vec<u8>> {
     }
     let output = output.finish();
     // Any other wiring than componentize-py's fails here, and not when the guest is loaded.
-    let types = wasmparser::validate(&output)?;
+    let types = Validator::new_with_features(FEATURES).validate_all(&output)?;
     ensure!(types.as_ref().module_count() == module_index, "it imports or exports a core module");
     Ok(output)
 }

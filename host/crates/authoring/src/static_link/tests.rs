@@ -16,7 +16,7 @@ fn component(more_of_second: &str) -> Vec<u8> {
             (core module $first
                 (import "env" "table" (table 0 funcref))
                 (import "env" "first:base" (global $base i32))
-                (global $count (mut i32) (i32.const 7))
+                (global $count (mut i32) (i32.add (global.get $base) (i32.const 7)))
                 (func $count (export "count") (result i32) global.get $count)
                 (func (export "unused"))
                 (elem (global.get $base) func $count))
@@ -74,6 +74,8 @@ fn all_code_moves_to_the_main_module_and_calls_what_it_called() {
     };
     assert_eq!(code(main.module), code(&core_module::CoreModule::read(&expected).unwrap()));
     assert_eq!(offsets(main.module), [1, 2]);
+    let count = main.module.globals[2].init_expr.get_operators_reader().read();
+    assert!(matches!(count, Ok(Operator::I32Const { value: 8 })));
     assert!(main.module.data.unwrap().ends_with(b"snapshot"));
     let names = main.module.function_names.iter().map(|naming| (naming.index, naming.name));
     assert_eq!(Vec::from_iter(names), [(0, "count"), (3, "run")]);
@@ -98,4 +100,11 @@ fn a_library_with_anything_that_would_be_lost_is_refused() {
         let error = format!("{:#}", link(&component(more)).unwrap_err());
         assert!(error.starts_with("in module 2") && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn an_initial_value_that_winch_would_not_take_is_refused() {
+    let product = "(global i32 (i32.mul (global.get $base) (i32.const 2)))";
+    let error = link(&component(product)).unwrap_err().to_string();
+    assert!(error.contains("locally defined global"), "{error}");
 }
